@@ -1,0 +1,111 @@
+package column
+
+// BatchRows is how many rows a producer should put in a batch: enough to spread
+// the cost of a call, few enough to stay in the processor's cache.
+const BatchRows = 4096
+
+// Batch is some rows of a table. Columns follows the table's schema, and is nil
+// where a column was not asked for.
+//
+// A batch passed to a function is lent: the callee neither changes nor keeps it.
+type Batch struct {
+	Rows    int
+	Columns []*Vector
+}
+
+// NewBatch returns an empty batch that has the given columns of schema.
+func NewBatch(schema Schema, columns []int) *Batch {
+	b := &Batch{Columns: make([]*Vector, len(schema))}
+	for _, position := range columns {
+		b.Columns[position] = NewVector(schema[position].Type)
+	}
+	return b
+}
+
+// Reset removes all rows, keeping the columns and their memory.
+func (b *Batch) Reset() {
+	b.Rows = 0
+	for _, v := range b.Columns {
+		if v != nil {
+			v.Reset(v.Type)
+		}
+	}
+}
+
+// Size returns the bytes that the values take in memory.
+func (b *Batch) Size() int {
+	size := 0
+	for _, v := range b.Columns {
+		if v != nil {
+			size += v.Size()
+		}
+	}
+	return size
+}
+
+// RowSize returns the bytes that one row takes in memory.
+func (b *Batch) RowSize(row int) int { return b.RangeSize(row, row+1) }
+
+// RangeSize returns the bytes that the rows from start up to end take in memory.
+func (b *Batch) RangeSize(start, end int) int {
+	size := 0
+	for _, v := range b.Columns {
+		switch {
+		case v == nil:
+		case v.Type.Kind == KindString:
+			size += int(v.Offsets[end]-v.Offsets[start]) + 4*(end-start)
+		default:
+			size += 8 * (end - start)
+		}
+	}
+	return size
+}
+
+// AppendRange adds source's rows from start up to end, for the columns that b has.
+func (b *Batch) AppendRange(source *Batch, start, end int) {
+	for i, v := range b.Columns {
+		if v != nil {
+			v.AppendRange(source.Columns[i], start, end)
+		}
+	}
+	b.Rows += end - start
+}
+
+// AppendRows adds the given rows of source, for the columns that b has.
+func (b *Batch) AppendRows(source *Batch, rows []int32) {
+	for i, v := range b.Columns {
+		if v != nil {
+			v.AppendRows(source.Columns[i], rows)
+		}
+	}
+	b.Rows += len(rows)
+}
+
+// Gather replaces b's contents with the given rows of every column that source has.
+// The zero Batch is ready for it.
+func (b *Batch) Gather(source *Batch, rows []int32) {
+	if len(b.Columns) != len(source.Columns) {
+		b.Columns = make([]*Vector, len(source.Columns))
+	}
+	for i, from := range source.Columns {
+		if from == nil {
+			b.Columns[i] = nil
+			continue
+		}
+		if b.Columns[i] == nil {
+			b.Columns[i] = &Vector{}
+		}
+		b.Columns[i].Gather(from, rows)
+	}
+	b.Rows = len(rows)
+}
+
+// RowError is a failure caused by one row of a batch. Whoever knows where the
+// batch came from turns Row into a place that a user can find.
+type RowError struct {
+	Row int
+	Err error
+}
+
+func (e *RowError) Error() string { return e.Err.Error() }
+func (e *RowError) Unwrap() error { return e.Err }

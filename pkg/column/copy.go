@@ -1,0 +1,108 @@
+package column
+
+import "slices"
+
+// Resize returns a slice of length n, reusing s if it is large enough. Its contents are undefined.
+func Resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// extend lengthens s by n and returns the new part too.
+func extend[T any](s []T, n int) (whole, added []T) {
+	whole = slices.Grow(s, n)[:len(s)+n]
+	return whole, whole[len(s):]
+}
+
+// plainCopy reports whether source's values can be copied into v bit for bit.
+func (v *Vector) plainCopy(source *Vector) bool {
+	return len(source.Nulls) == 0 && !source.Wide() && !v.Wide() && v.Type.Scale == source.Type.Scale
+}
+
+// AppendRow adds one row of source, which must be of the same kind.
+func (v *Vector) AppendRow(source *Vector, row int) {
+	switch {
+	case source.Nulls.Has(row):
+		v.AppendNull()
+	case v.Type.Kind == KindString:
+		v.AppendText(source.Text(row))
+	case len(source.Times) > 0:
+		v.AppendTime(source.Times[row])
+	case len(source.Decimals) > 0 || v.Type.Scale != source.Type.Scale:
+		v.AppendDecimal(source.Decimal(row))
+	default:
+		v.AppendInt(source.Ints[row])
+	}
+}
+
+// AppendRange adds source's rows from start up to end.
+func (v *Vector) AppendRange(source *Vector, start, end int) {
+	switch {
+	case !v.plainCopy(source):
+		for row := start; row < end; row++ {
+			v.AppendRow(source, row)
+		}
+	case v.Type.Kind == KindString:
+		shift := uint32(len(v.Bytes)) - source.Offsets[start]
+		v.Bytes = append(v.Bytes, source.Bytes[source.Offsets[start]:source.Offsets[end]]...)
+		var added []uint32
+		v.Offsets, added = extend(v.Offsets, end-start)
+		for i, offset := range source.Offsets[start+1 : end+1] {
+			added[i] = offset + shift
+		}
+	default:
+		v.Ints = append(v.Ints, source.Ints[start:end]...)
+	}
+}
+
+// AppendRows adds the given rows of source, which may repeat and come in any order.
+func (v *Vector) AppendRows(source *Vector, rows []int32) {
+	switch {
+	case !v.plainCopy(source):
+		for _, row := range rows {
+			v.AppendRow(source, int(row))
+		}
+	case v.Type.Kind == KindString:
+		v.appendTextRows(source, rows)
+	default:
+		var added []int64
+		v.Ints, added = extend(v.Ints, len(rows))
+		for i, row := range rows {
+			added[i] = source.Ints[row]
+		}
+	}
+}
+
+// shortText is the length up to which a value is copied by one fixed-size
+// move, overshooting into room that the next value overwrites.
+const shortText = 32
+
+func (v *Vector) appendTextRows(source *Vector, rows []int32) {
+	var ends []uint32
+	v.Offsets, ends = extend(v.Offsets, len(rows))
+	offsets, total := source.Offsets, len(v.Bytes)
+	for i, row := range rows {
+		total += int(offsets[row+1] - offsets[row])
+		ends[i] = uint32(total)
+	}
+	if total > MaxVectorBytes {
+		panic("column: more than 2 GiB of text in one vector")
+	}
+	at := uint32(len(v.Bytes))
+	to := slices.Grow(v.Bytes, total+shortText-len(v.Bytes))[:total+shortText]
+	from := source.Bytes
+	for i, row := range rows {
+		start, length := offsets[row], ends[i]-at
+		if length <= shortText && int(start)+shortText <= len(from) {
+			value := [shortText]byte(from[start:])
+			*(*[shortText]byte)(to[at:]) = value
+		} else {
+			copy(to[at:], from[start:start+length])
+		}
+		at = ends[i]
+	}
+	v.Bytes = to[:total]
+}
+
+// Gather replaces v's contents with the given rows of source.
+func (v *Vector) Gather(source *Vector, rows []int32) {
+	v.Reset(source.Type)
+	v.AppendRows(source, rows)
+}
