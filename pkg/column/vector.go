@@ -1,8 +1,11 @@
 package column
 
 import (
+	"fmt"
 	"math"
+	"strconv"
 	"time"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/shopspring/decimal"
@@ -124,5 +127,23 @@ func (v *Vector) Value(row int) any {
 		return v.Time(row)
 	default:
 		return v.Ints[row]
+	}
+}
+
+// Describe returns a value as a message shows it, clipped if it is long.
+func (v *Vector) Describe(row int) string {
+	const longest = 80
+	switch value := v.Value(row).(type) {
+	case nil:
+		return "null"
+	case string:
+		if utf8.RuneCountInString(value) > longest {
+			return fmt.Sprintf("%.*q…", longest, value)
+		}
+		return strconv.Quote(value)
+	case time.Time:
+		return value.Format(time.RFC3339Nano)
+	default:
+		return fmt.Sprint(value)
 	}
 }
