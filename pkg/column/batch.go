@@ -43,8 +43,28 @@ func (b *Batch) Size() int {
 	return size
 }
 
-// RowSize returns the bytes that one row takes in memory.
-func (b *Batch) RowSize(row int) int { return b.RangeSize(row, row+1) }
+// WidestRow returns a bound on the bytes that any one row takes in memory.
+func (b *Batch) WidestRow() int {
+	size := 0
+	for _, v := range b.Columns {
+		if v == nil {
+			continue
+		}
+		var longest uint32
+		for row := 1; row < len(v.Offsets); row++ {
+			longest = max(longest, v.Offsets[row]-v.Offsets[row-1])
+		}
+		size += 8 + int(longest)
+	}
+	return size
+}
+
+// RowsPerBatch returns how many rows of that width to gather at a time, so that
+// repeating a very long row cannot fill the memory.
+func RowsPerBatch(width int) int {
+	const batchBytes = 16 << 20
+	return min(max(batchBytes/max(width, 1), 1), BatchRows)
+}
 
 // RangeSize returns the bytes that the rows from start up to end take in memory.
 func (b *Batch) RangeSize(start, end int) int {

@@ -30,7 +30,7 @@ func (t *KeyTable) Size() int { return 8*len(t.slots) + t.keys.Size() }
 
 // Add returns each key's number, reusing into. A new key gets the number Len.
 func (t *KeyTable) Add(keys *Vector, hashes []uint64, into []int32) []int32 {
-	for 2*t.Len()+len(hashes) >= len(t.slots) {
+	for 2*(t.Len()+len(hashes)) > len(t.slots) {
 		t.grow()
 	}
 	into = t.guess(hashes, into)

@@ -1,0 +1,79 @@
+package table
+
+import (
+	"context"
+	"io"
+)
+
+// readAhead is how many chunks a reader asks for before it needs them, to hide a remote store's latency.
+const readAhead = 2
+
+// fetcher gets a list of chunks in order.
+type fetcher struct {
+	ctx     context.Context
+	cancel  context.CancelFunc
+	storage Storage
+	ahead   int
+	waiting Chunks
+	started []*fetch
+	lent    *[]byte
+}
+
+type fetch struct {
+	chunk  *Chunk
+	buffer *[]byte
+	err    error
+	done   chan struct{}
+}
+
+func (s Storage) newFetcher(ctx context.Context, chunks Chunks, ahead int) *fetcher {
+	if s.Serial {
+		ahead = 0
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	return &fetcher{ctx: ctx, cancel: cancel, storage: s, ahead: ahead, waiting: chunks}
+}
+
+// next returns the next chunk's bytes, lent until the next call.
+func (f *fetcher) next() (*Chunk, []byte, error) {
+	f.release()
+	if err := f.ctx.Err(); err != nil {
+		return nil, nil, err
+	}
+	for len(f.waiting) > 0 && len(f.started) <= f.ahead {
+		f.start()
+	}
+	if len(f.started) == 0 {
+		return nil, nil, io.ErrUnexpectedEOF
+	}
+	first := f.started[0]
+	<-first.done
+	f.started, f.lent = f.started[1:], first.buffer
+	return first.chunk, *first.buffer, first.err
+}
+
+func (f *fetcher) start() {
+	one := &fetch{chunk: &f.waiting[0], buffer: newBuffer(), done: make(chan struct{})}
+	f.waiting, f.started = f.waiting[1:], append(f.started, one)
+	read := func() {
+		defer close(one.done)
+		*one.buffer, one.err = f.storage.ReadChunk(f.ctx, *one.chunk, *one.buffer)
+	}
+	if f.ahead == 0 {
+		read()
+	} else {
+		go read()
+	}
+}
+
+func (f *fetcher) release() {
+	if f.lent != nil {
+		buffers.Put(f.lent)
+		f.lent = nil
+	}
+}
+
+func (f *fetcher) close() {
+	f.cancel()
+	f.release()
+}

@@ -1,0 +1,88 @@
+package table
+
+import (
+	"context"
+
+	"github.com/runnel-etl/runnel/pkg/store"
+	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
+)
+
+// writeBehind is how many chunks may be on their way to the store at once.
+const writeBehind = 3
+
+// packer packs blocks into chunks and stores them, end to end in one bundle.
+type packer struct {
+	storage Storage
+	bundle  store.Bundle
+	chunks  Chunks
+
+	// uploading ends when an upload fails or the writer is abandoned.
+	uploading context.Context
+	uploads   *errgroup.Group
+
+	open    Chunk
+	buffer  *[]byte
+	content xxh3.Hasher
+	offset  int64
+}
+
+func (s Storage) newPacker(ctx context.Context, bundle store.Bundle) *packer {
+	p := &packer{storage: s, bundle: bundle}
+	p.uploads, p.uploading = errgroup.WithContext(ctx)
+	p.uploads.SetLimit(writeBehind)
+	return p
+}
+
+// add appends a block whose rows all hash into the given range.
+func (p *packer) add(cut block, hashes HashRange) error {
+	sizing := p.storage.Sizing
+	if p.buffer != nil && (hashes != p.open.Range ||
+		len(*p.buffer)+len(cut.data) > sizing.ChunkBytes || p.open.Bytes+cut.bytes > sizing.chunkValueBytes()) {
+		if err := p.flush(); err != nil {
+			return err
+		}
+	}
+	if p.buffer == nil {
+		p.open = Chunk{Bundle: p.bundle, Offset: p.offset, Range: hashes, FirstKey: cut.firstKey}
+		p.buffer = newBuffer()
+		*p.buffer = append(*p.buffer, formatVersion)
+		p.content.Reset()
+	}
+	*p.buffer = append(*p.buffer, cut.data...)
+	p.open.Rows += cut.rows
+	p.open.Bytes += cut.bytes
+	p.open.LastKey = cut.lastKey
+	_, _ = p.content.Write(cut.content[:])
+	return nil
+}
+
+// flush ends the open chunk and starts to store it.
+func (p *packer) flush() error {
+	if p.buffer == nil {
+		return nil
+	}
+	chunk, buffer := p.open, p.buffer
+	chunk.Size, chunk.Checksum, chunk.Content = len(*buffer), xxh3.Hash(*buffer), contentText(&p.content)
+	p.chunks, p.offset, p.buffer = append(p.chunks, chunk), p.offset+int64(chunk.Size), nil
+	upload := func() error {
+		defer buffers.Put(buffer)
+		return p.storage.WriteChunk(p.uploading, chunk, *buffer)
+	}
+	if p.storage.Serial {
+		return upload()
+	}
+	p.uploads.Go(upload)
+	return context.Cause(p.uploading)
+}
+
+// finish returns once every chunk is durable.
+func (p *packer) finish(ctx context.Context) error {
+	if err := p.flush(); err != nil {
+		return err
+	}
+	if err := p.uploads.Wait(); err != nil || len(p.chunks) == 0 {
+		return err
+	}
+	return p.storage.Blobs.SyncBundle(ctx, p.bundle)
+}

@@ -1,0 +1,45 @@
+package table
+
+import (
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/store"
+)
+
+// Sizing holds the thresholds that shape batches and chunks. A run stores its
+// own, so that its results do not depend on the machine or on later defaults.
+type Sizing struct {
+	// BatchBytes is the most input for one batch, and so bounds a worker's memory.
+	BatchBytes int64 `json:"batch_bytes"`
+	// BroadcastBytes is the largest table that a lookup loads whole.
+	BroadcastBytes int64 `json:"broadcast_bytes"`
+	// ChunkBytes is the most stored bytes in a chunk of several blocks.
+	ChunkBytes int `json:"chunk_bytes"`
+	// BlockRows is the most rows in a block.
+	BlockRows int `json:"block_rows"`
+	// MergeWidth is the most sorted parts that one batch merges.
+	MergeWidth int `json:"merge_width"`
+}
+
+// DefaultSizing returns the thresholds for new runs.
+func DefaultSizing() Sizing {
+	return Sizing{
+		BatchBytes:     64 << 20,
+		BroadcastBytes: 48 << 20,
+		ChunkBytes:     store.MaxBlobBytes,
+		BlockRows:      column.BatchRows,
+		MergeWidth:     64,
+	}
+}
+
+// BatchSize returns the bytes per batch for an input of that size. A modest
+// input is still cut into several batches, so that it uses several cores.
+func (s Sizing) BatchSize(total int64) int64 {
+	const wantedBatches = 16
+	return max(min(max(total/wantedBatches, s.BatchBytes/8), s.BatchBytes), 1)
+}
+
+// blockBytes lets two blocks share a chunk even if they do not compress.
+func (s Sizing) blockBytes() int { return s.ChunkBytes * 45 / 100 }
+
+// chunkValueBytes bounds a chunk's size in memory, since work is divided by whole chunks.
+func (s Sizing) chunkValueBytes() int64 { return 4 * int64(s.ChunkBytes) }
