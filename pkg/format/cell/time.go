@@ -1,0 +1,74 @@
+package cell
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+const exampleLayout = `"2006-01-02 15:04:05"`
+
+// probeTime differs from Go's reference time in every part, and has no two parts alike.
+var probeTime = time.Date(1987, time.November, 28, 9, 37, 46, 123e6, time.UTC)
+
+// timeLayout is a compiled time.Parse layout.
+type timeLayout struct {
+	layout string
+	fixed  *fixedLayout
+	// namedZone is whether an abbreviation is all that a value says about its zone.
+	namedZone bool
+}
+
+// checkLayout refuses a layout in which Go finds nothing to fill in, such as YYYY-MM-DD.
+func checkLayout(layout string) error {
+	if probeTime.Format(layout) == layout {
+		return fmt.Errorf("the format %q is not a Go time layout, which spells out one moment, as in %s",
+			layout, exampleLayout)
+	}
+	return nil
+}
+
+func compileTimeLayout(layout string) (timeLayout, error) {
+	if layout == "" {
+		return timeLayout{}, errors.New("a datetime needs a format: a Go time layout such as " + exampleLayout)
+	}
+	if err := checkLayout(layout); err != nil {
+		return timeLayout{}, err
+	}
+	hasOffset := strings.Contains(layout, "-07") || strings.Contains(layout, "Z07")
+	return timeLayout{
+		layout:    layout,
+		fixed:     compileFixedLayout(layout),
+		namedZone: strings.Contains(layout, "MST") && !hasOffset,
+	}, nil
+}
+
+func (l *timeLayout) parse(text string) (time.Time, error) {
+	// time.Parse would look offsets and abbreviations up in the host's zone.
+	value, err := time.ParseInLocation(l.layout, text, time.UTC)
+	if err != nil {
+		if trimmed := strings.TrimSpace(text); trimmed != text {
+			return l.parse(trimmed)
+		}
+		return value, l.explain(err)
+	}
+	if l.namedZone {
+		// Go reads the clock as UTC whatever the abbreviation is.
+		if name, _ := value.Zone(); name != "UTC" && name != "GMT" && name != "+00" {
+			return value, fmt.Errorf("the zone name %q does not settle an offset; use UTC, or a numeric offset such as -0700", name)
+		}
+	}
+	return value, nil
+}
+
+func (l *timeLayout) explain(err error) error {
+	var detail string
+	if failure, ok := errors.AsType[*time.ParseError](err); ok {
+		detail = failure.Message
+		if detail == "" {
+			detail = fmt.Sprintf(": cannot read %.40q as %q", failure.ValueElem, failure.LayoutElem)
+		}
+	}
+	return fmt.Errorf("not a valid datetime in the format %q%.120s", l.layout, detail)
+}

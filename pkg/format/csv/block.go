@@ -1,0 +1,144 @@
+package csv
+
+import (
+	"bytes"
+	"io"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/format/cell"
+)
+
+// A block is converted a column at a time, so its text and spans should stay in the processor's cache.
+const (
+	blockBytes = 64 << 10
+	blockCells = 16 << 10
+)
+
+// readBlock adds some rows to the batch, and returns whatever stops the rows after them.
+func (r *Reader) readBlock() error {
+	found, err := r.seekRecord()
+	switch {
+	case err != nil:
+		return err
+	case !found || r.offset() >= r.limit:
+		return io.EOF
+	case r.head.LateHeader > 0 && r.offset() == r.head.LateHeader:
+		_, _, err := r.splitWhole(0)
+		return err
+	}
+	if r.splitBlock(); len(r.starts) == 0 {
+		// The record is cut off by the window, or has something wrong with it.
+		fields, start, err := r.splitWhole(r.head.Fields)
+		if err != nil {
+			return err
+		}
+		if fields != r.head.Fields {
+			return r.misfit(start, fields, r.head.Fields)
+		}
+		r.starts = append(r.starts, start)
+	}
+	return r.convertBlock()
+}
+
+// splitBlock finds the cells of the next records, as long as they are in the window and sound.
+func (r *Reader) splitBlock() {
+	s, fields := &r.scanner, r.head.Fields
+	stop := min(r.limit, s.offset()+blockBytes)
+	if s.offset() < r.head.LateHeader {
+		stop = min(stop, r.head.LateHeader)
+	}
+	rows := min(r.blockRows, column.BatchRows-r.batch.Rows, blockCells/fields, len(s.pending())/fields)
+	s.begin(rows * fields)
+	starts, stopPosition := r.starts[:0], int(stop-s.origin)
+	for len(starts) < rows && s.atRecord() && s.position < stopPosition {
+		start, escaped := s.here(), len(s.escaped)
+		if s.split(len(starts)*fields, fields) != fields || s.position-start.position > MaxRecordBytes {
+			s.moveTo(start)
+			s.escaped = s.escaped[:escaped]
+			break
+		}
+		starts = append(starts, start)
+	}
+	r.starts = starts
+}
+
+// badCell is a cell of a block that its column's parser refused.
+type badCell struct {
+	row, column int
+	cause       error
+}
+
+// convertBlock adds the block's rows to the batch, up to the first with a bad
+// cell. In that case it leaves the scanner just after the bad record.
+func (r *Reader) convertBlock() error {
+	for _, span := range r.escaped {
+		if r.used[span%r.head.Fields] {
+			r.unescape(&r.spans[span])
+		}
+	}
+	rows := len(r.starts)
+	defaulted, bad := r.convert(rows)
+	if bad.cause != nil {
+		for _, v := range r.batch.Columns {
+			truncate(v, r.batch.Rows)
+		}
+		rows = bad.row
+		defaulted, _ = r.convert(rows)
+	}
+	r.batch.Rows += rows
+	r.defaulted += int64(defaulted)
+	for _, start := range r.starts[:rows] {
+		r.lines = append(r.lines, start.line)
+	}
+	if bad.cause != nil {
+		r.blockRows = rows + 1
+		return r.reject(bad)
+	}
+	r.blockRows = min(2*r.blockRows, column.BatchRows)
+	return nil
+}
+
+// convert parses the block's first rows into the batch's vectors, and finds the first bad cell in file order.
+func (r *Reader) convert(rows int) (defaulted int, bad badCell) {
+	cells := cell.Cells{Text: r.text, Stride: r.head.Fields, Rows: rows}
+	for i, field := range r.head.Positions {
+		cells.Spans = r.spans[field:]
+		added, blanks, err := r.columns[i].Parser.AppendCells(r.batch.Columns[i], &cells)
+		defaulted += blanks
+		if err != nil && (bad.cause == nil || added < bad.row || field < r.head.Positions[bad.column]) {
+			bad, cells.Rows = badCell{row: added, column: i, cause: err}, added+1
+		}
+	}
+	return defaulted, bad
+}
+
+// reject describes a bad cell, and moves to the end of its record.
+func (r *Reader) reject(bad badCell) *Error {
+	field, start := r.head.Positions[bad.column], r.starts[bad.row]
+	span := r.spans[bad.row*r.head.Fields+field]
+	fault := &Error{
+		Line:   start.line,
+		Column: r.columns[bad.column].Name,
+		Field:  field,
+		Value:  clip(r.text[span.Start:span.End], shownValueBytes),
+		Cause:  bad.cause,
+	}
+	// Quoted cells before it may have put it on a later line than its record's first.
+	r.moveTo(start)
+	r.split(0, field+1)
+	fault.Line += int64(bytes.Count(r.text[start.position:r.spans[field].Start], []byte{'\n'}))
+	fault.Record = clip(r.record(start), keptRecordBytes)
+	return fault
+}
+
+// truncate drops v's values from a row on. The vector has at least that many.
+func truncate(v *column.Vector, rows int) {
+	if v.Type.Kind == column.KindString {
+		v.Offsets, v.Bytes = v.Offsets[:rows+1], v.Bytes[:v.Offsets[rows]]
+	}
+	v.Ints, v.Times = v.Ints[:min(rows, len(v.Ints))], v.Times[:min(rows, len(v.Times))]
+	if word := rows >> 6; word < len(v.Nulls) {
+		v.Nulls = v.Nulls[:word+1]
+		v.Nulls[word] &= 1<<(rows&63) - 1
+	}
+}

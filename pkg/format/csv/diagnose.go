@@ -1,0 +1,90 @@
+package csv
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	// signatureBytes is how much of a file foreignFormat needs.
+	signatureBytes = 8
+	listedHeaders  = 40
+)
+
+var errLoneReturns = errors.New("lines end in a carriage return alone, which makes the file one record; " +
+	"save it with LF or CRLF line ends")
+
+var signatures = []struct{ prefix, description string }{
+	{"\xff\xfe\x00\x00", "in UTF-32; save it as UTF-8"},
+	{"\x00\x00\xfe\xff", "in UTF-32; save it as UTF-8"},
+	{"\xff\xfe", "in UTF-16; save it as UTF-8"},
+	{"\xfe\xff", "in UTF-16; save it as UTF-8"},
+	{"\x1f\x8b", "compressed with gzip; unpack it first"},
+	{"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it first"},
+	{"\xfd7zXZ\x00", "compressed with xz; unpack it first"},
+	{"PK\x03\x04", "a zip archive or an Excel workbook, not CSV"},
+	{"\xd0\xcf\x11\xe0", "an Excel workbook, not CSV"},
+	{"PAR1\x15", "Parquet, not CSV"},
+}
+
+// foreignFormat says what a file is, if its first bytes show that it is not text in UTF-8.
+func foreignFormat(start []byte) error {
+	for _, signature := range signatures {
+		if bytes.HasPrefix(start, []byte(signature.prefix)) {
+			return errors.New("the file is " + signature.description)
+		}
+	}
+	if len(start) >= 4 && (start[0] == 0) == (start[2] == 0) && (start[1] == 0) == (start[3] == 0) &&
+		(start[0] == 0) != (start[1] == 0) {
+		return errors.New("every other byte is zero, so the file seems to be in UTF-16; save it as UTF-8")
+	}
+	return nil
+}
+
+// hasLoneReturn reports whether text's first line has a carriage return outside quotes, with more after it.
+func hasLoneReturn(text []byte) bool {
+	line, _, _ := bytes.Cut(text, []byte{'\n'})
+	quoted := false
+	for _, b := range bytes.TrimRight(line, "\r") {
+		if b == '\r' && !quoted {
+			return true
+		}
+		quoted = quoted != (b == '"')
+	}
+	return false
+}
+
+// likelyCause returns a clause on why a record may lack the fields that were expected, or nothing.
+func likelyCause(record []byte, separator byte) string {
+	if hasLoneReturn(record) {
+		return "; lines seem to end in a carriage return alone, so save the file with LF or CRLF line ends"
+	}
+	if !utf8.Valid(record) {
+		return "; the record is not valid UTF-8, so save the file as UTF-8"
+	}
+	likely := separator
+	for _, other := range []byte(",;\t|") {
+		if bytes.Count(record, []byte{other}) > bytes.Count(record, []byte{likely}) {
+			likely = other
+		}
+	}
+	if likely != separator {
+		return fmt.Sprintf("; the separator seems to be %q, not %q", string(likely), string(separator))
+	}
+	return ""
+}
+
+func missingHeader(c Column, names []string, cause string) error {
+	var listed []string
+	for _, name := range names[:min(len(names), listedHeaders)] {
+		listed = append(listed, strconv.Quote(clip([]byte(name), shownValueBytes)))
+	}
+	if len(names) > listedHeaders {
+		listed = append(listed, fmt.Sprintf("and %d more", len(names)-listedHeaders))
+	}
+	return fmt.Errorf("column %q: no header %q among %s%s", c.Name, c.Header, strings.Join(listed, ", "), cause)
+}

@@ -1,0 +1,140 @@
+package csv
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/format/cell"
+)
+
+// Encoder writes batches as CSV. It is immutable and safe for concurrent use.
+//
+// A cell is quoted, with its quotes doubled, if it has a comma, a quote, a line
+// break or the separator, or if it is empty and would leave its line empty.
+type Encoder struct {
+	separator  []byte
+	headers    []string
+	formatters []*cell.Formatter
+	// suspects are the bytes without which a cell needs no quotes.
+	suspects  []byte
+	isSuspect [256]bool
+}
+
+// encoderScratch is the memory that one call of Append works in.
+type encoderScratch struct {
+	formatted, quoted []column.Vector
+	cells             []*column.Vector
+}
+
+var encoderScratches = sync.Pool{New: func() any { return new(encoderScratch) }}
+
+// NewEncoder returns an encoder of batches that have a column for each header
+// and formatter. An empty separator means a comma.
+func NewEncoder(separator string, headers []string, formatters []*cell.Formatter) *Encoder {
+	e := &Encoder{
+		separator:  []byte(cmp.Or(separator, ",")),
+		headers:    slices.Clone(headers),
+		formatters: slices.Clone(formatters),
+	}
+	for _, b := range []byte{',', '"', '\n', '\r', e.separator[0]} {
+		if !e.isSuspect[b] {
+			e.isSuspect[b], e.suspects = true, append(e.suspects, b)
+		}
+	}
+	return e
+}
+
+// AppendHeader adds the header line, which alone ends in CRLF.
+func (e *Encoder) AppendHeader(text []byte) []byte {
+	for i, header := range e.headers {
+		if i > 0 {
+			text = append(text, e.separator...)
+		}
+		text = e.appendCell(text, []byte(header))
+	}
+	return append(text, "\r\n"...)
+}
+
+// Append adds a line for each row of batch.
+func (e *Encoder) Append(text []byte, batch *column.Batch) []byte {
+	if batch.Rows == 0 {
+		return text
+	}
+	scratch := encoderScratches.Get().(*encoderScratch)
+	defer encoderScratches.Put(scratch)
+	count := len(e.formatters)
+	scratch.formatted, scratch.quoted = column.Resize(scratch.formatted, count), column.Resize(scratch.quoted, count)
+	scratch.cells = column.Resize(scratch.cells, count)
+	defer clear(scratch.cells) // Some are the batch's own vectors.
+
+	size := 0
+	for i, formatter := range e.formatters {
+		scratch.cells[i] = e.quote(formatter.Texts(batch.Columns[i], &scratch.formatted[i]), &scratch.quoted[i])
+		size += len(scratch.cells[i].Bytes) + batch.Rows*len(e.separator)
+	}
+	return e.join(slices.Grow(text, size), scratch.cells, batch.Rows)
+}
+
+// quote returns a column's cells as the file has them: texts itself if none needs quotes, and otherwise scratch.
+func (e *Encoder) quote(texts, scratch *column.Vector) *column.Vector {
+	// Most columns are cleared by a few searches through all their text at once.
+	clean := !slices.ContainsFunc(e.suspects, func(b byte) bool { return bytes.IndexByte(texts.Bytes, b) >= 0 })
+	if clean && len(e.formatters) > 1 {
+		return texts
+	}
+	scratch.Reset(column.String)
+	for row := range texts.Len() {
+		scratch.Bytes = e.appendCell(scratch.Bytes, texts.Text(row))
+		scratch.EndText()
+	}
+	return scratch
+}
+
+func (e *Encoder) join(text []byte, columns []*column.Vector, rows int) []byte {
+	first, others := e.separator[0], e.separator[1:]
+	for row := range rows {
+		for _, cells := range columns {
+			text = append(cell.AppendShort(text, cells.Text(row)), first)
+			if len(others) > 0 {
+				text = append(text, others...)
+			}
+		}
+		text = append(text[:len(text)-len(e.separator)], '\n')
+	}
+	return text
+}
+
+func (e *Encoder) appendCell(text, value []byte) []byte {
+	if !e.needsQuotes(value) {
+		return append(text, value...)
+	}
+	text = append(text, '"')
+	for {
+		quote := bytes.IndexByte(value, '"')
+		if quote < 0 {
+			return append(append(text, value...), '"')
+		}
+		text, value = append(append(text, value[:quote+1]...), '"'), value[quote+1:]
+	}
+}
+
+func (e *Encoder) needsQuotes(value []byte) bool {
+	for i, b := range value {
+		if e.isSuspect[b] && (b == ',' || b == '"' || b == '\n' || b == '\r' || e.startsSeparator(value[i:])) {
+			return true
+		}
+	}
+	return len(value) == 0 && len(e.formatters) == 1
+}
+
+// startsSeparator reports whether a reader would see the separator at the start
+// of a cell's tail, counting the real one after it: a| before || reads as a, then |.
+func (e *Encoder) startsSeparator(tail []byte) bool {
+	if len(tail) >= len(e.separator) {
+		return bytes.HasPrefix(tail, e.separator)
+	}
+	return bytes.HasPrefix(e.separator, tail) && bytes.HasPrefix(e.separator, e.separator[len(tail):])
+}
