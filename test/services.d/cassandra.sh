@@ -1,0 +1,48 @@
+# One Cassandra node that syncs every write and asks for a password. Its one
+# port takes plain connections, and TLS ones with a client certificate.
+# shellcheck shell=bash disable=SC2154 # common.bash sets the variables.
+
+cassandra_version=5.0.9
+cassandra_jars=$cache/cassandra-$cassandra_version
+cassandra_port=$first_port
+
+cassandra_install() {
+	use_java
+	maven_install "$cassandra_jars" org.apache.cassandra cassandra-all $cassandra_version
+}
+
+cassandra_start() {
+	local package modules=()
+	for package in java.base/{jdk.internal.misc,jdk.internal.ref,sun.nio.ch,java.lang.ref} java.sql/java.sql \
+		java.management.rmi/com.sun.jmx.remote.internal.rmi java.rmi/sun.rmi.{registry,server} jdk.unsupported/sun.misc; do
+		modules+=("--add-exports=$package=ALL-UNNAMED")
+	done
+	for package in java.base/java.{lang,lang.module,lang.reflect,io,nio,net,math,util,util.concurrent,util.concurrent.atomic} \
+		java.base/{sun.nio.ch,jdk.internal.{loader,ref,reflect,math,module,util.jar}} jdk.management/com.sun.management.internal; do
+		modules+=("--add-opens=$package=ALL-UNNAMED")
+	done
+	cat "$certificates"/server.{key,pem} >"$state/keystore.pem"
+	sed "s/@PORT@/$cassandra_port/; s/@STORAGE_PORT@/$((cassandra_port + 1))/" "$support/cassandra.yaml" >"$state/cassandra.yaml"
+	# The parallel collector costs the least CPU, and few bcrypt rounds keep logins quick. JMX stays off.
+	launch cassandra java -Xms1536m -Xmx1536m -Xmn512m -XX:MaxDirectMemorySize=2g -XX:+UseParallelGC -XX:+ExitOnOutOfMemoryError \
+		"${modules[@]}" -javaagent:"$(echo "$cassandra_jars"/jamm-*.jar)" -Djdk.attach.allowAttachSelf=true \
+		-Djava.net.preferIPv4Stack=true -Dlogback.configurationFile="$support/logback.xml" \
+		-Dcassandra.config="file://${state// /%20}/cassandra.yaml" -Dcassandra.storagedir="$state/data" \
+		-Dcassandra-foreground=yes -Dcassandra.skip_wait_for_gossip_to_settle=0 -Dcassandra.ring_delay_ms=100 \
+		-Dcassandra.superuser_setup_delay_ms=0 -Dcassandra.auth_bcrypt_gensalt_log2_rounds=4 -Dcassandra.shutdown_announce_in_ms=0 \
+		-cp "$cassandra_jars/*" org.apache.cassandra.service.CassandraDaemon
+}
+
+# The port opens before the first user exists, so this logs in: STARTUP, AUTH_RESPONSE, and AUTH_SUCCESS back.
+cassandra_answers() {
+	connect "$cassandra_port" &&
+		printf '\x04\0\0\0\x01\0\0\0\x16\0\x01\0\x0bCQL_VERSION\0\x053.0.0' >&3 && reply >/dev/null &&
+		printf '\x04\0\0\0\x0f\0\0\0\x18\0\0\0\x14\0cassandra\0cassandra' >&3 && [[ $(reply) == 8400000010* ]]
+}
+
+cassandra_env() {
+	local server=cassandra://cassandra:cassandra@127.0.0.1:$cassandra_port
+	publish RUNNEL_STORE "$server/runnel"
+	publish RUNNEL_TEST_STORE "$server/runnel_test"
+	publish RUNNEL_TEST_CERTIFICATES "$certificates"
+}
