@@ -1,0 +1,151 @@
+package cassandra
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"maps"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gocql/gocql"
+
+	"github.com/runnel-etl/runnel/pkg/backend/endpoint"
+	"github.com/runnel-etl/runnel/pkg/store"
+)
+
+var errNoCredentials = errors.New("the server requires a user name and password: use cassandra://USER:PASSWORD@HOST/KEYSPACE")
+
+func connect(s settings, nodes *topology) (*gocql.Session, error) {
+	refusals := &refusalObserver{}
+	cluster := newCluster(s)
+	cluster.HostFilter = nodes
+	cluster.ConnectObserver = refusals
+	session, err := cluster.CreateSession()
+	if mistake := nodes.checkDatacenter(s.datacenter); mistake != nil {
+		if err == nil {
+			session.Close()
+		}
+		return nil, mistake
+	}
+	if err != nil {
+		return nil, cmp.Or(refusals.last(), fmt.Errorf("%w: %w", store.ErrUnavailable, err))
+	}
+	return session, nil
+}
+
+// newCluster sets no retry policy, since gocql's would repeat transactions too,
+// and no keyspace, which may not exist yet and whose schema gocql would load.
+func newCluster(s settings) *gocql.ClusterConfig {
+	cluster := gocql.NewCluster(s.hosts...)
+	_, port, _ := net.SplitHostPort(s.hosts[0])
+	cluster.Port, _ = strconv.Atoi(port) // For the nodes that the URL does not list.
+	cluster.ProtoVersion = 4
+	cluster.Consistency = gocql.LocalQuorum
+	cluster.SerialConsistency = gocql.LocalSerial
+	cluster.PoolConfig.HostSelectionPolicy = gocql.TokenAwareHostPolicy(gocql.RoundRobinHostPolicy())
+	cluster.PageSize = recordsPerPage
+	cluster.ConnectTimeout = 5 * time.Second
+	cluster.ReconnectInterval = time.Second
+	cluster.WriteCoalesceWaitTime = 0
+	cluster.Events.DisableSchemaEvents = true
+	cluster.Logger = log.New(io.Discard, "", 0)
+	cluster.Authenticator = noCredentials{}
+	if s.user != nil {
+		password, _ := s.user.Password()
+		cluster.Authenticator = gocql.PasswordAuthenticator{Username: s.user.Username(), Password: password}
+	}
+	if s.tls != nil {
+		cluster.SslOpts = &gocql.SslOptions{Config: s.tls, EnableHostVerification: true}
+	}
+	return cluster
+}
+
+// noCredentials answers a demand for a password with an error that can be recognised.
+type noCredentials struct{}
+
+func (noCredentials) Challenge([]byte) ([]byte, gocql.Authenticator, error) {
+	return nil, nil, errNoCredentials
+}
+
+func (noCredentials) Success([]byte) error { return nil }
+
+// refusalObserver catches permanent failures to connect, before gocql flattens them to text.
+type refusalObserver struct {
+	mutex   sync.Mutex
+	refusal error
+}
+
+func (r *refusalObserver) ObserveConnect(attempt gocql.ObservedConnect) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	switch err := attempt.Err; {
+	case hasCode(err, gocql.ErrCodeCredentials):
+		r.refusal = fmt.Errorf("the server refused the user name or password: %w", err)
+	case endpoint.IsTLSRefusal(err):
+		r.refusal = fmt.Errorf("TLS was refused: %w", err)
+	case errors.Is(err, errNoCredentials), hasCode(err, gocql.ErrCodeProtocol):
+		r.refusal = err
+	}
+}
+
+func (r *refusalObserver) last() error {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.refusal
+}
+
+// topology keeps a session within one datacenter, and notes the nodes that gocql finds.
+type topology struct {
+	mutex      sync.Mutex
+	datacenter string                     // the first one seen, unless the URL names one
+	nodes      map[string]map[string]bool // ids by datacenter
+}
+
+// Accept implements gocql.HostFilter.
+func (t *topology) Accept(host *gocql.HostInfo) bool { return t.add(host.DataCenter(), host.HostID()) }
+
+func (t *topology) add(datacenter, id string) bool {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.nodes == nil {
+		t.nodes = map[string]map[string]bool{}
+	}
+	if t.nodes[datacenter] == nil {
+		t.nodes[datacenter] = map[string]bool{}
+	}
+	t.nodes[datacenter][id] = true
+	t.datacenter = cmp.Or(t.datacenter, datacenter)
+	return datacenter == t.datacenter
+}
+
+// checkDatacenter refuses to guess: processes in different datacenters could each win one decision.
+func (t *topology) checkDatacenter(named string) error {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	found := strings.Join(slices.Sorted(maps.Keys(t.nodes)), ", ")
+	if named == "" && len(t.nodes) > 1 {
+		return fmt.Errorf("the cluster has several datacenters (%s): add datacenter=NAME, the same for every process", found)
+	}
+	if named != "" && len(t.nodes) > 0 && t.nodes[named] == nil {
+		return fmt.Errorf("the hosts are in datacenter %s, not %q", found, named)
+	}
+	return nil
+}
+
+// checkReplication refuses to make a keyspace that the local nodes could not serve.
+func (t *topology) checkReplication(factors map[string]int) error {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	factor, nodes := cmp.Or(factors[t.datacenter], factors[everyDatacenter]), len(t.nodes[t.datacenter])
+	if factor == 0 || factor > nodes {
+		return fmt.Errorf("the URL asks for %d replicas in datacenter %s, which has %d nodes", factor, t.datacenter, nodes)
+	}
+	return nil
+}
