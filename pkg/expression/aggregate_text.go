@@ -1,0 +1,97 @@
+package expression
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+)
+
+// maxJoinedBytes is the longest result of string_agg.
+const maxJoinedBytes = 256 << 20
+
+var errJoinedTooLong = fmt.Errorf("the text of one group would pass %d MiB", maxJoinedBytes>>20)
+
+// groupTexts keeps a text for each group in one buffer. A text that outgrows its
+// room moves to the end and takes twice as much, so time and waste stay linear.
+type groupTexts struct {
+	buffer []byte
+	rooms  []room
+}
+
+// room is a place in the buffer. Its size is 0 until the group has a value.
+type room struct {
+	start        int
+	length, size uint32
+}
+
+func (g *groupTexts) resize(kept, total int) {
+	g.rooms = resized(g.rooms, kept, total)
+	if kept == 0 {
+		g.buffer = g.buffer[:0]
+	}
+}
+
+func (g *groupTexts) empty(group int32) bool { return g.rooms[group].size == 0 }
+
+func (g *groupTexts) text(group int32) []byte {
+	r := g.rooms[group]
+	return g.buffer[r.start : r.start+int(r.length)]
+}
+
+func (g *groupTexts) extend(group int32, more string) {
+	r := &g.rooms[group]
+	length := r.length + uint32(len(more))
+	if length > r.size || r.size == 0 {
+		start, size := len(g.buffer), max(length, 2*r.size, 1)
+		g.buffer = slices.Grow(g.buffer, int(size))[:start+int(size)]
+		copy(g.buffer[start:], g.text(group))
+		r.start, r.size = start, size
+	}
+	copy(g.buffer[r.start+int(r.length):], more)
+	r.length = length
+}
+
+func (g *groupTexts) result(group int32, out *column.Vector) error {
+	return appendString(out, viewOf(g.text(group)))
+}
+
+// extremeTexts is the state of min and max on strings.
+type extremeTexts struct {
+	groupTexts
+	direction int
+}
+
+func (e *extremeTexts) add(groups []int32, values operand) *failure {
+	for i, group := range groups {
+		if e.empty(group) || bytes.Compare(values.text(i), e.text(group)) == e.direction {
+			e.rooms[group].length = 0
+			e.extend(group, values.view(i))
+		}
+	}
+	return nil
+}
+
+// joinedTexts is the state of string_agg.
+type joinedTexts struct {
+	groupTexts
+	separator string
+}
+
+func (j *joinedTexts) add(groups []int32, values operand) *failure {
+	for i, group := range groups {
+		separator, value := j.separator, values.view(i)
+		if j.empty(group) {
+			separator = ""
+		}
+		if len(j.text(group))+len(separator)+len(value) > maxJoinedBytes {
+			return failAt(i, errJoinedTooLong)
+		}
+		if separator != "" {
+			j.extend(group, separator)
+		}
+		j.extend(group, value)
+	}
+	return nil
+}

@@ -1,0 +1,172 @@
+package expression
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/suggest"
+)
+
+// term is a checked piece of an expression. The zero term stands for a mistake.
+type term struct {
+	node     node
+	kind     kind
+	nullable bool
+	span     Span
+}
+
+func (t term) columnType() column.Type {
+	result := t.kind.columnType()
+	result.Nullable = t.nullable
+	return result
+}
+
+// constantText returns the value of a string term that is known at load.
+func (t term) constantText() (string, bool) {
+	if c, ok := t.node.(*constant); ok && t.kind == kindString {
+		return c.value.View(0), true
+	}
+	return "", false
+}
+
+// checker turns syntax into nodes, collecting every mistake on the way.
+type checker struct {
+	compiled
+	scope    Scope
+	mistakes Errors
+	// guarded is set within a part that a row may never reach. What is sure to
+	// fail there is left to fail when a row does.
+	guarded bool
+}
+
+func newChecker(source string, scope Scope) *checker {
+	if scope.Functions == nil {
+		scope.Functions = Builtin()
+	}
+	return &checker{compiled: compiled{source: source, uses: map[int][]int{}}, scope: scope}
+}
+
+func (c *checker) check(syntax *Syntax) (checked term) {
+	switch syntax.Form {
+	case FormLiteral:
+		checked = literal(syntax.Value)
+	case FormName, FormField:
+		checked = c.checkName(syntax)
+	default:
+		checked = c.checkCall(syntax)
+	}
+	checked.span = syntax.Span
+	return checked
+}
+
+func (c *checker) checkGuarded(syntax *Syntax, guarded bool) term {
+	outer := c.guarded
+	c.guarded = outer || guarded
+	checked := c.check(syntax)
+	c.guarded = outer
+	return checked
+}
+
+// literal returns a constant, or the zero term if value is of no known type.
+func literal(value any) term {
+	var k kind
+	switch typed := value.(type) {
+	case string:
+		k = kindString
+	case bool:
+		k = kindBool
+	case int64:
+		k = kindInt
+	case float64:
+		k = kindFloat
+	case decimal.Decimal:
+		k = kindDecimal
+	case time.Time:
+		k = kindDatetime
+	case time.Month:
+		k, value = kindMonth, int64(typed)
+	case *time.Location:
+		k, value = kindZone, inZone(typed)
+	default:
+		return term{}
+	}
+	return term{node: &constant{column.Of(k.columnType(), value)}, kind: k}
+}
+
+var builtinConstants = func() map[string]any {
+	constants := map[string]any{"true": true, "false": false, "time.UTC": time.UTC}
+	for month := time.January; month <= time.December; month++ {
+		constants["time."+month.String()] = month
+	}
+	return constants
+}()
+
+func (c *checker) checkName(syntax *Syntax) term {
+	for input := range c.scope.Inputs {
+		if syntax.Form == FormField && c.scope.Inputs[input].Alias == syntax.Alias {
+			return c.checkField(syntax, input)
+		}
+	}
+	name := syntax.FullName()
+	value, found := c.scope.Constants[name]
+	if !found {
+		value, found = builtinConstants[name]
+	}
+	checked := literal(value)
+	switch {
+	case !found:
+		c.mistakes.add(syntax.Span, c.hintForName(syntax), "unknown name %q", clip(name))
+	case checked.kind == 0:
+		c.mistakes.add(syntax.Span, "", "the constant %s is a Go %T, which no column can hold", name, value)
+	}
+	return checked
+}
+
+func (c *checker) checkField(syntax *Syntax, input int) term {
+	schema := c.scope.Inputs[input].Schema
+	position := schema.Index(syntax.Name)
+	if position < 0 {
+		names := schema.Names()
+		hint := suggest.Hint(syntax.Name, names) + " " + syntax.Alias + " has: " + listNames(names)
+		c.mistakes.add(syntax.Span, strings.TrimSpace(hint), "unknown field %q", clip(syntax.FullName()))
+		return term{}
+	}
+	c.uses[input] = append(c.uses[input], position)
+	t := schema[position].Type
+	return term{node: &field{input: input, position: position, result: t}, kind: kind(t.Kind), nullable: t.Nullable}
+}
+
+func listNames(names []string) string {
+	const most = 20
+	switch {
+	case len(names) == 0:
+		return "no fields"
+	case len(names) > most:
+		return strings.Join(names[:most], ", ") + ", …"
+	}
+	return strings.Join(names, ", ")
+}
+
+func (c *checker) hintForName(syntax *Syntax) string {
+	if _, found := c.scope.Functions.byName[syntax.FullName()]; found {
+		return "it is a function: call it with parentheses"
+	}
+	var aliases []string
+	for _, input := range c.scope.Inputs {
+		if input.Schema.Index(syntax.Name) >= 0 {
+			return `did you mean "` + input.Alias + "." + syntax.Name + `"?`
+		}
+		aliases = append(aliases, input.Alias+".")
+	}
+	constants := slices.AppendSeq(slices.Collect(maps.Keys(builtinConstants)), maps.Keys(c.scope.Constants))
+	slices.Sort(constants)
+	if hint := suggest.Hint(syntax.FullName(), constants); hint != "" || len(aliases) == 0 {
+		return hint
+	}
+	return "fields here start with " + strings.Join(aliases, " or ")
+}

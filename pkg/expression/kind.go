@@ -1,0 +1,84 @@
+package expression
+
+import (
+	"strings"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+)
+
+// kind is a type as the checker sees it. The zero kind marks a mistake that is already reported.
+type kind uint8
+
+const (
+	// The kinds that a column can have.
+	kindString   = kind(column.KindString)
+	kindBool     = kind(column.KindBool)
+	kindInt      = kind(column.KindInt)
+	kindFloat    = kind(column.KindFloat)
+	kindDecimal  = kind(column.KindDecimal)
+	kindDatetime = kind(column.KindDatetime)
+)
+
+const (
+	// Kinds that only time.Date takes. A month is held as an int, and a zone as a datetime in it.
+	kindMonth kind = iota + 100
+	kindZone
+	// Kinds of parameter that accept several kinds of argument.
+	asFloat   // any number, converted to float
+	asDecimal // a decimal, or an int converted to one
+	anyValue  // anything that a column can hold
+)
+
+// cents is the scale that decimal arithmetic rounds to.
+const cents = 2
+
+func (k kind) columnType() column.Type {
+	switch k {
+	case kindDecimal:
+		return column.Decimal2
+	case kindMonth:
+		return column.Int
+	case kindZone:
+		return column.Datetime
+	default:
+		return column.Type{Kind: column.Kind(k)}
+	}
+}
+
+func (k kind) String() string {
+	switch k {
+	case kindMonth:
+		return "month"
+	case kindZone:
+		return "zone"
+	case asFloat:
+		return "number"
+	case asDecimal:
+		return "decimal2 or int"
+	case anyValue:
+		return "any"
+	default:
+		return k.columnType().String()
+	}
+}
+
+func (k kind) accepts(argument kind) bool {
+	switch k {
+	case asFloat:
+		return argument == kindFloat || asDecimal.accepts(argument)
+	case asDecimal:
+		return argument == kindDecimal || argument == kindInt
+	case anyValue:
+		return argument < kindMonth
+	default:
+		return argument == k
+	}
+}
+
+func joinKinds(kinds []kind, separator string) string {
+	names := make([]string, len(kinds))
+	for i, k := range kinds {
+		names[i] = k.String()
+	}
+	return strings.Join(names, separator)
+}

@@ -1,0 +1,122 @@
+package expression
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+)
+
+var errTimeOutOfRange = errors.New("the date is out of range")
+
+func timeFunctions() []Function {
+	fixedZone := rowByRow(makeZone, kindString, kindInt)
+	fixedZone.result = kindZone
+	return []Function{
+		define("time.Parse", "Reads the second argument by the first, a Go layout. Without an offset it is in UTC.",
+			custom(buildParse, kindDatetime, kindString, kindString)),
+		define("time.Format", "Writes a datetime by a Go layout.", checked(formatTimes, kindString, kindDatetime, kindString)),
+		define("time.Date", "The datetime for a year, month, day, hour, minute, second, nanosecond and zone.",
+			rowByRow(makeDate, kindInt, kindMonth, kindInt, kindInt, kindInt, kindInt, kindInt, kindZone)),
+		define("time.FixedZone", "The zone of that name, so many seconds east of UTC.", fixedZone),
+		define("time.Now", "When the run started, in UTC.", custom(func(s *site) node {
+			s.checker.usesNow = true
+			return literal(s.checker.scope.Now.UTC()).node
+		}, kindDatetime)),
+		define("time.Unix", "Whole seconds since 1970.",
+			rowByRow(func(in []operand, i int) (int64, error) { return in[0].Time(i).Unix(), nil }, kindDatetime)),
+		define("time.UnixMilli", "Whole milliseconds since 1970.",
+			rowByRow(func(in []operand, i int) (int64, error) { return milliseconds(in[0], i) }, kindDatetime)),
+		define("time.DiffMilli", "The first minus the second, in whole milliseconds.", rowByRow(millisecondsBetween, kindDatetime, kindDatetime)),
+		define("time.Before", "Whether the first is earlier than the second.", safe(less.compareTimes, kindBool, kindDatetime, kindDatetime)),
+		define("time.After", "Whether the first is later than the second.", safe(greater.compareTimes, kindBool, kindDatetime, kindDatetime)),
+	}
+}
+
+func buildParse(s *site) node {
+	// Every element of a layout prints this time differently from how it is spelled.
+	sample := time.Date(1999, time.November, 28, 7, 38, 49, 123456789, time.UTC)
+	if layout, known := s.arguments[0].constantText(); known && sample.Format(layout) == layout {
+		return s.refuse(0, `a layout spells out one fixed moment, as in "2006-01-02 15:04:05"`,
+			fmt.Errorf("the layout %q has no date or time in it", clip(layout)))
+	}
+	return rowByRow(parseTime).build(s)
+}
+
+func parseTime(in []operand, i int) (time.Time, error) {
+	layout := in[0].view(i)
+	// Plain Parse would consult the host's zone.
+	value, err := time.ParseInLocation(layout, in[1].view(i), time.UTC)
+	if err != nil {
+		return value, fmt.Errorf("%.200w", err)
+	}
+	// Go reads a name such as EST as if it were UTC, which would be hours out.
+	if value.Location() != time.UTC && !strings.Contains(layout, "-07") && !strings.Contains(layout, "Z07") {
+		if name, _ := value.Zone(); name != "GMT" {
+			return value, fmt.Errorf("the zone %s has no known offset; use a numeric one, as in -07:00", name)
+		}
+	}
+	return value, nil
+}
+
+func formatTimes(out *column.Vector, arguments []operand, count int) *failure {
+	for i := range count {
+		out.Bytes = arguments[0].Time(i).AppendFormat(out.Bytes, arguments[1].view(i))
+		if err := endText(out); err != nil {
+			return failAt(i, err)
+		}
+	}
+	return nil
+}
+
+// inZone returns the datetime that stands for a zone.
+func inZone(zone *time.Location) time.Time { return time.Unix(0, 0).In(zone) }
+
+func makeZone(in []operand, i int) (time.Time, error) {
+	const day = 24 * 60 * 60
+	offset := in[1].Ints[i]
+	if magnitude(offset) > day {
+		return time.Time{}, errors.New("a zone is at most 24 hours from UTC")
+	}
+	return inZone(time.FixedZone(string(in[0].text(i)), int(offset))), nil
+}
+
+func makeDate(in []operand, i int) (time.Time, error) {
+	// Past these, time.Date would wrap or the result would not fit in milliseconds.
+	limits := [...]uint64{1e8, 12, 1e10, 1e11, 1e13, 1e15, 1 << 63}
+	var parts [len(limits)]int
+	for j, limit := range limits {
+		if magnitude(in[j].Ints[i]) > limit {
+			return time.Time{}, errTimeOutOfRange
+		}
+		parts[j] = int(in[j].Ints[i])
+	}
+	return time.Date(parts[0], time.Month(parts[1]), parts[2], parts[3], parts[4], parts[5], parts[6], in[7].Time(i).Location()), nil
+}
+
+func milliseconds(from operand, i int) (int64, error) {
+	if !from.Wide() {
+		return from.Ints[i], nil
+	}
+	if _, fits := multiply(from.Times[i].Unix()+1, 1001); !fits {
+		return 0, errTimeOutOfRange
+	}
+	return from.Times[i].UnixMilli(), nil
+}
+
+// millisecondsBetween cuts toward zero as Time.Sub would, without its limit of 292 years.
+func millisecondsBetween(in []operand, i int) (int64, error) {
+	a, aErr := milliseconds(in[0], i)
+	b, bErr := milliseconds(in[1], i)
+	difference, fits := subtract(a, b)
+	if aErr != nil || bErr != nil || !fits {
+		return 0, errIntOverflow
+	}
+	if in[0].Wide() || in[1].Wide() {
+		rest := in[0].Time(i).Nanosecond()%1e6 - in[1].Time(i).Nanosecond()%1e6
+		difference += bit(difference < 0 && rest > 0) - bit(difference > 0 && rest < 0)
+	}
+	return difference, nil
+}
