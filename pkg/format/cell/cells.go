@@ -1,7 +1,6 @@
 package cell
 
 import (
-	"math"
 	"slices"
 	"strconv"
 	"unicode/utf8"
@@ -28,61 +27,67 @@ func (c *Cells) at(row int) []byte {
 // AppendCells is Append for many cells, and several times faster. It stops at
 // the first bad one, and returns how many it added and how many of those were defaulted.
 func (p *Parser) AppendCells(v *column.Vector, cells *Cells) (rows, defaulted int, err error) {
-	isString := p.valueType.Kind == column.KindString
-	if isString {
-		rows, defaulted = p.appendStrings(v, cells)
-	}
 	for ; rows < cells.Rows; rows++ {
-		if !isString && !v.Wide() {
-			if rows = p.appendUsual(v, cells, rows); rows == cells.Rows {
-				break
-			}
+		added, substituted := p.appendUsual(v, cells, rows)
+		if rows, defaulted = rows+added, defaulted+substituted; rows == cells.Rows {
+			break
 		}
-		substituted, err := p.Append(v, cells.at(rows))
+		wasBlank, err := p.Append(v, cells.at(rows))
 		if err != nil {
 			return rows, defaulted, err
 		}
-		if substituted {
+		if wasBlank {
 			defaulted++
 		}
 	}
 	return rows, defaulted, nil
 }
 
+// appendUsual adds cells from first on, for as long as a fast path takes them.
+func (p *Parser) appendUsual(v *column.Vector, cells *Cells, first int) (added, defaulted int) {
+	var empty int
+	if p.valueType.Kind != column.KindString {
+		added, empty = p.appendWords(v, cells, first)
+	} else if first == 0 {
+		added, empty = p.appendStrings(v, cells)
+	}
+	if p.substitutes {
+		return added, empty
+	}
+	if empty > 0 && p.valueType.Nullable {
+		firstRow := v.Len() - added
+		for i := range added {
+			if len(cells.at(first+i)) == 0 {
+				v.Nulls.Add(firstRow + i)
+			}
+		}
+	}
+	return added, 0
+}
+
 // appendStrings adds all the cells or, if any is not UTF-8, none.
-func (p *Parser) appendStrings(v *column.Vector, cells *Cells) (rows, defaulted int) {
-	fill := p.blank.Text(0)
-	firstRow, firstByte := v.Len(), len(v.Bytes)
+func (p *Parser) appendStrings(v *column.Vector, cells *Cells) (added, empty int) {
 	offsets := slices.Grow(v.Offsets, cells.Rows)[:len(v.Offsets)+cells.Rows]
-	added, joined := offsets[len(v.Offsets):], v.Bytes
-	text, spans, stride := cells.Text, cells.Spans, cells.Stride
-	for row := range added {
+	ends, joined := offsets[len(v.Offsets):], v.Bytes
+	text, spans, stride, blank := cells.Text, cells.Spans, cells.Stride, p.blank.Text(0)
+	for row := range ends {
 		span := spans[row*stride]
 		switch {
 		case span.Start == span.End:
-			if p.substitutes {
-				joined = append(joined, fill...)
-				defaulted++
-			}
+			joined = append(joined, blank...)
+			empty++
 		case !utf8.RuneStart(text[span.Start]): // It might complete its neighbour's last character.
 			return 0, 0
 		default:
 			joined = AppendShort(joined, text[span.Start:span.End])
 		}
-		added[row] = uint32(len(joined))
+		ends[row] = uint32(len(joined))
 	}
-	if !utf8.Valid(joined[firstByte:]) {
+	if !utf8.Valid(joined[len(v.Bytes):]) {
 		return 0, 0
 	}
 	v.Offsets, v.Bytes = offsets, joined
-	if p.blank.Nulls.Has(0) {
-		for row := firstRow; row < v.Len(); row++ {
-			if offsets[row] == offsets[row+1] {
-				v.Nulls.Add(row)
-			}
-		}
-	}
-	return cells.Rows, defaulted
+	return cells.Rows, empty
 }
 
 // AppendShort is append, made faster for short texts by copying a fixed number
@@ -98,75 +103,38 @@ func AppendShort(into, text []byte) []byte {
 	return into[:length+len(text)]
 }
 
-// appendUsual adds cells from row on while a fast path takes them, and returns the row it stopped at.
-func (p *Parser) appendUsual(v *column.Vector, cells *Cells, row int) int {
-	v.Ints = slices.Grow(v.Ints, cells.Rows-row)
-	room := v.Ints[len(v.Ints):][:cells.Rows-row]
-	var added int
-	switch p.valueType.Kind {
-	case column.KindBool:
-		added = fillBools(room, cells, row)
-	case column.KindDatetime:
-		added = p.time.fixed.fill(room, cells, row)
-	default:
-		added = p.fillNumbers(room, cells, row)
+// appendWords is appendUsual for the types that a vector keeps in Ints.
+func (p *Parser) appendWords(v *column.Vector, cells *Cells, first int) (added, empty int) {
+	kind, fixed := p.valueType.Kind, p.time.fixed
+	if kind == column.KindDatetime && (fixed == nil || v.Wide() || p.blank.Wide()) {
+		return 0, 0
+	}
+	v.Ints = slices.Grow(v.Ints, cells.Rows-first)
+	room := v.Ints[len(v.Ints):][:cells.Rows-first]
+	for ok := true; added < len(room); added++ {
+		switch text := cells.at(first + added); {
+		case len(text) == 0:
+			room[added] = p.blank.Ints[0]
+			empty++
+		case kind == column.KindDatetime:
+			room[added], ok = fixed.parse(text)
+		case kind == column.KindBool:
+			room[added], ok = readBool(text)
+		default:
+			room[added], ok = p.readNumber(text)
+		}
+		if !ok {
+			break
+		}
 	}
 	v.Ints = v.Ints[:len(v.Ints)+added]
-	return row + added
+	return added, empty
 }
 
-func fillBools(room []int64, cells *Cells, first int) int {
-	for i := range room {
-		text := cells.at(first + i)
-		if len(text) == 0 {
-			return i
-		}
-		value, err := strconv.ParseBool(view(text))
-		if err != nil {
-			return i
-		}
-		room[i] = 0
-		if value {
-			room[i] = 1
-		}
+func readBool(text []byte) (word int64, ok bool) {
+	value, err := strconv.ParseBool(view(text))
+	if value {
+		word = 1
 	}
-	return len(room)
-}
-
-func (p *Parser) fillNumbers(room []int64, cells *Cells, first int) int {
-	kind, scale, decorated := p.valueType.Kind, p.valueType.Scale, p.number.decorated
-	for i := range room {
-		text := cells.at(first + i)
-		if decorated {
-			text = p.number.strip(text)
-		}
-		if len(text) == 0 {
-			return i
-		}
-		var negative int64
-		if text[0] == '-' {
-			negative = 1
-		}
-		digits, places, ok := readDigits(text[negative:])
-		if !ok {
-			return i
-		}
-		switch kind {
-		case column.KindInt:
-			room[i], ok = (digits^-negative)+negative, places == 0
-		case column.KindFloat:
-			// Both operands are exact, so the quotient is correctly rounded.
-			value := float64(digits) / float64(column.PowersOfTen[places])
-			room[i], ok = int64(math.Float64bits(value))|negative<<63, digits <= 1<<53
-		default:
-			if places != scale {
-				digits, ok = column.Rescale(digits, places, scale)
-			}
-			room[i] = (digits ^ -negative) + negative
-		}
-		if !ok {
-			return i
-		}
-	}
-	return len(room)
+	return word, err == nil
 }

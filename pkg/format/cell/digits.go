@@ -1,8 +1,11 @@
 package cell
 
 import (
+	"bytes"
 	"encoding/binary"
+	"math"
 	"math/bits"
+	"strconv"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 )
@@ -10,19 +13,65 @@ import (
 // eachByte, times a byte, repeats it through a word.
 const eachByte = 0x0101010101010101
 
+// exactFloatDigits is how many digits a float holds exactly.
+const exactFloatDigits = 15
+
 // overNine returns the top bit of each byte of word that is over 9. A byte
 // over 137 may also mark its higher neighbour.
 func overNine(word uint64) uint64 { return (word + 0x76*eachByte | word) & (0x80 * eachByte) }
 
-// readDigits reads up to 18 digits, with at most one point before the last of
-// them, as an integer and a count of places. It may read text's spare capacity.
-func readDigits(text []byte) (digits int64, places uint8, ok bool) {
-	if uint(len(text)-1) >= 8 || cap(text) < 8 {
-		return readManyDigits(text)
+// readNumber reads the usual shapes of number, as a vector's Ints hold it. It may read text's spare capacity.
+func (p *Parser) readNumber(text []byte) (value int64, ok bool) {
+	if p.number.decorated {
+		text = p.number.strip(text)
+	} else if text[0] == ' ' && p.number.format != "" {
+		text = bytes.TrimLeft(text, " ")
 	}
-	// All eight bytes are handled at once, so that no branch depends on the length.
+	if len(text) == 0 {
+		return 0, false
+	}
+	var negative int64
+	if text[0] == '-' {
+		negative = 1
+	}
+	var digits int64
+	var places uint8
+	switch unsigned := text[negative:]; {
+	case uint(len(unsigned)-1) < 8 && cap(unsigned) >= 8:
+		digits, places, ok = readFewDigits(binary.LittleEndian.Uint64(unsigned[:8]), len(unsigned))
+	case p.valueType.Kind != column.KindFloat || len(unsigned) <= exactFloatDigits:
+		digits, places, ok = readManyDigits(unsigned)
+	}
+	switch scale := p.valueType.Scale; {
+	case p.valueType.Kind == column.KindFloat:
+		if !ok {
+			return readAnyFloat(text)
+		}
+		// Both operands are exact, so the quotient is correctly rounded.
+		return int64(math.Float64bits(float64(digits)/float64(column.PowersOfTen[places]))) | negative<<63, true
+	case places == scale:
+	case ok && p.valueType.Kind == column.KindDecimal:
+		digits, ok = column.Rescale(digits, places, scale)
+	default:
+		return 0, false
+	}
+	return (digits ^ -negative) + negative, ok
+}
+
+// readAnyFloat reads a float that ends in a digit, which leaves out the names that fmt and strconv spell differently.
+func readAnyFloat(text []byte) (word int64, ok bool) {
+	if len(text) > maxValueBytes || text[len(text)-1]-'0' > 9 {
+		return 0, false
+	}
+	value, err := strconv.ParseFloat(view(text), 64)
+	return int64(math.Float64bits(value)), err == nil
+}
+
+// readFewDigits is readManyDigits for the first bytes of a word. It handles
+// all eight at once, so that no branch depends on the length.
+func readFewDigits(word uint64, length int) (digits int64, places uint8, ok bool) {
 	// The shift drops what follows the text and puts zeros before it.
-	word := (binary.LittleEndian.Uint64(text[:8]) ^ '0'*eachByte) << (uint(8-len(text)) * 8 & 63)
+	word = (word ^ '0'*eachByte) << (uint(8-length) * 8 & 63)
 	if others := overNine(word); others != 0 {
 		point := uint(bits.TrailingZeros64(others)) & 56
 		if others&(others-1) != 0 || byte(word>>point) != '.'^'0' || point == 56 {
@@ -36,6 +85,8 @@ func readDigits(text []byte) (digits int64, places uint8, ok bool) {
 	return int64(word * (10000<<32 + 1) >> 32), places, true
 }
 
+// readManyDigits reads up to 18 digits, with at most one point before the last
+// of them, as an integer and a count of places.
 func readManyDigits(text []byte) (digits int64, places uint8, ok bool) {
 	if len(text) > column.MaxDigits+1 {
 		return 0, 0, false

@@ -83,7 +83,7 @@ func (f *fixedLayout) addToken(layout string) int {
 	if strings.HasPrefix(layout, ".000") && f.at[partMillisecond] < 0 {
 		f.at[partMillisecond] = len(f.template) + 1
 		length = len(layout) - len(strings.TrimLeft(layout[1:], "0"))
-	} else if !strings.Contains(" -/:.,TZ", layout[:1]) {
+	} else if !strings.ContainsAny(layout[:1], " -/:.,TZ") {
 		return 0
 	}
 	f.template = append(f.template, layout[:length]...)
@@ -102,21 +102,6 @@ func (f *fixedLayout) splitTemplate() {
 		f.words = append(f.words,
 			templateWord{at, binary.LittleEndian.Uint64(f.template[at:]), binary.LittleEndian.Uint64(literal[at:])})
 	}
-}
-
-// fill parses cells from first on into room until one does not fit the layout, and returns how many did.
-func (f *fixedLayout) fill(room []int64, cells *Cells, first int) int {
-	if f == nil {
-		return 0
-	}
-	for i := range room {
-		milliseconds, ok := f.parse(cells.at(first + i))
-		if !ok {
-			return i
-		}
-		room[i] = milliseconds
-	}
-	return len(room)
 }
 
 func (f *fixedLayout) parse(text []byte) (milliseconds int64, ok bool) {

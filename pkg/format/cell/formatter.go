@@ -19,6 +19,8 @@ const naturalTimeLayout = "2006-01-02T15:04:05.000Z07:00"
 type Formatter struct {
 	valueType column.Type
 	format    string
+	// natural is whether no format was given.
+	natural bool
 	directive
 	// usual is whether the directive is one that is done here, without fmt.
 	usual bool
@@ -29,14 +31,16 @@ type Formatter struct {
 
 // NewFormatter returns a formatter of values of type t. The format is a Go time
 // layout for a datetime, and otherwise as in fmt.Sprintf, which gets a decimal as
-// a string with exactly t's places. An empty format gives the value's natural text.
+// a string with exactly t's places. An empty format gives the value's natural text:
+// RFC 3339 with milliseconds for a datetime, and for a float the shortest digits
+// that read back the same, with an exponent only if it is extreme.
 func NewFormatter(t column.Type, format string) (*Formatter, error) {
-	f := &Formatter{valueType: t, format: format}
+	f := &Formatter{valueType: t, format: format, natural: format == ""}
 	switch {
 	case !t.Valid():
 		return nil, errors.New("the column has no type")
 	case t.Kind == column.KindDatetime:
-		if format == "" {
+		if f.natural {
 			f.format = naturalTimeLayout
 		}
 		if err := checkLayout(f.format); err != nil {
@@ -44,14 +48,14 @@ func NewFormatter(t column.Type, format string) (*Formatter, error) {
 		}
 		f.fixed = compileFixedLayout(f.format)
 		return f, nil
-	case format == "":
+	case f.natural:
 		f.format = "%v"
 	}
 	if err := f.check(); err != nil {
 		return nil, err
 	}
 	f.directive, f.usual = parseDirective(f.format)
-	f.usual = f.usual && f.directive.isUsual(t.Kind)
+	f.usual = f.usual && f.isUsual(t.Kind)
 	f.bare = f.usual && f.width == 0 && f.prefix == "" && f.suffix == ""
 	return f, nil
 }
@@ -133,14 +137,16 @@ func (f *Formatter) appendBare(text []byte, v *column.Vector, row int) []byte {
 	case column.KindBool:
 		return strconv.AppendBool(text, v.Ints[row] != 0)
 	case column.KindInt:
-		return appendUnits(text, v.Ints[row], 0)
+		return column.AppendFixed(text, v.Ints[row], 0)
 	case column.KindDecimal:
 		return f.appendDecimal(text, v, row)
 	}
 	value := v.Floats()[row]
 	switch {
+	case f.natural && 1e-6 <= math.Abs(value) && math.Abs(value) < 1e21:
+		return strconv.AppendFloat(text, value, 'f', -1, 64)
 	case f.verb == 'v':
-		return fmt.Append(text, value)
+		return strconv.AppendFloat(text, value, 'g', -1, 64)
 	case f.precision < 0:
 		return appendPlaces(text, value, 6)
 	default:
@@ -176,20 +182,16 @@ func (f *Formatter) appendDecimal(text []byte, v *column.Vector, row int) []byte
 	scale := f.valueType.Scale
 	if !v.Wide() {
 		if v.Type.Scale == scale {
-			return appendUnits(text, v.Ints[row], scale)
+			return column.AppendFixed(text, v.Ints[row], scale)
 		}
 		if units, fits := column.Rescale(v.Ints[row], v.Type.Scale, scale); fits {
-			return appendUnits(text, units, scale)
+			return column.AppendFixed(text, units, scale)
 		}
 	}
 	if units, fits := column.RoundUnits(v.Decimal(row), scale); fits {
-		return appendUnits(text, units, scale)
+		return column.AppendFixed(text, units, scale)
 	}
 	return append(text, v.Decimal(row).StringFixed(int32(scale))...)
-}
-
-func appendUnits(text []byte, units int64, scale uint8) []byte {
-	return column.AppendFixed(text, units, scale)
 }
 
 // appendPlaces is strconv.AppendFloat in the format 'f'. Where it can, it scales
@@ -211,5 +213,5 @@ func appendPlaces(text []byte, value float64, places int) []byte {
 	if value < 0 {
 		text = append(text, '-')
 	}
-	return appendUnits(text, int64(units), uint8(places))
+	return column.AppendFixed(text, int64(units), uint8(places))
 }

@@ -130,8 +130,7 @@ func (p *Parser) appendValue(v *column.Vector, text []byte) error {
 		}
 		v.AppendBool(value)
 	case column.KindDatetime:
-		// A copy, since the value may keep its zone's name.
-		value, err := p.time.parse(string(text))
+		value, err := p.time.parse(view(text))
 		if err != nil {
 			return err
 		}

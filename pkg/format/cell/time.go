@@ -16,8 +16,8 @@ var probeTime = time.Date(1987, time.November, 28, 9, 37, 46, 123e6, time.UTC)
 type timeLayout struct {
 	layout string
 	fixed  *fixedLayout
-	// namedZone is whether an abbreviation is all that a value says about its zone.
-	namedZone bool
+	// hasName and hasOffset are what a value says about its zone.
+	hasName, hasOffset bool
 }
 
 // checkLayout refuses a layout in which Go finds nothing to fill in, such as YYYY-MM-DD.
@@ -36,15 +36,18 @@ func compileTimeLayout(layout string) (timeLayout, error) {
 	if err := checkLayout(layout); err != nil {
 		return timeLayout{}, err
 	}
-	hasOffset := strings.Contains(layout, "-07") || strings.Contains(layout, "Z07")
 	return timeLayout{
 		layout:    layout,
 		fixed:     compileFixedLayout(layout),
-		namedZone: strings.Contains(layout, "MST") && !hasOffset,
+		hasName:   strings.Contains(layout, "MST"),
+		hasOffset: strings.Contains(layout, "-07") || strings.Contains(layout, "Z07"),
 	}, nil
 }
 
 func (l *timeLayout) parse(text string) (time.Time, error) {
+	if l.hasName {
+		text = strings.Clone(text) // It is borrowed, and the value keeps its zone's name.
+	}
 	// time.Parse would look offsets and abbreviations up in the host's zone.
 	value, err := time.ParseInLocation(l.layout, text, time.UTC)
 	if err != nil {
@@ -53,7 +56,7 @@ func (l *timeLayout) parse(text string) (time.Time, error) {
 		}
 		return value, l.explain(err)
 	}
-	if l.namedZone {
+	if l.hasName && !l.hasOffset {
 		// Go reads the clock as UTC whatever the abbreviation is.
 		if name, _ := value.Zone(); name != "UTC" && name != "GMT" && name != "+00" {
 			return value, fmt.Errorf("the zone name %q does not settle an offset; use UTC, or a numeric offset such as -0700", name)

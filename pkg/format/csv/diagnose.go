@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/runnel-etl/runnel/pkg/suggest"
 )
 
 const (
@@ -85,6 +87,9 @@ func missingHeader(c Column, names []string, cause string) error {
 	}
 	if len(names) > listedHeaders {
 		listed = append(listed, fmt.Sprintf("and %d more", len(names)-listedHeaders))
+	}
+	if hint := suggest.Hint(c.Header, names); cause == "" && hint != "" {
+		cause = "; " + hint
 	}
 	return fmt.Errorf("column %q: no header %q among %s%s", c.Name, c.Header, strings.Join(listed, ", "), cause)
 }

@@ -72,8 +72,10 @@ func (s *scanner) chooseStart(fields int) (start int, sure bool) {
 		return outside.start, sure
 	case outside.failed && outside.end < inside.start:
 		return inside.start, sure
-	case (inside.multiline || inside.fits == 0) && s.closesCleanly(s.text[outside.start:inside.start]):
-		// Both fit, but this file does break lines in cells, and the quote looks like the end of one.
+	case !s.hasStrayQuote(s.text[outside.start:max(outside.end, inside.start)], false):
+		return outside.start, sure
+	case (inside.multiline || inside.fits == 0) && !s.hasStrayQuote(s.text[outside.start:inside.start], true):
+		// Both fit, but this file does break lines in cells, and the stray quote looks like the end of one.
 		return inside.start, sure
 	default:
 		return outside.start, sure
@@ -103,14 +105,24 @@ func (s *scanner) try(start, fields int) trial {
 	return t
 }
 
-// closesCleanly reports whether the first quote in text that is not doubled ends a field.
-// The text has such a quote, and ends with a line feed.
-func (s *scanner) closesCleanly(text []byte) bool {
-	for {
-		text = text[bytes.IndexByte(text, '"')+1:]
-		if text[0] != '"' {
-			return text[0] == s.separator || text[0] == '\n' || text[0] == '\r'
+// hasStrayQuote reports whether whole lines, which start inside quotes or not,
+// have a quote that only a lazy reader accepts.
+func (s *scanner) hasStrayQuote(lines []byte, quoted bool) bool {
+	for at, b := range lines {
+		if b != '"' {
+			continue
 		}
-		text = text[1:]
+		// A doubled quote counts as one that closes and one that opens.
+		outer := byte('\n')
+		if quoted {
+			outer = lines[at+1]
+		} else if at > 0 {
+			outer = lines[at-1]
+		}
+		if outer != s.separator && outer != '"' && outer != '\n' && outer != '\r' {
+			return true
+		}
+		quoted = !quoted
 	}
+	return false
 }

@@ -36,7 +36,7 @@ func (s *scanner) moveTo(to place) { s.position, s.line = to.position, to.line }
 // open points the scanner at a file, keeping its memory. The bytes from start up to wanted will all be needed.
 func (s *scanner) open(file io.ReaderAt, size int64, separator byte, start, wanted int64, sizes readSizes) {
 	s.window = window{
-		file: file, size: size, wanted: wanted, sizes: sizes, separator: separator, origin: start,
+		file: file, size: size, wanted: max(wanted, start), sizes: sizes, separator: separator, origin: start,
 		text: s.text[:0], plainStops: s.plainStops, quotedStops: s.quotedStops,
 	}
 	s.line = 0
@@ -211,6 +211,8 @@ func (s *scanner) misfit(start place, fields, want int) *Error {
 	cause := fmt.Errorf("%w: this record has %d and the first has %d", ErrFieldCount, fields, want)
 	if lines := s.line - start.line; lines > 1 {
 		cause = fmt.Errorf("%w; a quote makes it run on for %d lines", cause, lines)
+	} else if hasLoneReturn(s.record(start)) {
+		cause = fmt.Errorf("%w; it holds a carriage return, which alone does not end a line", cause)
 	}
 	return &Error{Line: start.line, Field: -1, Record: clip(s.record(start), keptRecordBytes), Cause: cause}
 }

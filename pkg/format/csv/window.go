@@ -11,7 +11,7 @@ import (
 )
 
 // readSizes bounds one read of the file. Reads are large up to the offset that
-// is known to be wanted, and small past it.
+// is known to be wanted. Past it they start small, and grow with the distance.
 type readSizes struct{ small, large int }
 
 var usualReadSizes = readSizes{small: 64 << 10, large: 1 << 20}
@@ -56,7 +56,7 @@ func (w *window) slide() error {
 	w.position, w.whole, w.filled = 0, 0, kept
 
 	from := w.origin + int64(kept)
-	length := min(max(w.wanted-from, 0)+int64(w.sizes.small), int64(w.sizes.large))
+	length := min(max(w.wanted-from, from-w.wanted)+int64(w.sizes.small), int64(w.sizes.large))
 	length = min(max(length, int64(min(kept, MaxRecordBytes+len("\r\n")-kept))), w.size-from)
 	const slack = 1 + 64 // For an added line feed, and to mark whole words.
 	if needed := kept + int(length) + slack; needed > cap(w.text) {
