@@ -108,16 +108,10 @@ func (p *Policy) Decide(candidates []Candidate) (decision Decision, runID int, e
 	if len(candidates) == 0 {
 		return NoGo, 0, nil
 	}
-	batch := column.NewBatch(candidateSchema, candidateSchema.All())
-	batch.Rows = len(candidates)
-	for i, variable := range variables {
-		for _, candidate := range candidates {
-			batch.Columns[i].AppendValue(variable.lookUp(candidate))
-		}
-	}
-	for _, row := range p.rank(candidates, batch) {
+	for _, row := range p.rank(candidates) {
+		candidate := asBatch(candidates[row : row+1])
 		for i, rule := range p.rules {
-			holds, err := rule.holds(batch, row)
+			holds, err := rule.holds(candidate)
 			if err != nil {
 				return NoGo, 0, fmt.Errorf("dependency policy %q rule %d on run %d: %w", p.Name, i+1, candidates[row].RunID, err)
 			}
@@ -129,8 +123,19 @@ func (p *Policy) Decide(candidates []Candidate) (decision Decision, runID int, e
 	return Wait, 0, nil
 }
 
-func (p *Policy) rank(candidates []Candidate, batch *column.Batch) []int {
-	keys := p.order.NewEncoder().Encode(batch)
+func asBatch(candidates []Candidate) *column.Batch {
+	batch := column.NewBatch(candidateSchema, candidateSchema.All())
+	batch.Rows = len(candidates)
+	for i, variable := range variables {
+		for _, candidate := range candidates {
+			batch.Columns[i].AppendValue(variable.lookUp(candidate))
+		}
+	}
+	return batch
+}
+
+func (p *Policy) rank(candidates []Candidate) []int {
+	keys := p.order.NewEncoder().Encode(asBatch(candidates))
 	rows := make([]int, len(candidates))
 	for row := range rows {
 		rows[row] = row

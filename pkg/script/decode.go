@@ -109,7 +109,7 @@ func (d decoder) text(value *Value, target reflect.Value, what label) bool {
 		return false
 	}
 	if len(what.choices) > 0 && !slices.Contains(what.choices, value.Text) {
-		d.Errorf(value.Span, "%s must be %s, not %q", what, oneOf(what.choices), value.Text).guess(value.Text, slices.Values(what.choices))
+		d.Errorf(value.Span, "%s must be %s, not %q", what, oneOf(what.choices), value.Text).suggest(value.Text, slices.Values(what.choices))
 		return false
 	}
 	if target.Type() == textType {

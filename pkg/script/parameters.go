@@ -4,10 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"math/big"
 	"strconv"
 	"strings"
+
+	"github.com/shopspring/decimal"
 )
 
 // Untyped is a parameter given on the command line. It satisfies any type that
@@ -84,7 +85,7 @@ func pasteNumber(value any) (string, error) {
 	return "", mismatch(value, "a number")
 }
 
-// maxDigits bounds a number, as converting one costs the square of its length.
+// maxDigits bounds a number and its exponent, as converting one costs the square of its length.
 const maxDigits = 400
 
 var errNotNumber = errors.New("not a number")
@@ -98,11 +99,11 @@ func numberText(text string, base int) (string, error) {
 	if whole, ok := new(big.Int).SetString(text, base); ok {
 		return whole.String(), nil
 	}
-	number, err := strconv.ParseFloat(text, 64)
-	if err != nil || math.IsInf(number, 0) || math.IsNaN(number) {
+	number, err := decimal.NewFromString(text)
+	if err != nil || number.Exponent() > maxDigits || number.Exponent() < -maxDigits {
 		return "", errNotNumber
 	}
-	text = strconv.FormatFloat(number, 'f', -1, 64)
+	text = number.String()
 	if _, places, fractional := strings.Cut(text, "."); fractional {
 		text += strings.Repeat("0", max(0, 6-len(places)))
 	}

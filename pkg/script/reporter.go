@@ -1,13 +1,21 @@
 package script
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
+
+	"github.com/runnel-etl/runnel/pkg/expression"
+	"github.com/runnel-etl/runnel/pkg/suggest"
 )
 
-// maxListed is how many errors, and how many warnings, a reporter keeps.
-const maxListed = 200
+const (
+	// maxListed is how many errors, and how many warnings, a reporter keeps.
+	maxListed = 200
+	// maxSuggested is the longest word to get a suggestion, which costs the square of its length.
+	maxSuggested = 100
+)
 
 // Reporter collects diagnostics. It is not safe for concurrent use.
 type Reporter struct {
@@ -41,6 +49,18 @@ func (r *Reporter) Errorf(at Span, format string, args ...any) *Diagnostic {
 // Warnf reports something that does not stop a run. The caller may set the result's Hint.
 func (r *Reporter) Warnf(at Span, format string, args ...any) *Diagnostic {
 	return r.report(at, true, format, args)
+}
+
+// Expression reports the error, if any, from compiling the expression in text.
+// Each of an expression.Errors is placed at its own part of the text.
+func (r *Reporter) Expression(text Text, err error) {
+	mistakes, placed := errors.AsType[expression.Errors](err)
+	for _, mistake := range mistakes {
+		r.Errorf(text.Part(mistake.Offset, mistake.Length), "%s", mistake.Message).Hint = mistake.Hint
+	}
+	if err != nil && !placed {
+		r.Errorf(text.Span, "%v", err)
+	}
 }
 
 // Add takes over diagnostics made elsewhere, such as those of Load.
@@ -112,10 +132,13 @@ func (r *Reporter) syntax(at Span, format string, args ...any) *Diagnostic {
 // listed is false for a diagnostic that was dropped, and so deserves no more work.
 func (d *Diagnostic) listed() bool { return d.Message != "" }
 
-// suggest sets the hint to the candidate that the word may be a slip for.
+// suggest sets the hint to the candidate that the word may be a slip for, if there is one.
 func (d *Diagnostic) suggest(word string, candidates iter.Seq[string]) {
-	if d.listed() {
-		d.Hint = hint(word, slices.Sorted(candidates))
+	if !d.listed() || len(word) > maxSuggested {
+		return
+	}
+	if hint := suggest.Hint(word, slices.Sorted(candidates)); hint != "" {
+		d.Hint = hint
 	}
 }
 
@@ -125,8 +148,3 @@ func (d *Diagnostic) seeFirst(at Span) {
 		d.Hint = fmt.Sprintf("the first is on line %d", at.Position().Line)
 	}
 }
-
-func hint(_ string, candidates []string) string { return fmt.Sprint("there are: ", candidates) }
-
-// guess is suggest for a message that has no need of a list.
-func (d *Diagnostic) guess(word string, candidates iter.Seq[string]) { d.suggest(word, candidates) }

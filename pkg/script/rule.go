@@ -1,23 +1,47 @@
 package script
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/expression"
 )
 
-type rule struct{ decision Decision }
-
-func compileRule(settings ruleSettings, _ *Reporter) rule {
-	return rule{Decision(slices.Index(decisionNames, settings.Command))}
+// ruleScope shows a candidate as nrs and, in the older spelling, as e.
+var ruleScope = expression.Scope{
+	Inputs:    []expression.Input{{Alias: "nrs", Schema: candidateSchema}, {Alias: "e", Schema: candidateSchema}},
+	Constants: statusConstants,
 }
 
-func (r rule) holds(*column.Batch, int) (bool, error) { return false, errors.ErrUnsupported }
+// rule is one line of a policy. Its condition is nil if a mistake was reported.
+type rule struct {
+	decision  Decision
+	condition *expression.Expression
+}
 
-// Expression reports the mistakes that compiling the expression in text gave.
-func (r *Reporter) Expression(text Text, err error) {
-	if err != nil {
-		r.Errorf(text.Span, "%v", err)
+func compileRule(settings ruleSettings, reporter *Reporter) rule {
+	text, command := settings.Condition, slices.Index(decisionNames, settings.Command)
+	if !text.Present() {
+		return rule{}
 	}
+	switch condition, err := expression.Compile(text.Value, ruleScope); {
+	case err != nil:
+		reporter.Expression(text, err)
+	case condition.Type().Kind != column.KindBool:
+		reporter.Errorf(text.Span, "a rule's expression must be a bool, not %s", condition.Type())
+	case condition.UsesNow():
+		reporter.Errorf(text.Span, "a rule cannot use time.Now(), as every daemon must reach the same decision")
+	case command >= 0:
+		return rule{Decision(command), condition}
+	}
+	return rule{}
+}
+
+// holds reports whether the rule is true of the one candidate in a batch.
+func (r rule) holds(candidate *column.Batch) (bool, error) {
+	if r.condition == nil {
+		return false, nil
+	}
+	rows, err := r.condition.NewEvaluator().Select(1, candidate, candidate)
+	return len(rows) > 0, err
 }

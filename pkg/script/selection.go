@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/runnel-etl/runnel/pkg/suggest"
 )
 
 // Affected returns the nodes that a run from these start nodes executes, and
@@ -49,7 +51,7 @@ func (s *Script) startNodes(names []string) (map[*Node]bool, error) {
 		if node != nil {
 			starts[node] = true
 		} else if name != "" {
-			unknown = append(unknown, fmt.Errorf("unknown start node %q; %s", name, hint(name, slices.Sorted(maps.Keys(s.byName)))))
+			unknown = append(unknown, s.unknownStartNode(name))
 		}
 	}
 	if len(starts) == 0 {
@@ -58,4 +60,11 @@ func (s *Script) startNodes(names []string) (map[*Node]bool, error) {
 		}
 	}
 	return starts, errors.Join(unknown...)
+}
+
+func (s *Script) unknownStartNode(name string) error {
+	if hint := suggest.Hint(name, slices.Sorted(maps.Keys(s.byName))); hint != "" {
+		return fmt.Errorf("unknown start node %q; %s", name, hint)
+	}
+	return fmt.Errorf("unknown start node %q", name)
 }

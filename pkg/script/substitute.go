@@ -152,7 +152,7 @@ func (s substitution) resolve(found reference, at Span) resolution {
 	} else {
 		diagnostic := s.reporter.Errorf(at, "parameter %q is not set", found.name)
 		diagnostic.Hint = "give it in the file of --params, or as --set " + found.name + "=VALUE"
-		diagnostic.guess(found.name, maps.Keys(s.parameters))
+		diagnostic.suggest(found.name, maps.Keys(s.parameters))
 	}
 	if found.kind == "string" {
 		return resolution{found.name, true}

@@ -1,0 +1,5 @@
+nodes:
+  a:
+    desc: {folder}
+    type: file_table
+   w: {name: a}
