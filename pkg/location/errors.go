@@ -91,3 +91,9 @@ func describeMissing(err error) error {
 	}
 	return err
 }
+
+// opaque keeps a cause's text and hides its identity, so that a missing key
+// file, say, cannot pass for a missing data file.
+func opaque(subject string, cause error) error {
+	return errors.New(subject + ": " + cause.Error())
+}

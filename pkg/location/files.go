@@ -37,7 +37,7 @@ type Options struct {
 // and marks the failures worth repeating as transient; Files does the repeating.
 type driver interface {
 	stat(ctx context.Context, at address) (Info, error)
-	open(ctx context.Context, at address, version Info) (Reader, error)
+	open(ctx context.Context, at address, version Info) (source, error)
 	// list returns the entries of prefix's folder. It may leave out those
 	// that do not start with prefix's name.
 	list(ctx context.Context, prefix address) ([]entry, error)
@@ -45,6 +45,14 @@ type driver interface {
 	move(ctx context.Context, from, to address) error
 	remove(ctx context.Context, at address) error
 	close() error
+}
+
+// source is a driver's open file. Reads stay within the size of its version.
+type source interface {
+	io.ReaderAt
+	io.Closer
+	// verify returns ErrChanged if what was read may be of another version.
+	verify() error
 }
 
 // entry is one name in a folder.
@@ -69,8 +77,15 @@ func New(options Options) *Files {
 }
 
 func newFiles(options Options, limits patience) *Files {
+	web := &webDriver{caPath: options.CAPath, stall: limits.stall}
 	return &Files{
-		drivers: map[string]driver{schemeLocal: localDriver{}},
+		drivers: map[string]driver{
+			schemeLocal: localDriver{},
+			schemeHTTP:  web,
+			schemeHTTPS: web,
+			schemeS3:    &s3Driver{options: options, limits: limits, sizes: defaultS3Sizes},
+			schemeSFTP:  &sftpDriver{options: options, limits: limits},
+		},
 		secrets: &secrets{configured: options.Credentials},
 		retry:   limits.retry,
 	}
@@ -121,16 +136,21 @@ func (f *Files) Stat(ctx context.Context, url string) (Info, error) {
 // lasts. If the file is not that version, or stops being it, then Open, a read
 // or Close returns ErrChanged: trust what was read only after Close.
 func (f *Files) Open(ctx context.Context, url string, version Info) (Reader, error) {
-	reader, err := call(ctx, f, "open", url, func(d driver, at address) (Reader, error) { return d.open(ctx, at, version) })
+	reader, err := call(ctx, f, "open", url, func(d driver, at address) (source, error) { return d.open(ctx, at, version) })
 	if err != nil {
 		return nil, describeMissing(err)
 	}
-	return &versionReader{ctx: ctx, files: f, url: url, size: version.Size, reader: reader}, nil
+	return &versionReader{ctx: ctx, files: f, url: url, size: version.Size, source: reader}, nil
 }
 
 // ReadAll returns a whole file, and refuses one of more than limit bytes.
 func (f *Files) ReadAll(ctx context.Context, url string, limit int64) ([]byte, error) {
-	info, err := f.Stat(ctx, url)
+	info, err := call(ctx, f, "stat", url, func(d driver, at address) (Info, error) {
+		if web, ok := d.(*webDriver); ok {
+			return web.statUpTo(ctx, at, min(limit, noLimit))
+		}
+		return d.stat(ctx, at)
+	})
 	if err != nil {
 		return nil, err
 	}

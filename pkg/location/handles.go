@@ -15,7 +15,7 @@ type versionReader struct {
 	files  *Files
 	url    string
 	size   int64
-	reader Reader
+	source source
 }
 
 func (r *versionReader) ReadAt(buffer []byte, offset int64) (int, error) {
@@ -40,7 +40,7 @@ func (r *versionReader) fill(buffer []byte, offset int64) error {
 	err := r.files.hook.before("read", r.url)
 	for err == nil && len(buffer) > 0 {
 		err = r.files.retry.do(r.ctx, func() error {
-			count, err := r.reader.ReadAt(buffer, offset)
+			count, err := r.source.ReadAt(buffer, offset)
 			buffer, offset = buffer[count:], offset+int64(count)
 			switch {
 			case count > 0 && isTransient(err):
@@ -57,7 +57,8 @@ func (r *versionReader) fill(buffer []byte, offset int64) error {
 }
 
 func (r *versionReader) Close() error {
-	return describeMissing(describe("read", r.url, r.reader.Close()))
+	err := errors.Join(r.source.Close(), r.files.retry.do(r.ctx, r.source.verify))
+	return describeMissing(describe("read", r.url, err))
 }
 
 // wholeWriter refuses to commit a file that has lost a write.

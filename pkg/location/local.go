@@ -41,7 +41,7 @@ func fileVersion(file fs.FileInfo, err error) (Info, error) {
 // expect returns a check that a file is still the wanted version.
 func expect(wanted Info) func(Info, error) error {
 	return func(found Info, err error) error {
-		if err == nil && found.Version != wanted.Version {
+		if err == nil && (found.Version != wanted.Version || found.Size != wanted.Size) {
 			return ErrChanged
 		}
 		return err
@@ -52,7 +52,7 @@ func (localDriver) stat(_ context.Context, at address) (Info, error) {
 	return fileVersion(os.Stat(at.String()))
 }
 
-func (d localDriver) open(ctx context.Context, at address, version Info) (Reader, error) {
+func (d localDriver) open(ctx context.Context, at address, version Info) (source, error) {
 	// Opening a pipe would block, so look first.
 	if err := expect(version)(d.stat(ctx, at)); err != nil {
 		return nil, err
@@ -69,9 +69,7 @@ type localReader struct {
 	version Info
 }
 
-func (r localReader) Close() error {
-	return errors.Join(expect(r.version)(fileVersion(os.Stat(r.Name()))), r.File.Close())
-}
+func (r localReader) verify() error { return expect(r.version)(fileVersion(os.Stat(r.Name()))) }
 
 func (localDriver) list(_ context.Context, prefix address) ([]entry, error) {
 	folder := filepath.Dir(prefix.String())

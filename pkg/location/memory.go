@@ -104,7 +104,7 @@ func (d *memoryDriver) stat(_ context.Context, at address) (Info, error) {
 	return info, err
 }
 
-func (d *memoryDriver) open(ctx context.Context, at address, version Info) (Reader, error) {
+func (d *memoryDriver) open(ctx context.Context, at address, version Info) (source, error) {
 	content, info, err := d.get(at.path)
 	if err := expect(version)(info, err); err != nil {
 		return nil, err
@@ -117,7 +117,9 @@ type memoryReader struct {
 	check func() error
 }
 
-func (r memoryReader) Close() error { return r.check() }
+func (r memoryReader) verify() error { return r.check() }
+
+func (memoryReader) Close() error { return nil }
 
 func (d *memoryDriver) list(_ context.Context, prefix address) ([]entry, error) {
 	d.mutex.Lock()

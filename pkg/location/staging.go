@@ -41,6 +41,9 @@ func (f *Files) RemoveStaging(ctx context.Context, destination, tokenPrefix stri
 			err = errors.Join(err, f.Remove(ctx, prefix.sibling(entry.name).String()))
 		}
 	}
+	if store, ok := f.drivers[prefix.scheme].(*s3Driver); ok && err == nil {
+		store.abortUploads(ctx, prefix)
+	}
 	return err
 }
 

@@ -55,6 +55,9 @@ func parse(url string) (address, error) {
 	if authority == "" {
 		return address{}, fmt.Errorf("%s: a host or bucket must follow %s://", Redact(url), scheme)
 	}
+	if scheme == schemeS3 && strings.ContainsAny(authority, "@:") {
+		return address{}, errors.New("an S3 URL is s3://bucket/key; credentials come from the AWS settings, and the server from AWS_ENDPOINT_URL")
+	}
 	if _, err := neturl.Parse(scheme + "://" + authority); err != nil {
 		// Neither the URL nor the cause is shown: a malformed password cannot be told from the rest.
 		return address{}, fmt.Errorf("the user, host or port of an %s:// URL is malformed; percent-encode punctuation in a password", scheme)

@@ -1,0 +1,261 @@
+package location
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	neturl "net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	partsInFlight = 3
+	maximumParts  = 10000
+	// partsPerSize parts are uploaded before their size doubles, so that any file fits in maximumParts.
+	partsPerSize = 1000
+	abortTime    = 10 * time.Second
+)
+
+type s3Sizes struct {
+	uploadPart int
+	// copyPart is also the largest object that is copied in one call; S3 allows 5 GB.
+	copyPart int64
+	listPage int32
+}
+
+var defaultS3Sizes = s3Sizes{uploadPart: 8 << 20, copyPart: 512 << 20, listPage: 1000}
+
+// rewound returns the input with a fresh body, since a failed request may still be reading the old one.
+func rewound[In any](input *In) *In {
+	fresh := func(body io.Reader) io.Reader {
+		content, _ := body.(*bytes.Reader)
+		return io.NewSectionReader(content, 0, content.Size())
+	}
+	again := *input
+	switch again := any(&again).(type) {
+	case *s3.PutObjectInput:
+		again.Body = fresh(again.Body)
+	case *s3.UploadPartInput:
+		again.Body = fresh(again.Body)
+	}
+	return &again
+}
+
+func isSlow(input any) bool {
+	switch input.(type) {
+	case *s3.CopyObjectInput, *s3.UploadPartCopyInput, *s3.CompleteMultipartUploadInput:
+		return true
+	}
+	return false
+}
+
+// upload is a multipart upload, whose object appears only when it completes.
+type upload struct {
+	driver *s3Driver
+	at     address
+	id     *string
+	group  *errgroup.Group
+	ctx    context.Context // ends when a part fails
+	cancel context.CancelFunc
+	count  int32
+
+	mutex sync.Mutex
+	parts []types.CompletedPart
+}
+
+func (d *s3Driver) startUpload(ctx context.Context, at address) (*upload, error) {
+	started, err := send(ctx, d, at.authority, (*s3.Client).CreateMultipartUpload, &s3.CreateMultipartUploadInput{Bucket: &at.authority, Key: at.key()})
+	if err != nil {
+		return nil, err
+	}
+	u := &upload{driver: d, at: at, id: started.UploadId}
+	ctx, u.cancel = context.WithCancel(ctx)
+	u.group, u.ctx = errgroup.WithContext(ctx)
+	u.group.SetLimit(partsInFlight)
+	return u, nil
+}
+
+// add starts the next part once there is room for it, and reports an earlier part's failure.
+func (u *upload) add(transfer func(number *int32) (etag *string, err error)) error {
+	if u.ctx.Err() != nil {
+		return context.Cause(u.ctx)
+	}
+	u.count++
+	number := u.count
+	u.group.Go(func() error {
+		etag, err := transfer(&number)
+		u.mutex.Lock()
+		defer u.mutex.Unlock()
+		u.parts = append(u.parts, types.CompletedPart{PartNumber: &number, ETag: etag})
+		return err
+	})
+	return nil
+}
+
+func (u *upload) complete(ctx context.Context) error {
+	defer u.cancel()
+	if err := u.group.Wait(); err != nil {
+		return err
+	}
+	slices.SortFunc(u.parts, func(a, b types.CompletedPart) int { return int(*a.PartNumber - *b.PartNumber) })
+	_, err := send(ctx, u.driver, u.at.authority, (*s3.Client).CompleteMultipartUpload, &s3.CompleteMultipartUploadInput{
+		Bucket: &u.at.authority, Key: u.at.key(), UploadId: u.id, MultipartUpload: &types.CompletedMultipartUpload{Parts: u.parts},
+	})
+	return err
+}
+
+func (u *upload) abort() {
+	u.cancel()
+	_ = u.group.Wait()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(u.ctx), abortTime)
+	defer cancel()
+	u.driver.abortUpload(ctx, u.at.authority, u.at.key(), u.id)
+}
+
+// abortUpload only saves storage, and needs a permission of its own, so its failure is nobody's.
+func (d *s3Driver) abortUpload(ctx context.Context, bucket string, key, id *string) {
+	_, _ = send(ctx, d, bucket, (*s3.Client).AbortMultipartUpload, &s3.AbortMultipartUploadInput{Bucket: &bucket, Key: key, UploadId: id})
+}
+
+// abortUploads discards the parts left by writers that crashed, which no listing of objects shows.
+func (d *s3Driver) abortUploads(ctx context.Context, prefix address) {
+	left, err := send(ctx, d, prefix.authority, (*s3.Client).ListMultipartUploads, &s3.ListMultipartUploadsInput{Bucket: &prefix.authority, Prefix: prefix.key()})
+	if err != nil {
+		return
+	}
+	for _, upload := range left.Uploads {
+		if strings.HasPrefix(aws.ToString(upload.Key), *prefix.key()) {
+			d.abortUpload(ctx, prefix.authority, upload.Key, upload.UploadId)
+		}
+	}
+}
+
+func (d *s3Driver) create(ctx context.Context, at address) (Writer, error) {
+	final := at.sibling(finalName(at.name(), func() []entry { return nil }))
+	return &s3Writer{ctx: ctx, driver: d, at: at, partSize: d.sizes.uploadPart}, d.refuseFolder(ctx, final)
+}
+
+// s3Writer sends a small file in one request, and a larger one in parts while it is being written.
+type s3Writer struct {
+	ctx      context.Context
+	driver   *s3Driver
+	at       address
+	partSize int
+	buffer   []byte
+	upload   *upload
+}
+
+func (w *s3Writer) Write(data []byte) (done int, err error) {
+	for done < len(data) {
+		if len(w.buffer) == w.partSize {
+			if err := w.sendPart(); err != nil {
+				return done, err
+			}
+			if w.upload.count%partsPerSize == 0 {
+				w.partSize *= 2
+			}
+			w.buffer = make([]byte, 0, w.partSize)
+		}
+		count := min(len(data)-done, w.partSize-len(w.buffer))
+		w.buffer = append(w.buffer, data[done:done+count]...)
+		done += count
+	}
+	return done, nil
+}
+
+func (w *s3Writer) sendPart() (err error) {
+	if w.upload == nil {
+		if w.upload, err = w.driver.startUpload(w.ctx, w.at); err != nil {
+			return err
+		}
+	}
+	body := bytes.NewReader(w.buffer)
+	return w.upload.add(func(number *int32) (*string, error) {
+		part, err := send(w.upload.ctx, w.driver, w.at.authority, (*s3.Client).UploadPart,
+			&s3.UploadPartInput{Bucket: &w.at.authority, Key: w.at.key(), UploadId: w.upload.id, PartNumber: number, Body: body})
+		if err != nil {
+			return nil, err
+		}
+		return part.ETag, nil
+	})
+}
+
+func (w *s3Writer) Commit() error {
+	if w.upload == nil {
+		_, err := send(w.ctx, w.driver, w.at.authority, (*s3.Client).PutObject,
+			&s3.PutObjectInput{Bucket: &w.at.authority, Key: w.at.key(), Body: bytes.NewReader(w.buffer)})
+		return err
+	}
+	if err := w.sendPart(); err != nil {
+		return err
+	}
+	return w.upload.complete(w.ctx)
+}
+
+func (w *s3Writer) Abort() {
+	if w.upload != nil {
+		w.upload.abort()
+	}
+}
+
+func (d *s3Driver) move(ctx context.Context, from, to address) error {
+	info, err := d.head(ctx, from)
+	if err != nil {
+		return err
+	}
+	if info.Size > d.sizes.copyPart {
+		err = d.copyInParts(ctx, from, to, info.Size)
+	} else {
+		_, err = send(ctx, d, to.authority, (*s3.Client).CopyObject, &s3.CopyObjectInput{Bucket: &to.authority, Key: to.key(), CopySource: copySource(from)})
+	}
+	if err != nil {
+		return err
+	}
+	return d.remove(ctx, from)
+}
+
+func copySource(from address) *string {
+	return aws.String(strings.NewReplacer("+", "%20", "%2F", "/").Replace(neturl.QueryEscape(from.authority + from.path)))
+}
+
+func (d *s3Driver) copyInParts(ctx context.Context, from, to address, size int64) (err error) {
+	upload, err := d.startUpload(ctx, to)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			upload.abort()
+		}
+	}()
+	partSize := max(d.sizes.copyPart, size/maximumParts+1)
+	for start := int64(0); start < size && err == nil; start += partSize {
+		span := rangeHeader(start, min(start+partSize, size))
+		err = upload.add(func(number *int32) (*string, error) {
+			part, err := send(upload.ctx, d, to.authority, (*s3.Client).UploadPartCopy, &s3.UploadPartCopyInput{
+				Bucket: &to.authority, Key: to.key(), UploadId: upload.id, PartNumber: number, CopySource: copySource(from), CopySourceRange: &span,
+			})
+			if err != nil || part.CopyPartResult == nil {
+				return nil, err
+			}
+			return part.CopyPartResult.ETag, nil
+		})
+	}
+	if err = cmp.Or(upload.group.Wait(), err); err != nil {
+		return err
+	}
+	// A rival may have finished this move during the copy.
+	if _, err := d.head(ctx, from); err != nil {
+		return err
+	}
+	return upload.complete(ctx)
+}
