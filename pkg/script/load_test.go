@@ -157,7 +157,7 @@ nodes:
 
 func TestKindsAddTheirOwnMistakes(t *testing.T) {
 	loaded, diagnostics := script.Load(&script.Source{
-		URL: "s.yaml", Text: "nodes:\n  a: {type: file_table, strat_policy: manual, w: {}}\n  b: {type: file_table, w: {name: b}}",
+		URL: "s.yaml", Text: "nodes:\n  a: {type: file_table, start_polcy: manual, w: {}}\n  b: {type: file_table, w: {name: b}}",
 	})
 	reporter := script.NewReporter()
 	reporter.Add(diagnostics)
@@ -294,7 +294,7 @@ func FuzzLoad(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, yaml bool) {
 		source := &script.Source{URL: map[bool]string{true: "s.yaml", false: "s.json"}[yaml], Text: text, Parameters: parameters}
 		loaded, diagnostics := script.Load(source)
-		diagnostics.Redact(func(text string) string { return strings.ReplaceAll(text, "a", "***") })
+		diagnostics = diagnostics.Redact(func(text string) string { return strings.ReplaceAll(text, "a", "***") })
 		require.Equal(t, len(diagnostics) == 0, diagnostics.Error() == "")
 		if loaded == nil {
 			require.Error(t, diagnostics.Err())

@@ -56,7 +56,7 @@ func TestRedactSeesTheLineBeforeItIsClipped(t *testing.T) {
 		URL: secret + "/s.json", Text: `{"nodes": {"a": {"type": "x", "desc": "` + secret + `", "start_policy": "soon"}}}`,
 	})
 	require.Contains(t, diagnostics.Error(), "hunter2")
-	diagnostics.Redact(func(text string) string { return strings.ReplaceAll(text, secret, "https://***@host") })
+	diagnostics = diagnostics.Redact(func(text string) string { return strings.ReplaceAll(text, secret, "https://***@host") })
 	assert.NotContains(t, diagnostics.Error(), "hunter2")
 	assert.Equal(t, `"soon"`, underlined(diagnostics[0]))
 }
