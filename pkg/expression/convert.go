@@ -136,10 +136,7 @@ func decimalsToFloats(out *column.Vector, arguments []operand, count int) *failu
 		// A float vector has no other use for Bytes.
 		text := appendValue(out.Bytes, in, i)
 		out.Bytes = text[:0]
-		var err error
-		if results[i], err = parseFloat(viewOf(text)); err != nil {
-			return failAt(i, err)
-		}
+		results[i], _ = strconv.ParseFloat(viewOf(text), 64) // Past the largest float, the nearest is Inf.
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/expression/internal/pattern"
 )
 
 // node is one step of a compiled expression.
@@ -66,7 +67,7 @@ type call struct {
 	// safe means that the kernel never fails.
 	safe bool
 	// needs, if set, is what the rows for which a bool kernel gives true have in common.
-	needs *textNeed
+	needs *pattern.Need
 }
 
 func (c *call) evaluate(m *machine, rows []int32) (operand, *failure) {

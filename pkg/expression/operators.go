@@ -29,7 +29,7 @@ var operators = map[string]Function{
 // promotions holds the conversion from a kind of argument to a kind of parameter.
 var promotions = map[[2]kind]signature{
 	{kindInt, asFloat}:     safe(intsToFloats, kindFloat, kindInt),
-	{kindDecimal, asFloat}: checked(decimalsToFloats, kindFloat, kindDecimal),
+	{kindDecimal, asFloat}: safe(decimalsToFloats, kindFloat, kindDecimal),
 	{kindInt, asDecimal}:   safe(intsToDecimals, kindDecimal, kindInt),
 }
 
