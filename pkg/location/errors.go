@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"syscall"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -96,4 +97,9 @@ func describeMissing(err error) error {
 // file, say, cannot pass for a missing data file.
 func opaque(subject string, cause error) error {
 	return errors.New(subject + ": " + cause.Error())
+}
+
+// isAbsent counts a path that leads through a file as absent too.
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 	"strings"
 )
@@ -211,7 +210,7 @@ func (f *Files) Move(ctx context.Context, staged, destination string) error {
 // Remove deletes a file, if it exists.
 func (f *Files) Remove(ctx context.Context, url string) error {
 	_, err := call(ctx, f, "remove", url, func(d driver, at address) (struct{}, error) { return struct{}{}, d.remove(ctx, at) })
-	if errors.Is(err, fs.ErrNotExist) {
+	if isAbsent(err) {
 		return nil
 	}
 	return err
@@ -224,7 +223,7 @@ func (f *Files) list(ctx context.Context, prefix address) ([]entry, error) {
 		prefix.path = "./"
 	}
 	entries, err := call(ctx, f, "list", prefix.String(), func(d driver, at address) ([]entry, error) { return d.list(ctx, at) })
-	if errors.Is(err, fs.ErrNotExist) {
+	if isAbsent(err) {
 		return nil, nil
 	}
 	return slices.DeleteFunc(entries, func(e entry) bool { return !strings.HasPrefix(e.name, prefix.name()) }), err

@@ -1,6 +1,7 @@
 package location
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	neturl "net/url"
@@ -13,7 +14,9 @@ import (
 // Conceal returns text as [Redact] does, fit to be stored, and remembers the
 // secrets so that this Files can still open the concealed URLs, and those made
 // from them by filling in {parameters} or changing the path. Other processes
-// need [Options.Credentials]. The result does not depend on the secrets.
+// need [Options.Credentials]. The result does not depend on the secrets, except
+// that URLs which differ only in a query's secret are numbered to keep them
+// apart: such a secret may be what selects the file.
 func (f *Files) Conceal(text string) string {
 	return hideSecrets(text, f.secrets.remember)
 }
@@ -28,22 +31,49 @@ type secrets struct {
 }
 
 type rememberedURL struct {
-	concealed string
-	values    map[string]string
+	redacted string
+	shape    string // redacted, without the names of its parameters
+	marker   string
+	values   map[string]string
 }
 
-func (s *secrets) remember(concealed string, values map[string]string) {
-	concealed = unescapeJSON(concealed)
-	if at, err := parse(concealed); err == nil {
-		concealed = at.String()
+func (s *secrets) remember(redacted string, values map[string]string) (marker string) {
+	redacted = unescapeJSON(redacted)
+	if at, err := parse(redacted); err == nil {
+		redacted = at.String()
 	}
 	for name, value := range values {
 		values[name] = unescapeJSON(value)
 	}
+	url := rememberedURL{redacted, syntax().parameter.ReplaceAllString(redacted, "{}"), hidden, values}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.remembered = slices.DeleteFunc(s.remembered, func(r rememberedURL) bool { return r.concealed == concealed })
-	s.remembered = append(s.remembered, rememberedURL{concealed, values})
+	rivals := 0
+	for i, other := range s.remembered {
+		if other.shape != url.shape {
+			continue
+		}
+		if sameQuerySecrets(other.values, values) {
+			url.marker = other.marker
+			s.remembered = append(slices.Delete(s.remembered, i, i+1), url)
+			return url.marker
+		}
+		rivals++
+	}
+	if rivals > 0 {
+		url.marker = fmt.Sprintf("%s-%d", hidden, rivals+1)
+	}
+	s.remembered = append(s.remembered, url)
+	return url.marker
+}
+
+func sameQuerySecrets(a, b map[string]string) bool {
+	for name, value := range a {
+		if name != passwordName && b[name] != value {
+			return false
+		}
+	}
+	return true
 }
 
 func unescapeJSON(text string) string {
@@ -61,45 +91,56 @@ func (s *secrets) restore(at address) (address, error) {
 		return at, nil
 	}
 	var names []string
-	replaceSecrets(url, func(name, value string) string {
-		if value == hidden {
-			names = append(names, name)
+	redacted := replaceSecrets(url, func(name, value string) string {
+		if !isMarker(value) {
+			return value
+		}
+		names = append(names, name)
+		return hidden
+	})
+	complete := true
+	url = replaceSecrets(url, func(name, value string) string {
+		if isMarker(value) {
+			value = cmp.Or(s.recall(redacted, name, value), s.lookUp(at, name, len(names) == 1))
+			complete = complete && value != ""
 		}
 		return value
 	})
-	values := map[string]string{}
-	for _, name := range names {
-		if values[name] = s.recall(url, name); values[name] == "" {
-			values[name] = s.lookUp(at, name, len(names) == 1)
-		}
-		if values[name] == "" {
-			return at, missingSecret(at, names)
-		}
+	if !complete {
+		return at, missingSecret(at, names)
 	}
-	return parse(replaceSecrets(url, func(name, value string) string {
-		if value == hidden {
-			return values[name]
-		}
-		return value
-	}))
+	return parse(url)
 }
 
-// recall prefers the same URL, then a template of it, then the newest URL of the same user and server.
-func (s *secrets) recall(url, name string) string {
+// recall looks for the same URL, then a template of it, then any URL of the
+// same user and server. Among passwords the newest wins; among other secrets
+// it does not guess.
+func (s *secrets) recall(url, name, marker string) (secret string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	for _, fits := range []func(concealed string) bool{
-		func(concealed string) bool { return concealed == url },
-		func(concealed string) bool { return fills(concealed, url) },
-		func(concealed string) bool { return fills(origin(concealed), origin(url)) },
+	for _, fits := range []func(redacted string) bool{
+		func(redacted string) bool { return redacted == url },
+		func(redacted string) bool { return fills(redacted, url) },
+		func(redacted string) bool { return fills(origin(redacted), origin(url)) },
 	} {
 		for _, candidate := range slices.Backward(s.remembered) {
-			if candidate.values[name] != "" && fits(candidate.concealed) {
-				return candidate.values[name]
+			value := candidate.values[name]
+			switch {
+			case value == "" || !fits(candidate.redacted):
+			case name == passwordName:
+				return value
+			case candidate.marker != marker:
+			case secret != "" && secret != value:
+				return ""
+			default:
+				secret = value
 			}
 		}
+		if secret != "" {
+			break
+		}
 	}
-	return ""
+	return secret
 }
 
 // fills reports whether text is template with its {parameters} filled in.
@@ -126,13 +167,12 @@ func origin(url string) string {
 
 // lookUp takes a secret from the longest key of the credentials setting that covers the address.
 func (s *secrets) lookUp(at address, name string, alone bool) string {
-	var best string
-	for key := range s.configured {
+	var best, credential string
+	for key, value := range s.configured {
 		if covers(key, at) && len(key) > len(best) {
-			best = key
+			best, credential = key, value
 		}
 	}
-	credential := s.configured[best]
 	for pair := range strings.SplitSeq(strings.TrimPrefix(credential, "?"), "&") {
 		if value, ok := strings.CutPrefix(pair, name+"="); ok {
 			return value
