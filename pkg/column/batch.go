@@ -1,5 +1,10 @@
 package column
 
+import (
+	"fmt"
+	"slices"
+)
+
 // BatchRows is how many rows a producer should put in a batch: enough to spread
 // the cost of a call, few enough to stay in the processor's cache.
 const BatchRows = 4096
@@ -30,6 +35,16 @@ func (b *Batch) Reset() {
 			v.Reset(v.Type)
 		}
 	}
+}
+
+// Check returns an error unless every column has Rows values.
+func (b *Batch) Check() error {
+	for i, v := range b.Columns {
+		if v != nil && v.Len() != b.Rows {
+			return fmt.Errorf("column %d has %d values for %d rows", i, v.Len(), b.Rows)
+		}
+	}
+	return nil
 }
 
 // Size returns the bytes that the values take in memory.
@@ -81,6 +96,23 @@ func (b *Batch) RangeSize(start, end int) int {
 	return size
 }
 
+// Reserve makes room for that many more rows like those of sample, which spares
+// the copies of growing step by step.
+func (b *Batch) Reserve(sample *Batch, rows int) {
+	// A sample of a few long values says little about the rest.
+	const mostTextBytes = 32 << 20
+	for i, v := range b.Columns {
+		switch {
+		case v == nil:
+		case v.Type.Kind == KindString:
+			v.Offsets = slices.Grow(v.Offsets, rows)
+			v.Bytes = slices.Grow(v.Bytes, min(len(sample.Columns[i].Bytes)*rows/max(sample.Rows, 1), mostTextBytes))
+		default:
+			v.Ints = slices.Grow(v.Ints, rows)
+		}
+	}
+}
+
 // AppendRange adds source's rows from start up to end, for the columns that b has.
 func (b *Batch) AppendRange(source *Batch, start, end int) {
 	for i, v := range b.Columns {
@@ -104,20 +136,30 @@ func (b *Batch) AppendRows(source *Batch, rows []int32) {
 // Gather replaces b's contents with the given rows of every column that source has.
 // The zero Batch is ready for it.
 func (b *Batch) Gather(source *Batch, rows []int32) {
-	if len(b.Columns) != len(source.Columns) {
+	b.resetLike(source)
+	b.AppendRows(source, rows)
+}
+
+// Copy is Gather for that many rows from the start.
+func (b *Batch) Copy(source *Batch, rows int) {
+	b.resetLike(source)
+	b.AppendRange(source, 0, rows)
+}
+
+func (b *Batch) resetLike(source *Batch) {
+	if b.Rows = 0; len(b.Columns) != len(source.Columns) {
 		b.Columns = make([]*Vector, len(source.Columns))
 	}
 	for i, from := range source.Columns {
-		if from == nil {
+		switch {
+		case from == nil:
 			b.Columns[i] = nil
-			continue
+		case b.Columns[i] == nil:
+			b.Columns[i] = NewVector(from.Type)
+		default:
+			b.Columns[i].Reset(from.Type)
 		}
-		if b.Columns[i] == nil {
-			b.Columns[i] = &Vector{}
-		}
-		b.Columns[i].Gather(from, rows)
 	}
-	b.Rows = len(rows)
 }
 
 // RowError is a failure caused by one row of a batch. Whoever knows where the

@@ -32,10 +32,15 @@ func DefaultSizing() Sizing {
 }
 
 // BatchSize returns the bytes per batch for an input of that size. A modest
-// input is still cut into several batches, so that it uses several cores.
+// input is still cut into several batches, so that it uses several cores. The
+// size goes in powers of two, so that a small change of input seldom moves the cuts.
 func (s Sizing) BatchSize(total int64) int64 {
 	const wantedBatches = 16
-	return max(min(max(total/wantedBatches, s.BatchBytes/8), s.BatchBytes), 1)
+	size := s.BatchBytes
+	for size > max(s.BatchBytes/8, 1) && size/2*wantedBatches >= total {
+		size /= 2
+	}
+	return size
 }
 
 // blockBytes lets two blocks share a chunk even if they do not compress.

@@ -57,7 +57,9 @@ func (s Slice) Split(limit int64, cost Cost) []Slice {
 			start, total = i, amount
 		}
 	}
-	return append(pieces, Slice{Chunks: s.Chunks[start:], Range: s.Range, Key: s.Key})
+	pieces = append(pieces, Slice{Chunks: s.Chunks[start:], Range: s.Range, Key: s.Key})
+	pieces[0].Skip, pieces[len(pieces)-1].Drop = s.Skip, s.Drop
+	return pieces
 }
 
 // Shares cuts the chunks into that many slices of nearly equal row counts, in order.

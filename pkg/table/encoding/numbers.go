@@ -53,7 +53,9 @@ func toHundredths(into, values []int64) bool {
 	return true
 }
 
-func fromHundredths(hundredths int64) int64 { return int64(math.Float64bits(float64(hundredths) / 100)) }
+func fromHundredths(hundredths int64) int64 {
+	return int64(math.Float64bits(float64(hundredths) / 100))
+}
 
 // appendIntegers may overwrite values. Differences wrap around, and so do the sums that undo them.
 func appendIntegers(data []byte, values []int64) []byte {

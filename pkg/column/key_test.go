@@ -1,0 +1,150 @@
+package column_test
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/column/columntest"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func randomKey(random *rand.Rand) column.Key {
+	key := make(column.Key, 1+random.IntN(3))
+	for i := range key {
+		position := random.IntN(len(columntest.Schema))
+		key[i] = column.Component{Column: position, Type: columntest.Schema[position].Type, Descending: random.IntN(2) == 0}
+	}
+	return key
+}
+
+func compareRows(key column.Key, batch *column.Batch, a, b int) int {
+	for _, component := range key {
+		v := batch.Columns[component.Column]
+		var order int
+		switch {
+		case v.Nulls.Has(a) && v.Nulls.Has(b):
+		case v.Nulls.Has(a):
+			order = 1
+		case v.Nulls.Has(b):
+			order = -1
+		case v.Type.Kind == column.KindString:
+			order = bytes.Compare(v.Text(a), v.Text(b))
+		case v.Type.Kind == column.KindFloat:
+			order = cmp.Compare(v.Floats()[a], v.Floats()[b])
+		default:
+			order = cmp.Compare(v.Ints[a], v.Ints[b])
+		}
+		if component.Descending {
+			order = -order
+		}
+		if order != 0 {
+			return order
+		}
+	}
+	return 0
+}
+
+func TestSortingEncodedKeysIsAStableSortByValue(t *testing.T) {
+	var sorter column.Sorter
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		batch, key := columntest.Batch(random, columntest.Schema, random.IntN(600)), randomKey(random)
+		want := make([]int32, batch.Rows)
+		for row := range want {
+			want[row] = int32(row)
+		}
+		slices.SortStableFunc(want, func(a, b int32) int { return compareRows(key, batch, int(a), int(b)) })
+		require.True(t, slices.Equal(want, sorter.Sort(key.NewEncoder().Encode(batch))), "seed %d", seed)
+	}
+}
+
+func TestKeyTableNumbersKeysLikeAMap(t *testing.T) {
+	for seed := range uint64(50) {
+		random := rand.New(rand.NewPCG(seed, 2))
+		encoder, numbers := randomKey(random).NewEncoder(), map[string]int32{}
+		var table column.KeyTable
+		table.Reset(0)
+		for range 4 {
+			keys := encoder.Encode(columntest.Batch(random, columntest.Schema, 300))
+			hashes := column.HashKeys(keys, nil)
+			if seed%2 == 0 { // Equal hashes must not make keys equal.
+				for row := range hashes {
+					hashes[row] %= 7
+				}
+			}
+			for row, got := range table.Find(keys, hashes, nil) {
+				want, known := numbers[keys.View(row)]
+				require.True(t, known && got == want || !known && got == -1, "seed %d", seed)
+			}
+			for row, got := range table.Add(keys, hashes, nil) {
+				if _, known := numbers[keys.View(row)]; !known {
+					numbers[string(keys.Text(row))] = int32(len(numbers))
+				}
+				require.Equal(t, numbers[keys.View(row)], got, "seed %d", seed)
+			}
+		}
+	}
+}
+
+func TestWhichValuesAreOneKey(t *testing.T) {
+	long := strings.Repeat("x", 64)
+	for _, c := range []struct {
+		key   string
+		a, b  any
+		equal bool
+	}{
+		{"text", long + "a", long + "b", false},
+		{"text", "cafe", "café", false},
+		{"text", "a", "a ", false},
+		{"text(case_sensitive)", "a", "A", false},
+		{"text(ignore_case)", "straße é", "STRAßE É", true},
+		{"text(ignore_case)", "e", "É", false},
+		{"text(64)", long + "a", long + "b", true},
+		{"text(64)", "cafe", "café ", true},
+		{"text(4)", "123456789012345a", "123456789012345b", false},
+		{"text(4)", "1234567890123456a", "1234567890123456b", true},
+		{"text(128, ignore_case, desc)", "cafe", "CAFÉ", true},
+		{"real", 0.0, math.Copysign(0, -1), true},
+		{"real", math.NaN(), -math.NaN(), true},
+		{"money", int64(999999999999999998), int64(999999999999999999), false},
+	} {
+		key, err := column.ParseKey(c.key, columntest.Schema)
+		require.NoError(t, err)
+		batch := &column.Batch{Rows: 2, Columns: make([]*column.Vector, len(columntest.Schema))}
+		batch.Columns[key[0].Column] = column.Of(key[0].Type, c.a, c.b)
+		keys := key.NewEncoder().Encode(batch)
+		assert.Equal(t, c.equal, keys.View(0) == keys.View(1), "%s: %v and %v", c.key, c.a, c.b)
+	}
+}
+
+func TestParseKeyNamesTheMistake(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                   "expected field",
+		"text,":              "expected field",
+		"text(asc":           "expected field",
+		"txt":                `unknown field "txt"`,
+		"text(up)":           `unknown modifier "up"`,
+		"whole(ignore_case)": "only to strings",
+		"text(1025)":         "over 1024",
+	} {
+		_, err := column.ParseKey(text, columntest.Schema)
+		assert.ErrorContains(t, err, want, text)
+	}
+}
+
+// Tables are laid out by these hashes, so a change would lose rows of stored tables in lookups.
+func TestKeyHashesAreFixed(t *testing.T) {
+	batch := &column.Batch{Rows: 1, Columns: []*column.Vector{column.Of(column.String, "a"), column.Of(column.Int, int64(1))}}
+	key, err := column.ParseKey("text,whole", columntest.Schema)
+	require.NoError(t, err)
+	keys := key.NewEncoder().Encode(batch)
+	assert.Equal(t, "a\x00\x00\x80\x00\x00\x00\x00\x00\x00\x01", keys.View(0))
+	assert.Equal(t, []uint64{0xe6c632b61e964e1f}, column.HashKeys(batch.Columns[0], nil), `XXH3 of "a"`)
+}

@@ -1,0 +1,231 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"hash"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/expression"
+	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/pkg/script"
+	"github.com/runnel-etl/runnel/pkg/suggest"
+)
+
+// Builder helps a kind to compile one node. Its methods report mistakes and
+// then return a nil or zero value, which its other methods accept in silence.
+type Builder struct {
+	Node *script.Node
+	*script.Reporter
+
+	program  *Program
+	options  Options
+	compiled *Compiled
+	digest   hash.Hash
+}
+
+// DependOn adds values to the node's fingerprint. Its settings, inputs and
+// attachments are there already; a kind adds anything else that changes its result.
+func (b *Builder) DependOn(values ...any) {
+	for _, value := range values {
+		text := fmt.Sprint(value)
+		fmt.Fprintf(b.digest, "%d:%s", len(text), text)
+	}
+}
+
+// producer returns the node that writes one of this node's inputs, if that is known.
+func (b *Builder) producer(input int) *Compiled {
+	if input >= len(b.Node.Inputs) || b.Node.Inputs[input].Node == nil {
+		return nil
+	}
+	return b.program.nodes[b.Node.Inputs[input].Node.Name]
+}
+
+// Input returns one of the node's inputs, under the alias that expressions use
+// for it. Its schema is nil if a mistake elsewhere has left it unknown.
+func (b *Builder) Input(input int, alias string) expression.Input {
+	producer := b.producer(input)
+	if producer == nil {
+		return expression.Input{Alias: alias}
+	}
+	b.DependOn(producer.Schema)
+	return expression.Input{Alias: alias, Schema: producer.Schema}
+}
+
+// InputKey returns the key of the index through which an input is looked up.
+func (b *Builder) InputKey(input int) column.Key {
+	producer := b.producer(input)
+	if producer == nil {
+		return nil
+	}
+	key := producer.indexes[b.Node.Inputs[input].Index].Key
+	b.DependOn(key)
+	return key
+}
+
+// Scope returns a scope in which to compile expressions over the given inputs.
+func (b *Builder) Scope(inputs ...expression.Input) expression.Scope {
+	return expression.Scope{Inputs: inputs, Functions: b.options.Registry.functions, Now: b.options.Now}
+}
+
+// known reports whether expressions can be checked: with an input unknown,
+// every use of it would add noise to the one real mistake.
+func known(scope expression.Scope) bool {
+	for _, input := range scope.Inputs {
+		if input.Schema == nil {
+			return false
+		}
+	}
+	return true
+}
+
+// Compile compiles an expression that must have the given type, if that is valid.
+func (b *Builder) Compile(text script.Text, scope expression.Scope, want column.Type) *expression.Expression {
+	if !text.Present() || !known(scope) {
+		return nil
+	}
+	compiled, err := expression.Compile(text.Value, scope)
+	if err != nil {
+		b.Expression(text, err)
+		return nil
+	}
+	b.checkResult(text, compiled, want)
+	return compiled
+}
+
+// Condition compiles a bool expression. A blank one gives nil, which means true.
+func (b *Builder) Condition(text script.Text, scope expression.Scope) *expression.Expression {
+	if strings.TrimSpace(text.Value) == "" {
+		return nil
+	}
+	return b.Compile(text, scope, column.Bool)
+}
+
+// typed is an expression or an aggregate.
+type typed interface {
+	Type() column.Type
+	UsesNow() bool
+}
+
+func (b *Builder) checkResult(text script.Text, compiled typed, want column.Type) {
+	if compiled.UsesNow() {
+		b.DependOn(b.options.Now.UnixNano())
+	}
+	got := compiled.Type()
+	if !got.Valid() || !want.Valid() || got.Kind == want.Kind {
+		return
+	}
+	mistake := b.Errorf(text.Span, "the expression gives %s, but %s is needed", got, want)
+	if want != column.Bool && want != column.Datetime && got.Kind != column.KindDatetime {
+		mistake.Hint = fmt.Sprintf("nothing is converted implicitly: write %s(…) around it", want)
+	}
+}
+
+var scriptTypes = []column.Type{column.String, column.Bool, column.Int, column.Float, column.Decimal2, column.Datetime}
+
+// Type reads the name of a type.
+func (b *Builder) Type(name script.Text) column.Type {
+	var names []string
+	for _, t := range scriptTypes {
+		if names = append(names, t.String()); t.String() == name.Value {
+			return t
+		}
+	}
+	if name.Present() {
+		b.Errorf(name.Span, "unknown type %q", name.Value).Hint = choices(name.Value, "The types are", names)
+	}
+	return column.Type{}
+}
+
+// choices returns a hint that suggests one of names, and lists them.
+func choices(word, introduction string, names []string) string {
+	const most = 30
+	list := strings.Join(names[:min(len(names), most)], ", ")
+	if len(names) > most {
+		list += ", …"
+	}
+	return strings.TrimSpace(suggest.Hint(word, names) + " " + introduction + ": " + list)
+}
+
+// Key reads a list of components over a schema.
+func (b *Builder) Key(text script.Text, schema column.Schema) column.Key {
+	return b.parseKey(text.Value, text.Span, schema)
+}
+
+func (b *Builder) parseKey(components string, at script.Span, schema column.Schema) column.Key {
+	key, err := column.ParseKey(components, schema)
+	if err == nil {
+		return key
+	}
+	mistake := b.Errorf(at, "%v", err)
+	if unknown, is := errors.AsType[*column.UnknownFieldError](err); is {
+		mistake.Hint = choices(unknown.Name, "The fields are", schema.Names())
+	}
+	return nil
+}
+
+func (b *Builder) resolve(text script.Text) string {
+	if !text.Present() {
+		return ""
+	}
+	url, err := location.Resolve(b.program.Script.Source.Directory, text.Value)
+	if err != nil {
+		b.Errorf(text.Span, "%v", err)
+	}
+	return url
+}
+
+// URL resolves the URL of a data file that the node reads.
+func (b *Builder) URL(text script.Text) string {
+	url := b.resolve(text)
+	b.compiled.URLs = append(b.compiled.URLs, url)
+	return url
+}
+
+// Destination resolves the URL, or the template for the URLs, that the node writes.
+func (b *Builder) Destination(text script.Text) string {
+	url := b.URL(text)
+	if url != "" {
+		if err := location.Writable(url); err != nil {
+			b.Errorf(text.Span, "%v", err)
+		}
+	}
+	b.compiled.Destination = url
+	return url
+}
+
+// Attachment returns the text of a file that is part of the script, such as
+// code or criteria. A run stores it, so later edits cannot reach that run.
+func (b *Builder) Attachment(text script.Text) (content string, found bool) {
+	url, source := b.resolve(text), b.program.Script.Source
+	if url == "" {
+		return "", false
+	}
+	if content, found = source.Attachments[url]; !found {
+		fetched, err := b.fetch(url)
+		if err != nil {
+			b.Errorf(text.Span, "%v", err)
+			return "", false
+		}
+		if source.Attachments == nil {
+			source.Attachments = map[string]string{}
+		}
+		content = strings.TrimPrefix(string(fetched), "\uFEFF")
+		source.Attachments[url] = content
+	}
+	b.DependOn(content)
+	return content, true
+}
+
+func (b *Builder) fetch(url string) ([]byte, error) {
+	if b.options.Fetch == nil {
+		return nil, fmt.Errorf("%s was not stored with the script", url)
+	}
+	content, err := b.options.Fetch(url)
+	if err == nil && !utf8.Valid(content) {
+		return nil, fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", url)
+	}
+	return content, err
+}

@@ -1,0 +1,99 @@
+// Package node defines what a node kind implements, and gives it the parts that
+// most kinds share: table writers, shuffles and uniqueness checks.
+//
+// A kind is declared with Define and compiled, once per process and script,
+// into a Node. The engine then asks it two things:
+//
+//	Plan     which stage comes next, given the sealed results of those before?
+//	Execute  what are the rows of this one batch?
+//
+// Either may be called any number of times, concurrently and in any process,
+// so a Node keeps no state between calls, and the same batch gives the same bytes.
+// A kind that treats each row on its own needs only RowWise.
+package node
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/pkg/table"
+)
+
+// Node is a compiled node of a script.
+type Node interface {
+	// Plan runs the node's stages in order through the planner, and returns the node's output.
+	Plan(ctx context.Context, planner *Planner) (*Output, error)
+	// Execute does one batch and fills in attempt.Result. Its error fails the
+	// node, unless it wraps an outage, a damaged chunk or ErrRetry.
+	Execute(ctx context.Context, attempt *Attempt) error
+}
+
+// Stage is batches that can run side by side. It is stored, and reaches
+// Execute in another process.
+type Stage struct {
+	// Name tells Execute what to do, and people what is happening.
+	Name    string  `json:"name"`
+	Batches []Batch `json:"batches,omitempty"`
+	// Detail is whatever else all the batches need.
+	Detail json.RawMessage `json:"detail,omitempty"`
+	// Rows, if known, is what the batches must read in total for the stage to be sealed.
+	Rows *int64 `json:"rows,omitempty"`
+	// Auxiliary marks a stage that only prepares or checks rows, so that
+	// progress does not count them twice.
+	Auxiliary bool `json:"auxiliary,omitempty"`
+	// Tentative lets Plan judge a batch's failure, which otherwise fails the node.
+	// The stage still ends at its first failed batch: every earlier batch has a
+	// result, and later ones may not.
+	Tentative bool `json:"tentative,omitempty"`
+	// UserCode marks a stage that may have side effects, to which rerun_policy applies.
+	UserCode bool `json:"user_code,omitempty"`
+}
+
+// Batch is one unit of work. All of it but Label goes into its fingerprint.
+type Batch struct {
+	// Label names the batch for people.
+	Label  string        `json:"label,omitempty"`
+	Inputs []table.Slice `json:"inputs,omitempty"`
+	Source *Source       `json:"source,omitempty"`
+	// Destination is the file that the batch stages with Attempt.CreateFile.
+	Destination string `json:"destination,omitempty"`
+	// Detail is whatever else the batch needs.
+	Detail json.RawMessage `json:"detail,omitempty"`
+}
+
+// Source is a range of one version of a file, in units that suit its format.
+type Source struct {
+	URL   string        `json:"url"`
+	Info  location.Info `json:"info"`
+	Start int64         `json:"start"`
+	End   int64         `json:"end"`
+}
+
+// Result is what one attempt produced.
+type Result struct {
+	Part   *table.Part `json:"part,omitempty"`
+	File   *File       `json:"file,omitempty"`
+	Counts Counts      `json:"counts"`
+	// Detail is for Plan. It is kept even if the attempt fails.
+	Detail json.RawMessage `json:"detail,omitempty"`
+	// Failure is set by the engine, to the text of Execute's error.
+	Failure string `json:"failure,omitempty"`
+}
+
+// File is a complete file that waits, under a hidden name, to be published.
+type File struct {
+	Destination string `json:"destination"`
+	Staged      string `json:"staged"`
+	Rows        int64  `json:"rows"`
+	Bytes       int64  `json:"bytes"`
+	// Checksum is the XXH3 hash of its bytes.
+	Checksum uint64 `json:"checksum,string"`
+}
+
+// Output is a finished node: a table, or files for the engine to publish.
+type Output struct {
+	Table  *table.Table `json:"table,omitempty"`
+	Files  []File       `json:"files,omitempty"`
+	Counts Counts       `json:"counts"`
+}

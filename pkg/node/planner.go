@@ -1,0 +1,112 @@
+package node
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/pkg/table"
+)
+
+// Planner lets a node plan its stages as straight-line code.
+//
+// Plan is replayed from the top each time a stage is sealed. Run returns the
+// sealed stages in turn, and stops the replay at the first that is not, so Plan
+// must take the same path whenever it sees the same results.
+type Planner struct {
+	// Inputs holds a table for each of the script node's inputs.
+	Inputs []*table.Table
+	Sizing table.Sizing
+	// Files may be used only inside the function given to Run, whose result is stored.
+	Files     *location.Files
+	RunNumber int
+	// Sealed holds the node's stages so far.
+	Sealed []*Sealed
+
+	replayed int
+	next     *Stage
+}
+
+// Sealed is a finished stage.
+type Sealed struct {
+	Stage *Stage
+	// Results has an entry per batch. Only in a tentative stage can one be nil or a failure.
+	Results []*Result
+}
+
+// errPending unwinds Plan when it reaches a stage that has yet to run.
+var errPending = errors.New("the stage has not run yet")
+
+// Run returns the results of the node's next stage, which plan describes. If the
+// stage has yet to run, it returns an error that Plan must return.
+func (p *Planner) Run(plan func() (*Stage, error)) (*Sealed, error) {
+	if p.replayed < len(p.Sealed) {
+		p.replayed++
+		return p.Sealed[p.replayed-1], nil
+	}
+	stage, err := plan()
+	if err != nil {
+		return nil, err
+	}
+	p.next = stage
+	return nil, errPending
+}
+
+// Counts returns the sum over the stage's batches.
+func (s *Sealed) Counts() Counts {
+	var counts Counts
+	for _, result := range s.Results {
+		counts.Add(result.Counts)
+	}
+	return counts
+}
+
+// Table returns the parts that the stage's batches wrote, as a table.
+func (s *Sealed) Table(schema column.Schema, layout table.Layout) *table.Table {
+	t := &table.Table{Schema: schema, Layout: layout, Parts: make([]table.Part, len(s.Results))}
+	for i, result := range s.Results {
+		t.Parts[i] = *result.Part
+		t.Parts[i].Label = s.Stage.Batches[i].Label
+	}
+	return t
+}
+
+// PartBatches returns a batch for each part of a table, in order, splitting a
+// part that is too costly for one. Batches that follow their input one to one
+// let a re-run keep all those whose part did not change.
+func PartBatches(input *table.Table, limit int64, cost table.Cost) []Batch {
+	var batches []Batch
+	for _, part := range input.Parts {
+		for _, slice := range (table.Slice{Chunks: part.Chunks}).Split(limit, cost) {
+			batches = append(batches, Batch{Label: part.Label, Inputs: []table.Slice{slice}})
+		}
+	}
+	return batches
+}
+
+// RowWiseBatches returns PartBatches of the main input, for work that streams
+// its rows and is that many times slower than an ordinary expression.
+func (p *Planner) RowWiseBatches(slowness int64) []Batch {
+	// Twice the usual size leaves a part of usual size whole.
+	limit := 2 * p.Sizing.BatchSize(p.Inputs[0].Chunks().Bytes())
+	return PartBatches(p.Inputs[0], limit/slowness, table.ValueBytes)
+}
+
+// RangeLabel names a batch by its range of key hashes.
+func RangeLabel(hashes table.HashRange) string {
+	if hashes.Bits == 0 {
+		return "all keys"
+	}
+	return fmt.Sprintf("key range %d of %d", hashes.Prefix+1, 1<<hashes.Bits)
+}
+
+// Detail encodes a value for a Detail field. It panics on a type that JSON cannot hold.
+func Detail(value any) json.RawMessage {
+	detail, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return detail
+}

@@ -1,0 +1,17 @@
+// Package nodes lists the node kinds that come with Runnel. Each family of
+// kinds is a package below this one, built only on the public API of package node.
+package nodes
+
+import (
+	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/nodes/files"
+	"github.com/runnel-etl/runnel/pkg/nodes/lookup"
+	"github.com/runnel-etl/runnel/pkg/nodes/tag"
+	"github.com/runnel-etl/runnel/pkg/nodes/transform"
+)
+
+// Builtin returns a registry of the kinds written in Go. The kind py_calc needs
+// a pool of workers, so whoever owns that pool adds it.
+func Builtin() *node.Registry {
+	return node.NewRegistry(files.Reader, files.Writer, transform.Table, transform.Distinct, lookup.Kind, tag.Kind)
+}

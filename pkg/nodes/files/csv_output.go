@@ -1,0 +1,101 @@
+package files
+
+import (
+	"io"
+	"runtime"
+	"strings"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/format/cell"
+	"github.com/runnel-etl/runnel/pkg/format/csv"
+	"github.com/runnel-etl/runnel/pkg/node"
+)
+
+// csvOutput writes delimited text, formatting several batches at once.
+type csvOutput struct {
+	encoder *csv.Encoder
+}
+
+func newCSVOutput(builder *node.Builder, output *outputSettings, schema column.Schema) *csvOutput {
+	if separator := output.CSV.Separator; strings.ContainsAny(separator.Value, "\"\r\n") {
+		builder.Errorf(separator.Span, "a separator cannot hold a quote or a line break")
+	}
+	if first := output.Columns[0]; !first.CSV.Header.Present() {
+		builder.Errorf(first.Span, "a column needs a csv.header or a parquet.column_name")
+	}
+	headers, formatters := make([]string, len(schema)), make([]*cell.Formatter, len(schema))
+	for i, settings := range output.Columns {
+		if headers[i] = settings.CSV.Header.Value; !schema[i].Type.Valid() {
+			return nil
+		}
+		var err error
+		if formatters[i], err = cell.NewFormatter(schema[i].Type, settings.CSV.Format.Value); err != nil {
+			builder.Errorf(settings.CSV.Format.Span, "%v", err)
+		}
+	}
+	if builder.Failed() {
+		return nil
+	}
+	return &csvOutput{encoder: csv.NewEncoder(output.CSV.Separator.Value, headers, formatters)}
+}
+
+func (f *csvOutput) write(out io.Writer, attempt *node.Attempt, produce func(add func(*column.Batch) error) error) error {
+	if _, err := out.Write(f.encoder.AppendHeader(nil)); err != nil {
+		return err
+	}
+	// One reader cannot feed more than a few formatters.
+	const mostAtOnce = 8
+	pipeline := textPipeline{out: out, format: f.encoder.Append, width: min(2*runtime.GOMAXPROCS(0), mostAtOnce)}
+	if attempt.Storage.Serial {
+		pipeline.width = 1
+	}
+	if err := produce(pipeline.add); err != nil {
+		return err
+	}
+	return pipeline.drain(0)
+}
+
+// textPipeline formats up to width batches side by side, and writes them in order.
+type textPipeline struct {
+	out    io.Writer
+	format func(text []byte, batch *column.Batch) []byte
+	width  int
+
+	busy, idle []*textJob
+}
+
+type textJob struct {
+	rows column.Batch
+	text []byte
+	done chan struct{}
+}
+
+func (p *textPipeline) add(batch *column.Batch) error {
+	if err := p.drain(p.width - 1); err != nil {
+		return err
+	}
+	if len(p.idle) == 0 {
+		p.idle = append(p.idle, &textJob{done: make(chan struct{}, 1)})
+	}
+	job := p.idle[len(p.idle)-1]
+	p.idle, p.busy = p.idle[:len(p.idle)-1], append(p.busy, job)
+	job.rows.Copy(batch, batch.Rows)
+	go func() {
+		job.text = p.format(job.text[:0], &job.rows)
+		job.done <- struct{}{}
+	}()
+	return nil
+}
+
+// drain writes the oldest batches until only that many are left.
+func (p *textPipeline) drain(left int) error {
+	for len(p.busy) > left {
+		job := p.busy[0]
+		<-job.done
+		p.busy, p.idle = p.busy[1:], append(p.idle, job)
+		if _, err := p.out.Write(job.text); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,164 @@
+package lookup
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/expression"
+	"github.com/runnel-etl/runnel/pkg/node"
+)
+
+// groups is the aggregates of the left rows that a batch holds.
+//
+// If no aggregate reads the left side, a group is a key and rows that share the
+// key share it. Otherwise a group is a left row, which costs a step per pair.
+type groups struct {
+	*join
+	lefts        *index
+	byKey        bool
+	accumulators []*expression.Accumulator
+	// firsts holds the first match of each matched group, for fields that read l outside an aggregate.
+	firsts  *column.Batch
+	firstOf []int32
+
+	arguments [2]*column.Batch
+	rows      []int32
+}
+
+// aggregate writes one row for each left row, in order.
+func (j *join) aggregate(ctx context.Context) error {
+	lefts, err := j.hold(ctx, left)
+	if err != nil || lefts.rows.Rows == 0 {
+		return err
+	}
+	g := j.newGroups(lefts)
+	finder := keyFinder{encoder: j.sides[right].key.NewEncoder()}
+	err = j.scan(ctx, right)(func(rights *column.Batch) error {
+		return g.add(rights, finder.each(rights, lefts.keys.Find))
+	})
+	if err != nil {
+		return err
+	}
+	return g.write()
+}
+
+func (j *join) newGroups(lefts *index) *groups {
+	g := &groups{
+		join: j, lefts: lefts, byKey: len(j.sides[left].aggregated) == 0,
+		accumulators: make([]*expression.Accumulator, len(j.writer.Aggregates)),
+		firsts:       column.NewBatch(j.sides[right].Schema, j.sides[right].fields),
+	}
+	count := lefts.rows.Rows
+	if g.byKey {
+		count = lefts.keys.Len()
+	}
+	g.firstOf = make([]int32, count)
+	for group := range g.firstOf {
+		g.firstOf[group] = noMatch
+	}
+	for field, aggregate := range j.writer.Aggregates {
+		if aggregate != nil {
+			g.accumulators[field] = aggregate.NewAccumulator()
+			g.accumulators[field].Reset(count)
+		}
+	}
+	for input, s := range j.sides {
+		g.arguments[input] = column.NewBatch(s.Schema, s.aggregated)
+	}
+	return g
+}
+
+// add aggregates some right rows, given the number of each one's key.
+func (g *groups) add(rights *column.Batch, keys []int32) error {
+	if !g.byKey {
+		limit := column.RowsPerBatch(g.lefts.widestRow + rights.WidestRow())
+		return g.lefts.eachPair(keys, limit, &g.pairs, right, func() error { return g.addPairs(rights) })
+	}
+	g.pairs.reset()
+	for row, key := range keys {
+		if key >= 0 {
+			g.pairs[left], g.pairs[right] = append(g.pairs[left], key), append(g.pairs[right], int32(row))
+		}
+	}
+	return g.addPairs(rights)
+}
+
+// addPairs aggregates the pairs, whose left halves are groups.
+func (g *groups) addPairs(rights *column.Batch) error {
+	if err := g.filterPairs(rights); err != nil {
+		return err
+	}
+	g.noteFirsts(rights)
+	arguments := [2]*column.Batch{g.arguments[left], rights}
+	arguments[left].Reset()
+	arguments[left].AppendRows(g.lefts.rows, g.pairs[left])
+	// When every right row has one group, the rows can be used where they are.
+	if !g.byKey || len(g.pairs[right]) != rights.Rows {
+		arguments[right] = g.arguments[right]
+		arguments[right].Reset()
+		arguments[right].AppendRows(rights, g.pairs[right])
+	}
+	for field, accumulator := range g.accumulators {
+		if accumulator == nil {
+			continue
+		}
+		if err := accumulator.Add(g.pairs[left], arguments[:]...); err != nil {
+			what := fmt.Sprintf("field %q", g.writer.Schema[field].Name)
+			return node.Explain(err, what, g.writer.Aggregates[field], g.writer.Inputs, arguments[:]...)
+		}
+	}
+	return nil
+}
+
+func (g *groups) noteFirsts(rights *column.Batch) {
+	g.rows = g.rows[:0]
+	for i, group := range g.pairs[left] {
+		if g.firstOf[group] == noMatch {
+			g.firstOf[group] = int32(g.firsts.Rows + len(g.rows))
+			g.rows = append(g.rows, g.pairs[right][i])
+		}
+	}
+	g.firsts.AppendRows(rights, g.rows)
+}
+
+func (g *groups) groupOf(row int32) int32 {
+	if g.byKey {
+		return g.lefts.keyOf[row]
+	}
+	return row
+}
+
+func (g *groups) write() error {
+	width := g.lefts.widestRow + g.firsts.WidestRow()
+	for _, accumulator := range g.accumulators {
+		if accumulator != nil {
+			width += accumulator.Widest()
+		}
+	}
+	g.output.aggregate = g.results
+	g.output.begin(g.lefts.rows, g.firsts, width)
+	for row := range int32(g.lefts.rows.Rows) {
+		var err error
+		if first := g.firstOf[g.groupOf(row)]; first == noMatch {
+			err = g.unmatched(row)
+		} else {
+			err = g.output.add(row, first)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return g.output.flush()
+}
+
+// results gives one aggregate for some left rows.
+func (g *groups) results(field int, rows *pairs, into *column.Vector) error {
+	g.rows = column.Resize(g.rows, len(rows[left]))
+	for i, row := range rows[left] {
+		if g.rows[i] = g.groupOf(row); rows[right][i] == noMatch {
+			g.rows[i] = noMatch
+		}
+	}
+	return g.accumulators[field].Results(g.rows, g.writer.Defaults[field], into)
+}

@@ -1,0 +1,132 @@
+package lookup
+
+import (
+	"sync"
+	"weak"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+)
+
+// index is one side's rows in memory, findable by key. Once built it is only read.
+type index struct {
+	rows *column.Batch
+	keys column.KeyTable
+	// keyOf holds the number of each row's key.
+	keyOf []int32
+	// byKey lists the rows key by key, those of key k from starts[k] to starts[k+1].
+	byKey, starts []int32
+	widestRow     int
+}
+
+// newIndex holds the rows that scan visits.
+func newIndex(s *side, expectedRows int64, scan func(visit func(*column.Batch) error) error) (*index, error) {
+	x := &index{rows: column.NewBatch(s.Schema, s.columns), keyOf: make([]int32, 0, expectedRows)}
+	x.keys.Reset(int(expectedRows))
+	keys := keyFinder{encoder: s.key.NewEncoder()}
+	err := scan(func(batch *column.Batch) error {
+		if x.rows.Rows == 0 {
+			// The estimate of a range's rows is good to a few percent.
+			x.rows.Reserve(batch, int(expectedRows+expectedRows/16))
+		}
+		x.rows.AppendRange(batch, 0, batch.Rows)
+		x.keyOf = append(x.keyOf, keys.each(batch, x.keys.Add)...)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	x.widestRow = x.rows.WidestRow()
+	x.listByKey()
+	return x, nil
+}
+
+func (x *index) listByKey() {
+	// Counting two places up lets the second pass leave each start one place up from there.
+	next := make([]int32, x.keys.Len()+2)
+	for _, key := range x.keyOf {
+		next[key+2]++
+	}
+	for key := 2; key < len(next); key++ {
+		next[key] += next[key-1]
+	}
+	x.byKey = make([]int32, len(x.keyOf))
+	for row, key := range x.keyOf {
+		x.byKey[next[key+1]] = int32(row)
+		next[key+1]++
+	}
+	x.starts = next
+}
+
+// eachPair visits every pair of a streamed row and a held row with the same key,
+// in streamed order and at most limit at a time. A key of -1 has no rows.
+func (x *index) eachPair(keys []int32, limit int, pairs *pairs, streamed int, visit func() error) error {
+	probing, held := &pairs[streamed], &pairs[1-streamed]
+	pairs.reset()
+	for row, key := range keys {
+		if key < 0 {
+			continue
+		}
+		for _, match := range x.byKey[x.starts[key]:x.starts[key+1]] {
+			if *probing, *held = append(*probing, int32(row)), append(*held, match); len(*held) < limit {
+				continue
+			}
+			if err := visit(); err != nil {
+				return err
+			}
+			pairs.reset()
+		}
+	}
+	if len(*held) == 0 {
+		return nil
+	}
+	return visit()
+}
+
+// pairs is matching rows: pairs[left][i] goes with pairs[right][i].
+type pairs [2][]int32
+
+func (p *pairs) reset() { p[left], p[right] = p[left][:0], p[right][:0] }
+
+// keep drops all but the listed pairs, which must be in ascending order.
+func (p *pairs) keep(kept []int32) {
+	for side, rows := range p {
+		for i, pair := range kept {
+			rows[i] = rows[pair]
+		}
+		p[side] = rows[:len(kept)]
+	}
+}
+
+// keyFinder holds the scratch memory for passing batches' keys to a key table.
+type keyFinder struct {
+	encoder *column.KeyEncoder
+	hashes  []uint64
+	numbers []int32
+}
+
+// each returns what Add or Find gives for each row's key, lent until the next call.
+func (f *keyFinder) each(batch *column.Batch, operation func(*column.Vector, []uint64, []int32) []int32) []int32 {
+	keys := f.encoder.Encode(batch)
+	f.hashes = column.HashKeys(keys, f.hashes)
+	f.numbers = operation(keys, f.hashes, f.numbers)
+	return f.numbers
+}
+
+// sharedIndex lets a process's batches share one copy of a broadcast side. The
+// pointer is weak, so the memory goes once they have all finished.
+type sharedIndex struct {
+	mutex   sync.Mutex
+	content string
+	index   weak.Pointer[index]
+}
+
+func (s *sharedIndex) get(content string, build func() (*index, error)) (*index, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if x := s.index.Value(); x != nil && s.content == content {
+		return x, nil
+	}
+	x, err := build()
+	s.content, s.index = content, weak.Make(x)
+	return x, err
+}

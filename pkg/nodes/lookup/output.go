@@ -1,0 +1,136 @@
+package lookup
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/node"
+)
+
+// output turns pairs of rows into the table's rows. A pair's right half may be noMatch.
+type output struct {
+	*lookup
+	sink *node.Sink
+	// aggregate computes an aggregate field, in a grouped lookup.
+	aggregate func(field int, rows *pairs, into *column.Vector) error
+
+	sources [2]*column.Batch
+	pending pairs
+	limit   int
+
+	// lefts has a row for every pair, and both has them for the matched pairs alone.
+	lefts    *column.Batch
+	both     [2]*column.Batch
+	matched  pairs
+	places   []int32
+	padded   column.Vector
+	scratch  []column.Vector
+	computed column.Batch
+}
+
+func (n *lookup) newOutput(sink *node.Sink) *output {
+	fields := len(n.writer.Schema)
+	o := &output{
+		lookup: n, sink: sink, lefts: column.NewBatch(n.sides[left].Schema, n.sides[left].fields),
+		scratch: make([]column.Vector, fields), computed: column.Batch{Columns: make([]*column.Vector, fields)},
+	}
+	for input, s := range n.sides {
+		o.both[input] = column.NewBatch(s.Schema, s.fields)
+	}
+	return o
+}
+
+// begin names the batches that pairs refer to from now on. It returns how many
+// pairs of that width make a batch.
+func (o *output) begin(lefts, rights *column.Batch, width int) int {
+	o.sources, o.limit = [2]*column.Batch{lefts, rights}, column.RowsPerBatch(width)
+	return o.limit
+}
+
+// add writes a pair, no later than the next flush.
+func (o *output) add(leftRow, rightRow int32) error {
+	o.pending[left], o.pending[right] = append(o.pending[left], leftRow), append(o.pending[right], rightRow)
+	if len(o.pending[left]) < o.limit {
+		return nil
+	}
+	return o.flush()
+}
+
+func (o *output) flush() error {
+	defer o.pending.reset()
+	return o.write(&o.pending)
+}
+
+func (o *output) write(rows *pairs) (err error) {
+	if o.computed.Rows = len(rows[left]); o.computed.Rows == 0 {
+		return nil
+	}
+	matched := o.gather(rows)
+	for i, field := range o.writer.Fields {
+		switch {
+		case field == nil:
+			o.computed.Columns[i], err = &o.scratch[i], o.aggregateField(i, rows)
+		case len(field.Uses(right)) == 0 || matched == o.computed.Rows:
+			o.computed.Columns[i], err = o.sink.Field(i, o.computed.Rows, o.lefts, o.both[right])
+		case o.grouped:
+			err = fmt.Errorf("field %q reads l outside an aggregate, but a row has no match; use an aggregate such as min, or an inner join", o.writer.Schema[i].Name)
+		default:
+			o.computed.Columns[i], err = &o.scratch[i], o.defaultedField(i, matched)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return o.sink.AddComputed(&o.computed)
+}
+
+// gather copies the columns that the fields read, and returns how many pairs are matched.
+func (o *output) gather(rows *pairs) int {
+	o.matched.reset()
+	o.places = column.Resize(o.places, len(rows[right]))
+	for i, row := range rows[right] {
+		if o.places[i] = 0; row != noMatch {
+			o.matched[left], o.matched[right] = append(o.matched[left], rows[left][i]), append(o.matched[right], row)
+			o.places[i] = int32(len(o.matched[right]))
+		}
+	}
+	matched := len(o.matched[right])
+	o.lefts.Reset()
+	o.lefts.AppendRows(o.sources[left], rows[left])
+	for input, batch := range o.both {
+		// With every pair matched, lefts serves for the left half.
+		if batch.Reset(); matched > 0 && (input == right || matched < len(o.places) && !o.grouped) {
+			batch.AppendRows(o.sources[input], o.matched[input])
+		}
+	}
+	return matched
+}
+
+// defaultedField computes a field for the matched pairs, and gives the others its default.
+func (o *output) defaultedField(field, matched int) error {
+	o.padded.Reset(o.writer.Schema[field].Type)
+	o.padded.AppendRow(o.writer.Defaults[field], 0)
+	if matched > 0 {
+		values, err := o.sink.Field(field, matched, o.both[:]...)
+		if err != nil {
+			return err
+		}
+		o.padded.AppendRange(values, 0, matched)
+	}
+	o.scratch[field].Gather(&o.padded, o.places)
+	return nil
+}
+
+func (o *output) aggregateField(field int, rows *pairs) error {
+	err := o.aggregate(field, rows, &o.scratch[field])
+	if err == nil {
+		return nil
+	}
+	err = fmt.Errorf("field %q: %w", o.writer.Schema[field].Name, err)
+	if rowError, is := errors.AsType[*column.RowError](err); is {
+		key := o.sides[left].key.Describe(o.sides[left].Schema, o.sources[left], int(rows[left][rowError.Row]))
+		return fmt.Errorf("%w (where %s)", err, key)
+	}
+	return err
+}

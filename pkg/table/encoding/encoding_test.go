@@ -1,0 +1,67 @@
+package encoding_test
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/column/columntest"
+	"github.com/runnel-etl/runnel/pkg/table/encoding"
+	"github.com/stretchr/testify/require"
+)
+
+func TestBlocksReadBackAndDependOnValuesAlone(t *testing.T) {
+	var reused encoding.Encoder
+	var decoder encoding.Decoder
+	dirty := []byte(strings.Repeat("\xff", 1<<20))
+	for seed := range uint64(400) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		batch := columntest.Batch(random, columntest.Schema, random.IntN(1<<random.IntN(11)))
+		data := new(encoding.Encoder).AppendBlock(nil, batch)
+		require.Equal(t, data, reused.AppendBlock(dirty[:0], batch), "seed %d", seed)
+
+		skipped := random.IntN(len(batch.Columns))
+		read := column.NewBatch(columntest.Schema, columntest.Schema.All())
+		read.Columns[skipped], batch.Columns[skipped] = nil, nil
+		rest, err := decoder.ReadBlock(append(data, "next"...), read)
+		require.NoError(t, err, "seed %d", seed)
+		require.Equal(t, "next", string(rest))
+		require.Equal(t, columntest.Rows(batch), columntest.Rows(read), "seed %d", seed)
+	}
+}
+
+func TestEveryByteSurvivesAmongHexDigits(t *testing.T) {
+	schema := columntest.Schema[:1]
+	for _, digits := range []string{"0123456789abcdef", "0123456789ABCDEF"} {
+		for stray := range 256 {
+			text := []byte(strings.Repeat(digits, 5))
+			text[stray%len(text)] = byte(stray)
+			data := new(encoding.Encoder).AppendBlock(nil, &column.Batch{Rows: 1, Columns: []*column.Vector{column.Of(column.String, string(text))}})
+			read := column.NewBatch(schema, schema.All())
+			_, err := new(encoding.Decoder).ReadBlock(data, read)
+			require.NoError(t, err)
+			require.Equal(t, text, read.Columns[0].Text(0))
+		}
+	}
+}
+
+func TestAnAbsentColumnCannotBeRead(t *testing.T) {
+	schema := columntest.Schema[:2]
+	batch := columntest.Batch(rand.New(rand.NewPCG(1, 1)), schema, 5)
+	batch.Columns[1] = nil
+	_, err := new(encoding.Decoder).ReadBlock(new(encoding.Encoder).AppendBlock(nil, batch), column.NewBatch(schema, schema.All()))
+	require.ErrorIs(t, err, encoding.ErrMalformed)
+}
+
+func FuzzReadBlock(f *testing.F) {
+	for seed := range uint64(20) {
+		f.Add(new(encoding.Encoder).AppendBlock(nil, columntest.Batch(rand.New(rand.NewPCG(seed, 2)), columntest.Schema, 5*int(seed))))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		read := column.NewBatch(columntest.Schema, columntest.Schema.All())
+		if _, err := new(encoding.Decoder).ReadBlock(data, read); err == nil {
+			require.NoError(t, read.Check())
+		}
+	})
+}
