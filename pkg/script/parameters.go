@@ -13,7 +13,20 @@ import (
 
 // Untyped is a parameter given on the command line. It satisfies any type that
 // it parses as; for a stringlist, commas separate the items.
+// Unlike a value from a file, which is pasted as it is, it stays data: C:\temp keeps its backslash.
 type Untyped string
+
+// escapeUntyped makes an Untyped fit to paste into a string. Other values pass through.
+func escapeUntyped(value any, intoYAML bool) (any, error) {
+	text, untyped := value.(Untyped)
+	if !untyped || !strings.ContainsAny(string(text), "\\\"\t\r") {
+		return value, nil
+	}
+	if intoYAML {
+		return nil, errors.New("holds a backslash, quote or tab, which YAML reads in several ways; give it in the file of --params, escaped as the script needs")
+	}
+	return Untyped(strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\t", `\t`, "\r", `\r`).Replace(string(text))), nil
+}
 
 // ReadParameters parses a parameters file, a flat map in JSON or YAML. Numbers
 // are json.Number. A value that no reference accepts is a mistake only once it

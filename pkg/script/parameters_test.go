@@ -98,3 +98,13 @@ func TestSourceSurvivesJSON(t *testing.T) {
 	assert.Equal(t, source, restored)
 	assert.ErrorContains(t, json.Unmarshal([]byte(`{"version": 2}`), &restored), "format 2")
 }
+
+func TestACommandLineValueStaysData(t *testing.T) {
+	parameters := map[string]any{"x": script.Untyped(`C:\temp "new"`)}
+	const text = `{"nodes": {"n": {"type": "own", "desc": "{x}"}}}`
+	loaded, diagnostics := script.Load(&script.Source{URL: "s.json", Text: text, Parameters: parameters})
+	require.NoError(t, diagnostics.Err())
+	assert.Equal(t, `C:\temp "new"`, loaded.Nodes[0].Description)
+	_, diagnostics = script.Load(&script.Source{URL: "s.yaml", Text: text, Parameters: parameters})
+	assert.ErrorContains(t, diagnostics.Err(), `parameter "x" holds a backslash`)
+}

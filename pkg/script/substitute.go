@@ -144,7 +144,11 @@ func (s substitution) replace(found reference, copied int) (change edit, text st
 // resolve gives a faulty reference a stand-in that parses, so that the script's other mistakes are found too.
 func (s substitution) resolve(found reference, at Span) resolution {
 	if value, set := s.parameters[found.name]; set {
-		text, err := parameterTypes[found.kind](value)
+		var text string
+		value, err := escapeUntyped(value, isYAML(s.written.name))
+		if err == nil {
+			text, err = parameterTypes[found.kind](value)
+		}
 		if err == nil {
 			return resolution{text: text}
 		}
