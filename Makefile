@@ -1,0 +1,33 @@
+# Tools are installed outside the checkout, beside the test services.
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/runnel
+VENV := $(CACHE)/venv
+GOLANGCI_VERSION := v2.16.0
+GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+PYTHON_SOURCE = $(shell find pkg test/bench -name '*.py' -not -path '*/testdata/*')
+
+.PHONY: help build test lint python
+.DEFAULT_GOAL := help
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  %-6s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build bin/runnel
+	CGO_ENABLED=0 go build -o bin/runnel ./cmd/runnel
+
+test: python ## Install and start the services, and run every test
+	test/services up
+	eval "$$(test/services env)" && RUNNEL_TEST_REQUIRE=1 RUNNEL_TEST_PYTHON=$(VENV)/bin/python go test -count=1 -timeout 15m ./...
+	@echo "The services are still up; stop them with: test/services down"
+
+lint: python $(GOLANGCI) ## Lint all code, and type-check the Python
+	$(GOLANGCI) run ./...
+	go mod tidy -diff
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/mypy --strict $(PYTHON_SOURCE)
+
+python:
+	test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement test/requirements.txt
+
+$(GOLANGCI):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
