@@ -30,7 +30,8 @@ func (f *Files) Glob(ctx context.Context, pattern string) ([]string, error) {
 	if !IsPattern(pattern) {
 		return []string{pattern}, nil
 	}
-	literal, _ := path.Split(at.path[:strings.Index(at.path, "*")])
+	before, _, _ := strings.Cut(at.path, "*")
+	literal, _ := path.Split(before)
 	segments := strings.Split(at.path[len(literal):], "/")
 	for _, segment := range segments {
 		if !doublestar.ValidatePattern(segment) {

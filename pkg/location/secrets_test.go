@@ -3,6 +3,7 @@ package location
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -28,10 +29,8 @@ func TestConceal(t *testing.T) {
 		`sftp://ann@host:22/a:b@c https://host:{port}/a@b http://[::1]:80/a@b`,
 		`s3://bucket/what?key=1.csv sftp://ann@host/what?token=1`,
 	} {
-		text, want := strings.NewReplacer("‹", "", "›", "").Replace(marked), marked
-		for strings.Contains(want, "‹") {
-			want = want[:strings.Index(want, "‹")] + hidden + want[strings.Index(want, "›")+len("›"):]
-		}
+		text := strings.NewReplacer("‹", "", "›", "").Replace(marked)
+		want := regexp.MustCompile("‹.*?›").ReplaceAllString(marked, hidden)
 		files := NewInMemory()
 		require.Equal(t, want, Redact(text))
 		require.Equal(t, want, files.Conceal(text))

@@ -62,14 +62,17 @@ func (s *sftpSession) answers() bool {
 
 // keepAlive keeps an idle connection from looking stalled, until it ends.
 func (s *sftpSession) keepAlive(interval time.Duration) {
-	ended := make(chan error, 1)
-	go func() { ended <- s.Wait() }()
+	ended := make(chan struct{})
+	go func() {
+		_ = s.Wait() // Callers learn the cause from their own calls.
+		close(ended)
+	}()
 	for {
 		select {
 		case <-ended:
 			return
 		case <-time.After(interval):
-			s.answers()
+			_ = s.answers()
 		}
 	}
 }
