@@ -56,6 +56,49 @@ func (o outcomes) compareDecimals(out *column.Vector, arguments []operand, count
 	return nil
 }
 
+func (o outcomes) buildDecimalComparison(s *site) node {
+	division, isCall := s.arguments[0].node.(*call)
+	limit, isConstant := s.arguments[1].node.(*constant)
+	if !isCall || division.name != "/" || s.checker.scope.RoundDecimals ||
+		!isConstant || limit.value.Wide() || limit.value.Type.Scale > quotientPlaces {
+		return s.safeCall(o.compareDecimals)
+	}
+	fused := *division
+	fused.result, fused.kernel = s.result, o.compareQuotients(limit.value)
+	return &fused
+}
+
+// compareQuotients is a/b > limit in one step. With its 16 places, a quotient
+// past 922 is wide, but at the limit's own scale it is compact and rarely ties.
+func (o outcomes) compareQuotients(limit *column.Vector) kernel {
+	return func(out *column.Vector, arguments []operand, count int) *failure {
+		results, left, right := ints(out, count), arguments[0], arguments[1]
+		s := scales{left.Type.Scale, right.Type.Scale, limit.Type.Scale}
+		for i := range results {
+			if !left.Wide() && !right.Wide() {
+				if order, settled := compareQuotient(left.Ints[i], right.Ints[i], limit.Ints[0], s); settled {
+					results[i] = o.has(order)
+					continue
+				}
+			}
+			quotient, err := decimalDivision.applyWide(left.Decimal(i), right.Decimal(i), false)
+			if err != nil {
+				return failAt(i, err)
+			}
+			results[i] = o.has(quotient.Cmp(limit.Decimal(0)))
+		}
+		return nil
+	}
+}
+
+func compareQuotient(a, b, limit int64, s scales) (order int, settled bool) {
+	if rounded, fits := divideUnits(a, b, s); !fits || rounded != limit {
+		return cmp.Compare(rounded, limit), fits
+	}
+	exact, fits := divideUnits(a, b, scales{s.left, s.right, quotientPlaces})
+	return compareScaled(exact, quotientPlaces, limit, s.result), fits
+}
+
 func compareScaled(a int64, aScale uint8, b int64, bScale uint8) int {
 	sign := 1
 	if aScale > bScale {

@@ -66,15 +66,13 @@ func parseDecimal(text string) (decimal.Decimal, error) {
 		return decimal.Zero, errDecimalTooWide
 	}
 	// The library alone would read ".-5" as a number.
-	if _, err := strconv.ParseFloat(text, 64); errors.Is(err, strconv.ErrSyntax) {
-		return decimal.Zero, errNotANumber
-	}
+	_, floatErr := strconv.ParseFloat(text, 64)
 	value, err := decimal.NewFromString(text)
 	switch {
-	case err != nil:
-		return decimal.Zero, errNotANumber
-	case tooWide(value):
+	case err == nil && tooWide(value), err != nil && errors.Is(floatErr, strconv.ErrRange):
 		return decimal.Zero, errDecimalTooWide
+	case err != nil, errors.Is(floatErr, strconv.ErrSyntax):
+		return decimal.Zero, errNotANumber
 	}
 	return value, nil
 }

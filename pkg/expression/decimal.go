@@ -70,30 +70,30 @@ func (o decimalOperation) kernel(round bool) kernel {
 					continue
 				}
 			}
-			if err := o.appendWide(out, left.Decimal(i), right.Decimal(i), round); err != nil {
+			result, err := o.applyWide(left.Decimal(i), right.Decimal(i), round)
+			if err != nil {
 				return failAt(i, err)
 			}
+			out.AppendDecimal(result)
 		}
 		return nil
 	}
 }
 
-func (o decimalOperation) appendWide(out *column.Vector, a, b decimal.Decimal, round bool) error {
+func (o decimalOperation) applyWide(a, b decimal.Decimal, round bool) (result decimal.Decimal, err error) {
 	switch {
 	case tooWide(a) || tooWide(b):
-		return errDecimalTooWide
+		return result, errDecimalTooWide
 	case o.divides && b.IsZero():
-		return errDivisionByZero
+		return result, errDivisionByZero
 	}
-	result := o.wide(a, b)
-	if round {
+	if result = o.wide(a, b); round {
 		result = result.Round(cents)
 	}
 	if tooWide(result) {
-		return errDecimalTooWide
+		return result, errDecimalTooWide
 	}
-	out.AppendDecimal(result)
-	return nil
+	return result, nil
 }
 
 func tooWide(value decimal.Decimal) bool {

@@ -46,7 +46,7 @@ func arithmetic(onInts kernel, onDecimals decimalOperation, onFloats kernel) []s
 func comparison(wanted outcomes) Function {
 	f := define("", "two numbers, two strings or two datetimes",
 		safe(wanted.compareInts, kindBool, kindInt, kindInt),
-		safe(wanted.compareDecimals, kindBool, asDecimal, asDecimal),
+		custom(wanted.buildDecimalComparison, kindBool, asDecimal, asDecimal),
 		safe(wanted.compareFloats, kindBool, asFloat, asFloat),
 		custom(wanted.buildTextComparison, kindBool, kindString, kindString),
 		safe(wanted.compareTimes, kindBool, kindDatetime, kindDatetime))

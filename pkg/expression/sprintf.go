@@ -2,6 +2,7 @@ package expression
 
 import (
 	"fmt"
+	"math/big"
 	"regexp"
 	"strconv"
 	"strings"
@@ -69,9 +70,8 @@ func sprintf(out *column.Vector, arguments []operand, count int) *failure {
 	for i := range count {
 		for j, argument := range arguments[1:] {
 			values[j] = argument.Value(argument.row(i))
-			// Under any other verb, fmt would print the address of a decimal's digits.
 			if number, ok := values[j].(decimal.Decimal); ok {
-				values[j] = decimalText(number.String())
+				values[j] = printedDecimal(number)
 			}
 		}
 		out.Bytes = fmt.Appendf(out.Bytes, arguments[0].view(i), values...)
@@ -82,5 +82,21 @@ func sprintf(out *column.Vector, arguments []operand, count int) *failure {
 	return nil
 }
 
-// decimalText is a decimal as fmt sees it.
-type decimalText string
+// printedDecimal is a decimal as fmt sees it: a number under %f, and otherwise its short text.
+type printedDecimal decimal.Decimal
+
+func (p printedDecimal) Format(state fmt.State, verb rune) {
+	value := decimal.Decimal(p)
+	if verb != 'f' {
+		fmt.Fprintf(state, fmt.FormatString(state, verb), value.String())
+		return
+	}
+	places, given := state.Precision()
+	if !given {
+		places = 6
+	}
+	// With this many bits, the float prints as the rounded decimal's own digits.
+	rounded := value.Round(int32(min(places, maxWideDigits)))
+	bits := uint(4*(rounded.NumDigits()+places) + 64)
+	new(big.Float).SetPrec(bits).SetRat(rounded.Rat()).Format(state, verb)
+}

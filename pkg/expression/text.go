@@ -14,7 +14,7 @@ func textFunctions() []Function {
 	sprintf.variadic = true
 	return []Function{
 		define("len", "The length in bytes.", safe(lengths, kindInt, kindString)),
-		define("fmt.Sprintf", "Formats as Go does. Under `%s` or `%v`, a decimal has no trailing zeros.", sprintf),
+		define("fmt.Sprintf", "Formats as Go does. Under `%s` or `%v`, a decimal has no trailing zeros; `%.2f` rounds it exactly.", sprintf),
 		define("strings.ReplaceAll", "The first argument, with the third in place of each occurrence of the second.",
 			checked(replaceAll, kindString, kindString, kindString, kindString)),
 		define("re.MatchString", "Whether the first argument, a Go regular expression, matches anywhere in the second.",

@@ -19,6 +19,8 @@ type dictionary struct {
 	table   []uint32
 	// shorter holds, for each literal, the next longest that is a suffix of it, or 0.
 	shorter []uint32
+	// cut means that some literal was cut short.
+	cut bool
 }
 
 // newDictionary also returns a number for each literal. Equal literals get the same one.
@@ -64,6 +66,7 @@ func (d *dictionary) insert(text string) uint32 {
 		entry := row + uint32(d.columns[b])
 		if d.table[entry] == 0 {
 			if len(d.table) >= maxDictionaryEntries && row != 0 {
+				d.cut = true
 				break
 			}
 			d.table[entry] = uint32(len(d.table))

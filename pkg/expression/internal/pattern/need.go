@@ -1,9 +1,7 @@
 package pattern
 
 import (
-	"regexp/syntax"
 	"slices"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -15,7 +13,15 @@ type Need struct {
 	column  int
 	parts   []*Need
 	any     bool
+	// after, if set, is a literal that comes earlier, with only bytes of gap between the two.
+	after string
+	gap   byteSet
 }
+
+// byteSet is a set of ASCII bytes. It has all other bytes too.
+type byteSet [2]uint64
+
+func (s *byteSet) has(b byte) bool { return b >= utf8.RuneSelf || s[b>>6&1]>>(b&63)&1 != 0 }
 
 // Containing returns the need for a literal.
 func Containing(text string) *Need {
@@ -71,9 +77,12 @@ func combine(parts []*Need, either bool) *Need {
 	return &Need{parts: parts, any: either}
 }
 
+// minLiteral is the fewest ASCII bytes that make a literal rare.
+const minLiteral = 3
+
 func (n *Need) weak() bool {
 	if n.literal != "" {
-		return len(n.literal) < 3 && n.literal[0] < utf8.RuneSelf
+		return len(n.literal) < minLiteral && n.literal[0] < utf8.RuneSelf
 	}
 	return slices.ContainsFunc(n.parts, (*Need).weak)
 }
@@ -83,155 +92,9 @@ func (n *Need) In(column int) *Need {
 	if n == nil {
 		return nil
 	}
-	moved := &Need{literal: n.literal, column: column, any: n.any}
+	moved := &Need{literal: n.literal, column: column, any: n.any, after: n.after, gap: n.gap}
 	for _, part := range n.parts {
 		moved.parts = append(moved.parts, part.In(column))
 	}
 	return moved
-}
-
-// maxSpellings is the most strings that a part of a pattern is spelled out as.
-const maxSpellings = 16
-
-// summary describes what a part of a pattern matches: one of a few spellings if it has them, or else a need.
-type summary struct {
-	spellings []string
-	need      *Need
-}
-
-func (s summary) asNeed() *Need {
-	if s.spellings == nil {
-		return s.need
-	}
-	parts := make([]*Need, len(s.spellings))
-	for i, spelling := range s.spellings {
-		parts[i] = Containing(spelling)
-	}
-	return Any(parts...)
-}
-
-// analysis summarizes one pattern.
-type analysis struct {
-	// skippedWideCases is set if k or s was spelled in ASCII only, which saves doubling the spellings at each.
-	skippedWideCases bool
-}
-
-func needOf(tree *syntax.Regexp) *Need {
-	var a analysis
-	need := a.summarize(tree).asNeed()
-	if a.skippedWideCases {
-		return Any(need, summary{spellings: wideCases}.asNeed())
-	}
-	return need
-}
-
-func (a *analysis) summarize(tree *syntax.Regexp) summary {
-	switch tree.Op {
-	case syntax.OpEmptyMatch, syntax.OpBeginLine, syntax.OpEndLine, syntax.OpBeginText, syntax.OpEndText,
-		syntax.OpWordBoundary, syntax.OpNoWordBoundary:
-		return summary{spellings: []string{""}}
-	case syntax.OpLiteral:
-		return a.summarizeLiteral(tree)
-	case syntax.OpCharClass:
-		return summarizeRanges(tree.Rune)
-	case syntax.OpCapture:
-		return a.summarize(tree.Sub[0])
-	case syntax.OpQuest:
-		return alternation([]summary{a.summarize(tree.Sub[0]), {spellings: []string{""}}})
-	case syntax.OpPlus, syntax.OpRepeat:
-		if tree.Op == syntax.OpPlus || tree.Min > 0 {
-			return summary{need: a.summarize(tree.Sub[0]).asNeed()}
-		}
-	case syntax.OpConcat:
-		return sequence(a.summarizeEach(tree.Sub))
-	case syntax.OpAlternate:
-		return alternation(a.summarizeEach(tree.Sub))
-	}
-	return summary{}
-}
-
-func (a *analysis) summarizeEach(trees []*syntax.Regexp) []summary {
-	summaries := make([]summary, len(trees))
-	for i, tree := range trees {
-		summaries[i] = a.summarize(tree)
-	}
-	return summaries
-}
-
-func (a *analysis) summarizeLiteral(tree *syntax.Regexp) summary {
-	folded := tree.Flags&syntax.FoldCase != 0
-	var parts []summary
-	start := 0
-	for i, r := range tree.Rune {
-		a.skippedWideCases = a.skippedWideCases || folded && hasWideCase(r)
-		if r < utf8.RuneSelf || !folded && r != utf8.RuneError {
-			continue
-		}
-		ranges := []rune{r, r}
-		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
-			ranges = append(ranges, other, other)
-		}
-		parts = append(parts, summary{spellings: []string{string(tree.Rune[start:i])}}, summarizeRanges(ranges))
-		start = i + 1
-	}
-	return sequence(append(parts, summary{spellings: []string{string(tree.Rune[start:])}}))
-}
-
-func summarizeRanges(ranges []rune) summary {
-	const mostRunes = 4
-	var spellings []string
-	for i := 0; i < len(ranges); i += 2 {
-		for r := ranges[i]; r <= ranges[i+1]; r++ {
-			// U+FFFD also matches any broken byte.
-			if r == utf8.RuneError || len(spellings) == mostRunes {
-				return summary{}
-			}
-			if spelling := string(lowerAll(string(r))); !slices.Contains(spellings, spelling) {
-				spellings = append(spellings, spelling)
-			}
-		}
-	}
-	return summary{spellings: spellings}
-}
-
-// sequence joins neighbours' spellings for as long as they stay few and short.
-func sequence(parts []summary) summary {
-	var needs []*Need
-	run := summary{spellings: []string{""}}
-	for _, part := range parts {
-		switch {
-		case part.spellings == nil:
-			needs, run = append(needs, run.asNeed(), part.need), summary{spellings: []string{""}}
-		case len(run.spellings)*len(part.spellings) > maxSpellings || len(run.spellings[0]) > maxLiteral:
-			needs, run = append(needs, run.asNeed()), part
-		default:
-			var joined []string
-			for _, first := range run.spellings {
-				for _, second := range part.spellings {
-					joined = append(joined, first+second)
-				}
-			}
-			run.spellings = joined
-		}
-	}
-	if needs == nil {
-		return run
-	}
-	return summary{need: All(append(needs, run.asNeed())...)}
-}
-
-func alternation(parts []summary) summary {
-	var spellings []string
-	spelled := true
-	for _, part := range parts {
-		spellings, spelled = append(spellings, part.spellings...), spelled && part.spellings != nil
-	}
-	if spelled && len(spellings) <= maxSpellings {
-		return summary{spellings: spellings}
-	}
-	needs := make([]*Need, len(parts))
-	for i, part := range parts {
-		needs[i] = part.asNeed()
-	}
-	return summary{need: Any(needs...)}
 }

@@ -17,7 +17,7 @@ var (
 	atoms   = []string{".", `\w`, `\W`, `\d`, `\s`, "[ab]", "[^a]", "[Kk]", `\pL`, "^", "$", `\b`, `\B`, `\A`, `\z`, "", `[^\x00-\x{10FFFF}]`}
 )
 
-func pick(random *rand.Rand, from ...string) string { return from[random.IntN(len(from))] }
+func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
 
 func randomPattern(random *rand.Rand, depth int) string {
 	inner := func() string { return randomPattern(random, depth-1) }
@@ -92,6 +92,36 @@ func TestAgreesWithRegexp(t *testing.T) {
 		total += matches
 	}
 	require.Greater(t, total, 10_000)
+}
+
+func TestLinkedLiterals(t *testing.T) {
+	words := []string{"abc", "bca", "aaa", "ABC", "cabc", "ask", "a\u017fk", "éé"}
+	for seed := range uint64(30) {
+		random := rand.New(rand.NewPCG(seed, 4))
+		word := func() string {
+			return pick(random, pick(random, words...), "("+pick(random, words...)+"|"+pick(random, words...)+")")
+		}
+		var sources, texts []string
+		for range pick(random, 50, 50, 50, 50, 50, 50, 50, 50, 50, 1000) {
+			source := pick(random, "", "", "(?i)") + word()
+			for range 1 + random.IntN(2) {
+				source += pick(random, `[a-c]*`, `\w+`, `.`, `.*`, `[^,]{0,3}`, `[, ]+`, `(\s*)`, `[ab]?`) + word()
+			}
+			sources = append(sources, source)
+		}
+		for range 100 {
+			text := ""
+			for range random.IntN(10) {
+				text += pick(random, pick(random, words...), pick(random, words...), pick(random, ",", " ", "a", "é", "\n", strings.Repeat("b", 70)))
+			}
+			texts = append(texts, text)
+		}
+		matches, _ := requireAgreement(t, sources, texts)
+		require.Positive(t, matches)
+	}
+	matches, candidates := requireAgreement(t, []string{`"size":"[\w ]*large`},
+		[]string{`"size":"very large"`, `"size":"small","box":"large"`, `"box":"large","size":"small"`})
+	require.Equal(t, []int{1, 1}, []int{matches, candidates})
 }
 
 func TestAutomatonOutgrowsItsMemory(t *testing.T) {
