@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	amqp "github.com/rabbitmq/amqp091-go"
 )
 
@@ -63,7 +64,18 @@ func (l *link) release(channel *channel) {
 	l.idle = append(l.idle, channel)
 }
 
+// open waits out the moment in which a queue that someone else is declaring is reported as not found.
 func (l *link) open() (*channel, error) {
+	return backoff.Retry(l.life, func() (*channel, error) {
+		opened, err := l.openOnce()
+		if !hasCode(err, amqp.NotFound) {
+			err = backoff.Permanent(err)
+		}
+		return opened, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(20*time.Millisecond)), backoff.WithMaxElapsedTime(2*time.Second))
+}
+
+func (l *link) openOnce() (*channel, error) {
 	connection, err := l.connect()
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
@@ -24,6 +25,7 @@ type Queue struct {
 	name                  string
 	publishing, consuming *link
 	publishTimeout        time.Duration
+	subscriptionLife      time.Duration
 	// life ends with Close.
 	life context.Context
 	end  context.CancelFunc
@@ -43,7 +45,7 @@ func open(ctx context.Context, url string) (*Queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &Queue{name: broker.queue, publishTimeout: publishTimeout}
+	q := &Queue{name: broker.queue, publishTimeout: publishTimeout, subscriptionLife: subscriptionLife}
 	q.life, q.end = context.WithCancel(context.Background())
 	q.publishing = &link{life: q.life, broker: broker, prepare: preparePublishing}
 	q.consuming = &link{life: q.life, broker: broker, prepare: prepareConsuming}
@@ -87,7 +89,6 @@ func declare(channel *channel, name string) (amqp.Queue, error) {
 
 // classify turns a driver's error into one of the queue's.
 func (q *Queue) classify(ctx context.Context, err error) error {
-	var reply *amqp.Error
 	switch {
 	case err == nil:
 		return nil
@@ -95,9 +96,15 @@ func (q *Queue) classify(ctx context.Context, err error) error {
 		return queue.ErrClosed
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case errors.As(err, &reply) && reply.Server && (reply.Code == amqp.AccessRefused || reply.Code == amqp.PreconditionFailed):
+	case hasCode(err, amqp.AccessRefused, amqp.PreconditionFailed):
 		return fmt.Errorf("rabbitmq: %w", err)
 	default:
 		return fmt.Errorf("%w: %w", queue.ErrUnavailable, err)
 	}
+}
+
+// hasCode reports whether the broker itself replied with one of the codes.
+func hasCode(err error, codes ...int) bool {
+	var reply *amqp.Error
+	return errors.As(err, &reply) && reply.Server && slices.Contains(codes, reply.Code)
 }

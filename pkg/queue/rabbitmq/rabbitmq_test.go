@@ -106,6 +106,7 @@ func TestOnlyUnackedMessagesComeAgain(t *testing.T) {
 func TestDeletedQueueIsDeclaredAgain(t *testing.T) {
 	address := newAddress(t)
 	q := mustOpen(t, address)
+	q.subscriptionLife = 200 * time.Millisecond
 	require.NoError(t, q.Publish(t.Context(), []byte("lost")))
 	deleteQueue(t, address)
 	require.NoError(t, q.Publish(t.Context(), []byte("for the publisher")))
@@ -113,6 +114,7 @@ func TestDeletedQueueIsDeclaredAgain(t *testing.T) {
 
 	outcome := queuetest.StartReceiving(t.Context(), t, q)
 	deleteQueue(t, address)
+	queuetest.AwaitDepth(t, q, queue.Depth{Receivers: 1})
 	require.NoError(t, q.Publish(t.Context(), []byte("for the receiver")))
 	assert.Equal(t, "for the receiver", <-outcome)
 }

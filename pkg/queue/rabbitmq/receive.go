@@ -2,8 +2,9 @@ package rabbitmq
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
+	"math/rand/v2"
+	"strconv"
 	"sync"
 	"time"
 
@@ -13,6 +14,8 @@ import (
 	"github.com/runnel-etl/runnel/pkg/backend/endpoint"
 	"github.com/runnel-etl/runnel/pkg/queue"
 )
+
+const subscriptionLife = 10 * time.Second
 
 var errSubscriptionEnded = errors.New("the broker ended the subscription")
 
@@ -39,21 +42,30 @@ func (q *Queue) Receive(ctx context.Context) (queue.Delivery, error) {
 	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
 }
 
+// receiveOne subscribes anew from time to time. When a queue is deleted and soon declared again,
+// RabbitMQ 3.10 moves a subscription over by itself, where it takes a message and never passes it on.
 func (q *Queue) receiveOne(ctx context.Context) (*delivery, error) {
-	channel, err := q.consuming.take()
-	if err != nil {
-		return nil, err
-	}
-	message, err := awaitMessage(ctx, channel, q.name)
-	if err != nil {
+	for {
+		channel, err := q.consuming.take()
+		if err != nil {
+			return nil, err
+		}
+		// The jitter keeps a daemon's workers from all being away at the same instant.
+		subscription, cancel := context.WithTimeout(ctx, q.subscriptionLife+rand.N(q.subscriptionLife))
+		message, err := awaitMessage(subscription, channel, q.name)
+		cancel()
+		if err == nil {
+			return &delivery{queue: q, channel: channel, message: message}, nil
+		}
 		channel.Close() // This requeues a message that was on its way.
-		return nil, err
+		if ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) {
+			return nil, err
+		}
 	}
-	return &delivery{queue: q, channel: channel, message: message}, nil
 }
 
 func awaitMessage(ctx context.Context, channel *channel, name string) (amqp.Delivery, error) {
-	consumer := rand.Text()
+	consumer := strconv.FormatUint(rand.Uint64(), 36)
 	messages, err := channel.Consume(name, consumer, false, false, false, false, nil)
 	if err != nil {
 		return amqp.Delivery{}, err
