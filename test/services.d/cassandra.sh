@@ -6,6 +6,16 @@ cassandra_version=5.0.9
 cassandra_jars=$cache/cassandra-$cassandra_version
 cassandra_port=$first_port
 
+# The server shares a few cores with its clients, and its work is copying blobs. So it
+# gets the cheapest collector and compiler, huge pages, and buffers that are used again.
+cassandra_tuning=(
+	-Xms1536m -Xmx1536m -Xmn512m -XX:MaxDirectMemorySize=2g -XX:+ExitOnOutOfMemoryError
+	-XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m
+	-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages
+	-Dcassandra.cacheable_mutation_size_limit_bytes=65536 -Dcassandra.dob_max_recycle_bytes=4194304
+)
+cassandra_malloc=glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456:glibc.malloc.top_pad=67108864
+
 cassandra_install() {
 	use_java
 	maven_install "$cassandra_jars" org.apache.cassandra cassandra-all $cassandra_version
@@ -22,9 +32,14 @@ cassandra_start() {
 		modules+=("--add-opens=$package=ALL-UNNAMED")
 	done
 	cat "$certificates"/server.{key,pem} >"$state/keystore.pem"
-	sed "s/@PORT@/$cassandra_port/; s/@STORAGE_PORT@/$((cassandra_port + 1))/" "$support/cassandra.yaml" >"$state/cassandra.yaml"
-	# The parallel collector costs the least CPU, and few bcrypt rounds keep logins quick. JMX stays off.
-	launch cassandra java -Xms1536m -Xmx1536m -Xmn512m -XX:MaxDirectMemorySize=2g -XX:+UseParallelGC -XX:+ExitOnOutOfMemoryError \
+	# A direct commit log is synced too, and much quicker, but not every file system has one.
+	local access=legacy
+	if dd if=/dev/zero of="$state/probe" bs=4096 count=1 oflag=direct 2>/dev/null; then access=direct; fi
+	rm -f "$state/probe"
+	sed "s/@PORT@/$cassandra_port/; s/@STORAGE_PORT@/$((cassandra_port + 1))/; s/@ACCESS@/$access/" \
+		"$support/cassandra.yaml" >"$state/cassandra.yaml"
+	# Few bcrypt rounds keep logins quick. JMX stays off.
+	launch cassandra env GLIBC_TUNABLES="$cassandra_malloc" java "${cassandra_tuning[@]}" \
 		"${modules[@]}" -javaagent:"$(echo "$cassandra_jars"/jamm-*.jar)" -Djdk.attach.allowAttachSelf=true \
 		-Djava.net.preferIPv4Stack=true -Dlogback.configurationFile="$support/logback.xml" \
 		-Dcassandra.config="file://${state// /%20}/cassandra.yaml" -Dcassandra.storagedir="$state/data" \

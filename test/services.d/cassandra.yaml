@@ -27,7 +27,7 @@ client_encryption_options:
 
 # A write is acknowledged only once it is on disk.
 commitlog_sync: batch
-commitlog_disk_access_mode: legacy
+commitlog_disk_access_mode: @ACCESS@
 paxos_variant: v2
 
 # Blobs stay off the heap, and are read through the page cache without a buffer between.

@@ -27,7 +27,10 @@ rabbitmq_unpack() {
 	have apt-cache || return
 	packages=$(apt-cache depends --recurse --important rabbitmq-server | grep -E '^(rabbitmq-server|erlang-)' | grep -v hipe) || return
 	# shellcheck disable=SC2086 # One word for each package.
-	debian_unpack "$1" $packages
+	debian_unpack "$1" $packages || return
+	# Debian's start script has its installed location written in.
+	# shellcheck disable=SC2016 # The variable is for that script to expand.
+	sed -i --follow-symlinks 's|ROOTDIR=/usr/lib/erlang|ROOTDIR=$ERL_ROOTDIR|' "$1/usr/lib/erlang/bin/erl"
 }
 
 rabbitmq_start() {
