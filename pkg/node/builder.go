@@ -134,13 +134,13 @@ func (b *Builder) Type(name script.Text) column.Type {
 		}
 	}
 	if name.Present() {
-		b.Errorf(name.Span, "unknown type %q", name.Value).Hint = choices(name.Value, "The types are", names)
+		b.Errorf(name.Span, "unknown type %q", name.Value).Hint = Choices(name.Value, "The types are", names)
 	}
 	return column.Type{}
 }
 
-// choices returns a hint that suggests one of names, and lists them.
-func choices(word, introduction string, names []string) string {
+// Choices returns a hint that suggests one of names, and lists them.
+func Choices(word, introduction string, names []string) string {
 	const most = 30
 	list := strings.Join(names[:min(len(names), most)], ", ")
 	if len(names) > most {
@@ -161,7 +161,7 @@ func (b *Builder) parseKey(components string, at script.Span, schema column.Sche
 	}
 	mistake := b.Errorf(at, "%v", err)
 	if unknown, is := errors.AsType[*column.UnknownFieldError](err); is {
-		mistake.Hint = choices(unknown.Name, "The fields are", schema.Names())
+		mistake.Hint = Choices(unknown.Name, "The fields are", schema.Names())
 	}
 	return nil
 }

@@ -74,7 +74,7 @@ func (p *Program) compile(node *script.Node, options Options, reporter *script.R
 	if !found {
 		if node.Kind.Present() {
 			reporter.Errorf(node.Kind.Span, "unknown node type %q", node.Kind.Value).Hint =
-				choices(node.Kind.Value, "The types are", options.Registry.Names())
+				Choices(node.Kind.Value, "The types are", options.Registry.Names())
 		}
 		return compiled
 	}

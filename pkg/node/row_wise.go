@@ -23,6 +23,8 @@ type Processor struct {
 	Adds column.Schema
 	// Start returns the function that processes one attempt's rows, in turn.
 	Start func(ctx context.Context, attempt *Attempt) (Process, error)
+	// Open replaces Start in a processor that does its work in another process.
+	Open func(ctx context.Context, attempt *Attempt) (Pipeline, error)
 	// Slowness says how many times longer than an ordinary expression a row
 	// takes, which makes batches that many times smaller.
 	Slowness int64
@@ -71,17 +73,28 @@ func (n *rowWise) Execute(ctx context.Context, attempt *Attempt) error {
 		if n.processor == nil {
 			return attempt.Read(ctx, schema, uses, func(input *column.Batch) error { return sink.Add(input.Rows, input) })
 		}
-		process, err := n.processor.Start(ctx, attempt)
-		if err != nil {
-			return err
-		}
 		rows := processedRows{
-			process: process, sink: sink, counts: &attempt.Result.Counts,
+			sink: sink, counts: &attempt.Result.Counts,
 			added:     column.NewBatch(n.processor.Adds, n.processor.Adds.All()),
 			someAdded: column.NewBatch(n.processor.Adds, n.processor.Adds.All()),
 			someInput: column.NewBatch(schema, uses),
 		}
-		return attempt.Read(ctx, schema, Union(uses, n.processor.Reads), rows.add)
+		read := func(visit func(*column.Batch) error) error {
+			return attempt.Read(ctx, schema, Union(uses, n.processor.Reads), visit)
+		}
+		if n.processor.Open != nil {
+			pipeline, err := n.processor.Open(ctx, attempt)
+			if err != nil {
+				return err
+			}
+			defer pipeline.Close()
+			return rows.addThrough(pipeline, read)
+		}
+		var err error
+		if rows.process, err = n.processor.Start(ctx, attempt); err != nil {
+			return err
+		}
+		return read(rows.add)
 	})
 }
 

@@ -1,0 +1,75 @@
+package worker
+
+import (
+	"bytes"
+	"strings"
+	"sync"
+
+	"github.com/rs/zerolog"
+)
+
+const (
+	// mostLines and longestLine bound what one session may add to the log.
+	mostLines   = 200
+	longestLine = 2000
+	// tailBytes is how much output is kept to explain a crash.
+	tailBytes = 2000
+)
+
+// output takes what a worker prints, and logs it by lines. Its zero value logs nothing.
+type output struct {
+	mutex     sync.Mutex
+	log       zerolog.Logger
+	linesLeft int
+	line      []byte
+	tail      []byte
+}
+
+// sendTo starts a session. The log stays in use until the next one, as output may lag behind replies.
+func (o *output) sendTo(log zerolog.Logger) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	o.endLine()
+	o.log, o.linesLeft, o.tail = log, mostLines, o.tail[:0]
+}
+
+func (o *output) Write(data []byte) (int, error) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	o.tail = append(o.tail, data...)
+	o.tail = append(o.tail[:0], o.tail[max(len(o.tail)-tailBytes, 0):]...)
+	for part := range bytes.Lines(data) {
+		if o.linesLeft == 0 {
+			break
+		}
+		o.line = append(o.line, part[:min(len(part), longestLine-len(o.line))]...)
+		if part[len(part)-1] == '\n' {
+			o.endLine()
+		}
+	}
+	return len(data), nil
+}
+
+// flush logs a last line that has no end.
+func (o *output) flush() {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	o.endLine()
+}
+
+func (o *output) endLine() {
+	line := bytes.TrimRight(o.line, "\r\n")
+	if o.line = o.line[:0]; len(line) == 0 {
+		return
+	}
+	o.log.Info().Bytes("output", line).Msg("Python printed")
+	if o.linesLeft--; o.linesLeft == 0 {
+		o.log.Warn().Msgf("Python has printed %d lines for this batch; any more are dropped", mostLines)
+	}
+}
+
+func (o *output) last() string {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	return strings.TrimSpace(strings.ToValidUTF8(string(o.tail), ""))
+}
