@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -76,6 +77,9 @@ func (c *columnReader) findRows() error {
 		case format.DataPageV2:
 			err = c.loadPageV2(stored)
 		}
+		if errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
 		if err != nil {
 			return damaged("%v", err)
 		}
@@ -110,7 +114,7 @@ func (c *columnReader) loadPage(stored []byte) error {
 	switch {
 	case !c.field.optional:
 	case header.DefinitionLevelEncoding != format.RLE:
-		return fmt.Errorf("nulls are marked in the encoding %s, not RLE", header.DefinitionLevelEncoding)
+		return fmt.Errorf("%w: decoding nulls from %s", errors.ErrUnsupported, header.DefinitionLevelEncoding)
 	default:
 		if levels, page, err = decode.CutSized(page); err != nil {
 			return err

@@ -37,8 +37,8 @@ func toText(v *column.Vector) error {
 
 func isASCII(text []byte) bool {
 	var seen uint64
-	for word := binary.LittleEndian.Uint64; len(text) >= 32; text = text[32:] {
-		seen |= word(text) | word(text[8:]) | word(text[16:]) | word(text[24:])
+	for order := binary.LittleEndian; len(text) >= 32; text = text[32:] {
+		seen |= order.Uint64(text) | order.Uint64(text[8:]) | order.Uint64(text[16:]) | order.Uint64(text[24:])
 	}
 	for _, character := range text {
 		seen |= uint64(character)

@@ -56,7 +56,7 @@ func Open(file io.ReaderAt, size int64) (*File, error) {
 	}
 	var metadata format.FileMetaData
 	if _, err := decodeThrift(footer, &metadata); err != nil {
-		return nil, damaged("its footer: %v", err)
+		return nil, damaged("its footer: %.200v", err)
 	}
 	fields, leaves, err := topFields(metadata.Schema)
 	if err != nil {

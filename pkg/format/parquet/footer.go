@@ -54,6 +54,10 @@ func newFooter(columns column.Schema, groups []format.RowGroup) *format.FileMeta
 	return footer
 }
 
+func appendTrailer(footer []byte) []byte {
+	return append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...)
+}
+
 func physicalType(t column.Type) format.Type {
 	switch t.Kind {
 	case column.KindString:

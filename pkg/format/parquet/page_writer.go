@@ -12,6 +12,7 @@ import (
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/parquet/internal/codec"
+	"github.com/runnel-etl/runnel/pkg/format/parquet/internal/textcopy"
 )
 
 // page is a chunk's dictionary, or the rows that have these levels and the values from start up to end.
@@ -96,22 +97,13 @@ func appendPlain(body []byte, v *column.Vector, start, end int) []byte {
 }
 
 func appendPlainText(body, text []byte, offsets []uint32) []byte {
-	// A value this short is copied by one fixed-size move, whose excess the next one overwrites.
-	const short = 32
 	at, from, ends := len(body), int(offsets[0]), offsets[1:]
-	size := 4*len(ends) + int(offsets[len(ends)]) - from
-	body = slices.Grow(body, size+short)[:at+size+short]
+	body = textcopy.Room(body, 4*len(ends)+int(offsets[len(ends)])-from)
 	for _, end := range ends {
 		length := int(end) - from
 		binary.LittleEndian.PutUint32(body[at:at+4], uint32(length))
-		at += 4
-		if length <= short && from+short <= len(text) {
-			value := [short]byte(text[from : from+short])
-			*(*[short]byte)(body[at : at+short]) = value
-		} else {
-			copy(body[at:], text[from:end])
-		}
-		at, from = at+length, int(end)
+		textcopy.Copy(body, at+4, text, from, int(end))
+		at, from = at+4+length, int(end)
 	}
 	return body[:at]
 }

@@ -66,7 +66,7 @@ func (s *pageSource) readHeader(header *format.PageHeader) error {
 			return nil
 		}
 		if s.offset == s.end || size >= maxHeaderBytes {
-			return damaged("a page header: %v", err)
+			return damaged("a page header: %.200v", err)
 		}
 	}
 }

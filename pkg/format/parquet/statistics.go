@@ -32,7 +32,8 @@ func newStatistics(values *column.Vector, nulls int) format.Statistics {
 		}
 	case column.KindFloat:
 		least, greatest := floatBounds(values.Floats())
-		if least > greatest {
+		if math.IsNaN(least) {
+			// Bounds that leave NaN out make DuckDB's filters return wrong rows, so there are none.
 			return statistics
 		}
 		statistics.MinValue, statistics.MaxValue = wordBytes(math.Float64bits(least)), wordBytes(math.Float64bits(greatest))
@@ -48,17 +49,9 @@ func newStatistics(values *column.Vector, nulls int) format.Statistics {
 
 func wordBytes(word uint64) []byte { return binary.LittleEndian.AppendUint64(nil, word) }
 
-// floatBounds leaves NaN out and widens a zero bound to cover both zeros, as the format asks.
+// floatBounds widens a zero bound to cover both zeros, as the format asks. Any NaN makes both NaN.
 func floatBounds(values []float64) (least, greatest float64) {
-	least, greatest = math.Inf(1), math.Inf(-1)
-	for _, value := range values {
-		if value < least {
-			least = value
-		}
-		if value > greatest {
-			greatest = value
-		}
-	}
+	least, greatest = slices.Min(values), slices.Max(values)
 	if least == 0 {
 		least = math.Copysign(0, -1)
 	}

@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"bufio"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"io/fs"
@@ -104,7 +103,7 @@ func (w *Writer) Close() error {
 	}
 	footer, err := encodeThrift(newFooter(w.columns, w.written))
 	w.fail(err)
-	w.put(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
+	w.put(appendTrailer(footer))
 	if w.err == nil {
 		w.fail(w.out.Flush())
 	}

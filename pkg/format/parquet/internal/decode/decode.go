@@ -78,7 +78,7 @@ func (p Physical) Page(encoding format.Encoding, data []byte, count int, diction
 	case encoding == format.DeltaByteArray && (p.Type == format.ByteArray || p.Type == format.FixedLenByteArray):
 		return newDeltaStrings(data, count)
 	default:
-		return nil, fmt.Errorf("the encoding %s is not supported for %s", encoding, p.Type)
+		return nil, fmt.Errorf("%w: decoding %s from %s", errors.ErrUnsupported, p.Type, encoding)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/format/parquet/internal/textcopy"
 )
 
 var errIndex = errors.New("a page refers to a value that is not in its dictionary")
@@ -28,7 +29,11 @@ func (d *Dictionary) Load(physical Physical, data []byte, count int) error {
 	values := physical.plain(data)
 	d.values.Reset(physical.Raw())
 	d.widest = values.Widest()
-	return values.Append(&d.values, count)
+	if err := values.Append(&d.values, count); err != nil {
+		return err
+	}
+	d.values.Bytes = append(d.values.Bytes, make([]byte, textcopy.Short)...)
+	return nil
 }
 
 func (d *Dictionary) page(data []byte) (Values, error) {
@@ -51,13 +56,24 @@ func (d *Dictionary) Append(into *column.Vector, count int) error {
 	if into.Type.Kind != column.KindString {
 		return gatherWords(extend(&into.Ints, count), d.values.Ints, d.indexes)
 	}
-	size := uint32(d.values.Len())
-	for _, index := range d.indexes {
-		if uint32(index) >= size {
+	return d.gatherText(into)
+}
+
+func (d *Dictionary) gatherText(into *column.Vector) error {
+	offsets, from, at := d.values.Offsets, d.values.Bytes, len(into.Bytes)
+	text := textcopy.Room(into.Bytes, len(d.indexes)*d.widest)
+	ends := extend(&into.Offsets, len(d.indexes))
+	for i, index := range d.indexes {
+		next := int(uint32(index)) + 1
+		if next >= len(offsets) {
 			return errIndex
 		}
+		start, end := int(offsets[next-1]), int(offsets[next])
+		textcopy.Copy(text, at, from, start, end)
+		at += end - start
+		ends[i] = uint32(at)
 	}
-	into.AppendRows(&d.values, d.indexes)
+	into.Bytes = text[:at]
 	return nil
 }
 

@@ -3,11 +3,11 @@ package decode
 import (
 	"encoding/binary"
 	"errors"
-	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/format/parquet/internal/textcopy"
 )
 
 func (p Physical) plain(data []byte) Values {
@@ -98,24 +98,16 @@ func newPlainStrings(data []byte) *plainStrings {
 func (p *plainStrings) Widest() int { return p.widest }
 
 func (p *plainStrings) Append(into *column.Vector, count int) error {
-	// A value this short is copied by one fixed-size move, whose excess the next one overwrites.
-	const short = 32
 	if count > p.left {
 		return errShort
 	}
 	data, from, to := p.data, 0, len(into.Bytes)
-	text := slices.Grow(into.Bytes, min(count*p.widest, len(data))+short)
-	text = text[:cap(text)]
+	text := textcopy.Room(into.Bytes, min(count*p.widest, len(data)))
 	ends := extend(&into.Offsets, count)
 	for i := range ends {
 		length := int(binary.LittleEndian.Uint32(data[from : from+4]))
 		from += 4
-		if length <= short && from+short <= len(data) {
-			value := [short]byte(data[from : from+short])
-			*(*[short]byte)(text[to : to+short]) = value
-		} else {
-			copy(text[to:], data[from:from+length])
-		}
+		textcopy.Copy(text, to, data, from, from+length)
 		from, to = from+length, to+length
 		ends[i] = uint32(to)
 	}
