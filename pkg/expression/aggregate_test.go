@@ -102,14 +102,14 @@ func TestJoinedTextIsLimited(t *testing.T) {
 }
 
 func aggregateModel(name string, k kind, values []any, fallback any) any {
-	switch {
-	case name == "string_agg":
+	switch name {
+	case "string_agg":
 		var texts []string
 		for _, value := range values {
 			texts = append(texts, value.(string))
 		}
 		return strings.Join(texts, ", ")
-	case name == "min" || name == "max":
+	case "min", "max":
 		return extremeModel(name, k, values, fallback)
 	}
 	rows, floatSum, sum := int64(1), 0.0, decimal.Zero

@@ -7,8 +7,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/runnel-etl/runnel/pkg/column"
@@ -94,6 +96,24 @@ func TestMatcherAgreesWithRegexp(t *testing.T) {
 			require.Equal(t, size == 0, len(want) == 0)
 		}
 	}
+}
+
+func TestGoroutinesShareAMatcher(t *testing.T) {
+	c := newCatalogue()
+	patterns, batch := c.patterns(500, ""), c.batch(200)
+	want, _, err := matcherFor(t, patterns).NewEvaluator().Match(batch)
+	require.NoError(t, err)
+	require.NotEmpty(t, want)
+	shared := matcherFor(t, patterns)
+	var group sync.WaitGroup
+	for range 4 {
+		group.Go(func() {
+			rows, _, err := shared.NewEvaluator().Match(batch)
+			assert.NoError(t, err)
+			assert.Equal(t, want, rows)
+		})
+	}
+	group.Wait()
 }
 
 func pairs(rows, criteria []int32) (all [][2]int32) {

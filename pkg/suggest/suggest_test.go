@@ -9,7 +9,7 @@ import (
 func TestHint(t *testing.T) {
 	candidates := []string{"id", "totals", "total", "name", "r"}
 	for word, want := range map[string]string{
-		"totl": `did you mean "total"?`, "nmae": `did you mean "name"?`, "ID": `did you mean "id"?`,
+		"totl": `did you mean "total"?`, "anme": `did you mean "name"?`, "ID": `did you mean "id"?`,
 		"quantity": "", "x": "", "": "",
 	} {
 		assert.Equal(t, want, Hint(word, candidates), word)
