@@ -1,0 +1,38 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"time"
+)
+
+// sample is the cost of one process, with the children that it waited for.
+type sample struct {
+	wall, cpu time.Duration
+	// peakBytes is the most that any one of them held in memory. On Linux it is
+	// never below this program's own peak, so this program streams everything.
+	peakBytes int64
+	printed   string
+}
+
+// execute runs a command to its end. An error includes the command's last words.
+func execute(command *exec.Cmd) (sample, error) {
+	var stdout, stderr bytes.Buffer
+	command.Stdout, command.Stderr = &stdout, &stderr
+	command.WaitDelay = 5 * time.Second
+	start := time.Now()
+	if err := command.Run(); err != nil {
+		return sample{}, fmt.Errorf("%s: %w\n%s%s", command, err, tail(stdout.Bytes()), tail(stderr.Bytes()))
+	}
+	s := usage(command.ProcessState)
+	s.wall, s.printed = time.Since(start), stdout.String()
+	return s, nil
+}
+
+func usage(state *os.ProcessState) sample {
+	return sample{cpu: state.UserTime() + state.SystemTime(), peakBytes: peakBytes(state)}
+}
+
+func tail(text []byte) []byte { return text[max(0, len(text)-2000):] }
