@@ -1,0 +1,140 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"slices"
+)
+
+// Drop stops a keyspace's runs and deletes their records and chunks. Published
+// files stay. Dropping a keyspace that does not exist is no error, and repeating
+// a drop that was cut short finishes it.
+func (e *Engine) Drop(ctx context.Context, keyspace string, by Actor) error {
+	if err := checkRemark(by.User, by.Comment); err != nil {
+		return err
+	}
+	present, err := e.keyspace(ctx, keyspace)
+	if err != nil {
+		return err
+	}
+	lives, err := e.lives(ctx)
+	if err != nil {
+		return err
+	}
+	for _, life := range lives {
+		if life.Name != present.Name || life.Life > present.Life {
+			continue
+		}
+		// This one decision stops every run of the keyspace, and proves its records dead. It is kept.
+		if _, _, err := e.decide(ctx, life.drops().key(life.Life), Event{Kind: EventStop, At: now(), Actor: by}); err != nil {
+			return err
+		}
+		e.announceChange()
+		if err := e.eraseKeyspace(ctx, life); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Engine) eraseKeyspace(ctx context.Context, k keyspace) error {
+	err := e.eachRun(ctx, k, 0, func(id string, number int) (bool, error) {
+		err := e.eraseRun(ctx, id)
+		if err == nil {
+			err = e.store.DeleteDecision(ctx, k.numbers().key(number))
+		}
+		return err == nil, err
+	})
+	if err != nil {
+		return err
+	}
+	// A run whose starter died may be listed without a number.
+	entries, err := e.activeRuns(ctx, "")
+	for _, entry := range entries {
+		if entry.Keyspace == k {
+			err = errors.Join(err, e.eraseRun(ctx, entry.RunID))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return e.store.Delete(ctx, keyspacesPartition, k.String())
+}
+
+// eraseRun deletes each record only after those that it leads to.
+func (e *Engine) eraseRun(ctx context.Context, id string) error {
+	e.views.Remove(id)
+	h, defined, err := e.loadDefinition(ctx, id)
+	if err == nil {
+		err = e.newView(h, 0, defined).erase(ctx)
+	}
+	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, errPagesLost) {
+		return err
+	}
+	if err := e.erasePartition(ctx, definitionsPartition+id); err != nil {
+		return err
+	}
+	return e.deactivateDropped(ctx, id)
+}
+
+func (v *view) erase(ctx context.Context) error {
+	if err := errors.Join(v.log.refresh(ctx), v.refreshNodes(ctx)); err != nil {
+		return err
+	}
+	// A node that has begun to move its files is left to finish.
+	if !v.publishing() {
+		if err := v.sweep(ctx, nil); err != nil {
+			return err
+		}
+	}
+	for _, n := range slices.Backward(v.nodes) {
+		if err := n.erase(ctx); err != nil {
+			return err
+		}
+	}
+	return v.log.erase(ctx)
+}
+
+func (n *nodeView) erase(ctx context.Context) error {
+	for _, s := range n.stages() {
+		n.run.engine.cancelAttempts(s.hash)
+		for page := range s.pages() {
+			if err := s.erasePage(ctx, page); err != nil {
+				return err
+			}
+		}
+	}
+	if steps := n.steps.Load(); steps != nil {
+		return steps.erase(ctx)
+	}
+	return nil
+}
+
+func (s *stage) erasePage(ctx context.Context, page int) error {
+	e := s.engine()
+	batches, err := s.readPage(ctx, page)
+	if err != nil {
+		return err
+	}
+	err = sideBySide(e, slices.Concat(batches...), func(attempt record[Attempt]) (err error) {
+		if s.runsOnce() {
+			err = e.store.DeleteDecision(ctx, s.onlyAttemptKey(attempt.Head.Batch))
+		}
+		return errors.Join(err, e.deleteChunks(ctx, attempt.Head.ID))
+	})
+	if err != nil {
+		return err
+	}
+	return e.erasePartition(ctx, s.partition(page))
+}
+
+func (e *Engine) erasePartition(ctx context.Context, partition string) error {
+	records, err := e.store.List(ctx, partition, "", 0)
+	for _, stored := range records {
+		err = errors.Join(err, e.deletePages(ctx, stored.Value))
+	}
+	if err != nil {
+		return err
+	}
+	return e.store.DeletePartition(ctx, partition)
+}

@@ -1,0 +1,146 @@
+// Package run is the run protocol: it starts, advances, stops and describes runs.
+//
+// One batch, from plan to seal:
+//
+//	advance.go   a step in the node's chain of decisions plans a stage
+//	dispatch.go  a message names the batch
+//	claim.go     a worker finds the batch neither done nor live, and records an attempt
+//	execute.go   the node writes chunks under the attempt's id; its result is recorded
+//	seal.go      the next step chooses an attempt for each batch
+//	publish.go   if the node wrote files, a last stage moves them into place
+//
+// It guarantees that:
+//
+//  1. The store is the truth. A lost, late or repeated message costs only time.
+//  2. Nothing is overwritten, and readers see only the attempts that a seal chose.
+//  3. Any process may advance any run at any time, and may die at any call.
+//  4. A file appears whole or not at all, and only after its node has succeeded.
+//
+// docs/protocol.md lists the records, and says why each race is safe.
+package run
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/rs/zerolog"
+	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/queue"
+	"github.com/runnel-etl/runnel/pkg/store"
+	"github.com/runnel-etl/runnel/pkg/table"
+	"golang.org/x/sync/errgroup"
+)
+
+var (
+	// ErrNotFound marks a run, node or table that does not exist.
+	ErrNotFound = errors.New("not found")
+	// ErrInvalid marks a request that cannot be right, such as an unknown start node.
+	ErrInvalid = errors.New("invalid request")
+)
+
+// cachedRuns bounds the runs whose decisions and program a process remembers.
+const cachedRuns = 64
+
+// Options is what an Engine stands on.
+type Options struct {
+	// Store is best wrapped in store.Retrying. Otherwise an outage fails the call that meets it.
+	Store    store.Store
+	Queue    queue.Queue
+	Files    *location.Files
+	Registry *node.Registry
+	Log      zerolog.Logger
+	// SharedQueue says that other processes receive from Queue. One daemon then
+	// reconciles each run, and daemons must prove that they see its local output folders.
+	SharedQueue bool
+
+	// Serial and NewID make a simulation repeatable. Serial keeps each operation
+	// on its caller's goroutine. NewID returns unique ids of 4 to 32 digits and lower-case letters.
+	Serial bool
+	NewID  func() string
+}
+
+// Engine performs the operations on runs. It is safe for concurrent use, and needs no closing.
+type Engine struct {
+	options Options
+	store   store.Store
+	files   *location.Files
+	log     zerolog.Logger
+
+	views *lru.Cache[string, *view]
+	peers peers
+
+	mutex   sync.Mutex
+	running map[string]*execution
+	changed chan struct{}
+}
+
+// New returns an engine. It makes no call to the store or the queue.
+func New(options Options) *Engine {
+	if options.NewID == nil {
+		options.NewID = func() string { return strings.ToLower(rand.Text()) }
+	}
+	views, _ := lru.New[string, *view](cachedRuns) // It refuses only a size below 1.
+	return &Engine{
+		options: options, store: options.Store, files: options.Files, log: options.Log,
+		views: views, running: map[string]*execution{}, changed: make(chan struct{}),
+	}
+}
+
+func (e *Engine) storage(sizing table.Sizing) table.Storage {
+	return table.Storage{Blobs: e.store, Sizing: sizing, Serial: e.options.Serial}
+}
+
+// nextChange returns a channel that closes when this process next logs an event.
+func (e *Engine) nextChange() <-chan struct{} {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	return e.changed
+}
+
+func (e *Engine) announceChange() {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	close(e.changed)
+	e.changed = make(chan struct{})
+}
+
+// isOutage reports whether an error says nothing about the work that met it.
+func isOutage(ctx context.Context, err error) bool {
+	return err != nil && (ctx.Err() != nil || errors.Is(err, store.ErrUnavailable) ||
+		errors.Is(err, queue.ErrUnavailable) || errors.Is(err, queue.ErrClosed))
+}
+
+// sideBySide visits every item, several at once, and returns the first error.
+func sideBySide[T any](e *Engine, items []T, visit func(T) error) (err error) {
+	if len(items) == 1 || e.options.Serial {
+		for _, item := range items {
+			err = cmp.Or(err, visit(item))
+		}
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(16)
+	for _, item := range items {
+		group.Go(func() error { return visit(item) })
+	}
+	return group.Wait()
+}
+
+func now() time.Time { return time.Now().UTC() }
+
+// storable makes a text fit to be stored: without credentials, and short enough for a record.
+func storable(text string) string {
+	const half = 4000
+	text = location.Redact(text)
+	if len(text) > 2*half {
+		text = text[:half] + " … " + text[len(text)-half:]
+	}
+	return strings.ToValidUTF8(text, "?")
+}

@@ -1,0 +1,89 @@
+package run
+
+import (
+	"context"
+	"slices"
+)
+
+// Events returns a run's history, oldest first.
+func (e *Engine) Events(ctx context.Context, ref Ref) ([]Event, error) {
+	v, err := e.find(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	history := []Event{{Kind: EventStart, At: v.Started, Actor: Actor{User: v.User, Comment: v.Description}}}
+	for _, event := range v.events() {
+		history = append(history, *event)
+	}
+	return history, nil
+}
+
+// StageHistory is one stage of a node, and all that was tried in it.
+type StageHistory struct {
+	Name    string         `json:"name"`
+	Batches []BatchHistory `json:"batches"`
+	// Auxiliary marks a stage that only prepares, checks or publishes rows.
+	Auxiliary bool `json:"auxiliary,omitempty"`
+}
+
+// BatchHistory is one batch of a stage.
+type BatchHistory struct {
+	Label string    `json:"label,omitempty"`
+	State NodeState `json:"state"`
+	// Sealed is the id of the attempt that stands for the batch, once the stage is sealed.
+	Sealed string `json:"sealed,omitempty"`
+	// Attempts are oldest first.
+	Attempts []Attempt `json:"attempts,omitempty"`
+}
+
+// Stages returns the stages of one node of a run so far, with every attempt.
+func (e *Engine) Stages(ctx context.Context, ref Ref, nodeName string) ([]StageHistory, error) {
+	v, err := e.find(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	n, err := v.node(nodeName)
+	if err != nil {
+		return nil, err
+	}
+	if err := n.refresh(ctx); err != nil {
+		return nil, err
+	}
+	var stages []StageHistory
+	for _, s := range n.stages() {
+		history := StageHistory{Name: s.Stage.Name, Auxiliary: s.Stage.Auxiliary}
+		err := s.scan(ctx, func(index int, batch attempts) bool {
+			history.Batches = append(history.Batches, s.batchHistory(index, batch))
+			return true
+		})
+		if err != nil {
+			return nil, err
+		}
+		stages = append(stages, history)
+	}
+	return stages, nil
+}
+
+func (s *stage) batchHistory(index int, batch attempts) BatchHistory {
+	history := BatchHistory{Label: storable(s.Stage.Batches[index].Label), State: NodePending}
+	for _, attempt := range batch {
+		history.Attempts = append(history.Attempts, attempt.Head)
+	}
+	slices.SortStableFunc(history.Attempts, func(a, b Attempt) int { return a.Started.Compare(b.Started) })
+	if s.seal != nil && index < len(s.seal.Batches) {
+		history.Sealed = s.seal.Batches[index].Attempt
+	}
+	switch {
+	case batch.succeeded():
+		history.State = NodeSucceeded
+	case batch.result() != nil:
+		history.State = NodeFailed
+	case s.seal != nil:
+		history.State = NodeSkipped
+	case !s.mayRun():
+		history.State = NodeStopped
+	case len(batch) > 0:
+		history.State = NodeRunning
+	}
+	return history
+}

@@ -1,0 +1,182 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// keyspacesPartition lists the keyspaces that have had a run.
+const keyspacesPartition = "keyspaces"
+
+// errDropped is why a run of a dropped keyspace is not found.
+var errDropped = fmt.Errorf("its keyspace was dropped, so the run is %w", ErrNotFound)
+
+// Ref names a run for people.
+type Ref struct {
+	Keyspace string `json:"keyspace"`
+	Number   int    `json:"number"`
+}
+
+func (r Ref) String() string { return fmt.Sprintf("run %d of keyspace %s", r.Number, r.Keyspace) }
+
+// keyspace is one life of a name. A drop ends it, and the next numbers its runs from 1.
+type keyspace struct {
+	Name string `json:"name"`
+	Life int    `json:"life"`
+}
+
+func (k keyspace) String() string  { return fmt.Sprintf("%s/%d", k.Name, k.Life) }
+func (k keyspace) numbers() series { return series("number/" + k.String()) }
+func (k keyspace) drops() series   { return series("drop/" + k.Name) }
+
+var keyspaceName = regexp.MustCompile(`^[A-Za-z0-9_]{1,48}$`)
+
+// KeyspaceName checks a keyspace's name, and returns it in lower case.
+func KeyspaceName(name string) (string, error) {
+	lower := strings.ToLower(name)
+	if !keyspaceName.MatchString(name) || strings.HasPrefix(lower, "system") {
+		return "", fmt.Errorf(`%w: keyspace %q: a name has 1 to 48 letters, digits and underscores, and does not start with "system"`,
+			ErrInvalid, name)
+	}
+	return lower, nil
+}
+
+// keyspace returns the present life of a name.
+func (e *Engine) keyspace(ctx context.Context, name string) (keyspace, error) {
+	name, err := KeyspaceName(name)
+	if err != nil {
+		return keyspace{}, err
+	}
+	drops, err := e.last(ctx, keyspace{Name: name}.drops())
+	return keyspace{Name: name, Life: drops + 1}, err
+}
+
+func (e *Engine) checkNotDropped(ctx context.Context, k keyspace) error {
+	drop, err := e.decision(ctx, k.drops().key(k.Life))
+	if drop != nil {
+		return errDropped
+	}
+	return err
+}
+
+// runID returns the id of the run that has a number.
+func (e *Engine) runID(ctx context.Context, k keyspace, number int) (id string, err error) {
+	data, err := e.decision(ctx, k.numbers().key(number))
+	if err != nil {
+		return "", err
+	}
+	if data == nil {
+		return "", fmt.Errorf("%s: %w", Ref{k.Name, number}, ErrNotFound)
+	}
+	return id, e.loadBody(ctx, data, &id)
+}
+
+// number returns a run's number, and gives it one if need be. All callers walk
+// the same positions in the same order, so they agree.
+func (e *Engine) number(ctx context.Context, h *header) (int, error) {
+	for number := h.After + 1; ; number++ {
+		owner, err := e.runID(ctx, h.Keyspace, number)
+		if errors.Is(err, ErrNotFound) {
+			owner, err = e.claimNumber(ctx, h, number)
+		}
+		if err != nil || owner == h.ID {
+			return number, err
+		}
+	}
+}
+
+func (e *Engine) claimNumber(ctx context.Context, h *header, number int) (owner string, err error) {
+	if err := e.checkNotDropped(ctx, h.Keyspace); err != nil {
+		return "", err
+	}
+	winner, _, err := e.decide(ctx, h.Keyspace.numbers().key(number), h.ID)
+	if err != nil {
+		return "", err
+	}
+	return owner, e.loadBody(ctx, winner, &owner)
+}
+
+// eachRun visits the runs numbered below before, or all if that is 0, newest
+// first, until visit returns false. It passes over runs that the store has lost.
+func (e *Engine) eachRun(ctx context.Context, k keyspace, before int, visit func(id string, number int) (bool, error)) error {
+	newest, err := e.last(ctx, k.numbers())
+	if err != nil {
+		return err
+	}
+	if before > 0 {
+		newest = min(newest, before-1)
+	}
+	for number := newest; number > 0; number-- {
+		var more bool
+		id, err := e.runID(ctx, k, number)
+		if err == nil {
+			more, err = visit(id, number)
+		}
+		if !more && !errors.Is(err, ErrNotFound) {
+			return err
+		}
+	}
+	return nil
+}
+
+// lives returns every keyspace that has records, dropped or not.
+func (e *Engine) lives(ctx context.Context) ([]keyspace, error) {
+	records, err := e.store.List(ctx, keyspacesPartition, "", 0)
+	if err != nil {
+		return nil, err
+	}
+	lives := make([]keyspace, len(records))
+	for i, stored := range records {
+		r, err := decode[keyspace](stored.Value)
+		if err != nil {
+			return nil, err
+		}
+		lives[i] = r.Head
+	}
+	return lives, nil
+}
+
+// Keyspaces returns the names of the keyspaces, sorted.
+func (e *Engine) Keyspaces(ctx context.Context) ([]string, error) {
+	lives, err := e.lives(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, life := range lives {
+		if err := e.checkNotDropped(ctx, life); err == nil {
+			names = append(names, life.Name)
+		} else if !errors.Is(err, errDropped) {
+			return nil, err
+		}
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
+// Runs returns up to limit runs, newest first, of those numbered below before.
+// Either may be 0 for no bound. Its cost follows the runs returned, not those stored.
+func (e *Engine) Runs(ctx context.Context, keyspace string, before, limit int) ([]Summary, error) {
+	k, err := e.keyspace(ctx, keyspace)
+	if err != nil {
+		return nil, err
+	}
+	var runs []Summary
+	err = e.eachRun(ctx, k, before, func(id string, number int) (bool, error) {
+		stored, err := e.readDefinition(ctx, id)
+		if err != nil {
+			return false, err
+		}
+		log := e.newLog(id)
+		if err := log.refresh(ctx); err != nil {
+			return false, err
+		}
+		runs = append(runs, summarize(&stored.Head, number, log.snapshot().values()))
+		return len(runs) != limit, nil
+	})
+	return runs, err
+}

@@ -1,0 +1,114 @@
+package run
+
+import (
+	"context"
+	"time"
+)
+
+// EventKind says what happened to a run.
+type EventKind string
+
+// The kinds of event.
+const (
+	// EventStart opens a run's history. It is read from the run's definition, not its log.
+	EventStart  EventKind = "start"
+	EventStop   EventKind = "stop"
+	EventResume EventKind = "resume"
+	// EventEnd says that every node has ended.
+	EventEnd EventKind = "end"
+	// EventPublish says that a node's files will be moved into place, even if the run is then stopped.
+	EventPublish EventKind = "publish"
+	// EventPin says that another run reads this one's chunks.
+	EventPin EventKind = "pin"
+)
+
+// Actor is who asked for something, and why.
+type Actor struct {
+	User    string `json:"user,omitempty"`
+	Comment string `json:"comment,omitempty"`
+}
+
+// Event is an entry in a run's log. Rival events compete for one position, so
+// each is decided knowing all those before it.
+type Event struct {
+	Kind EventKind `json:"kind"`
+	At   time.Time `json:"at"`
+	Actor
+
+	// State and Gates are how the run ended.
+	State State    `json:"state,omitempty"`
+	Gates []string `json:"gates,omitempty"`
+	// Node and Plan name the stage that publishes. No turn of its at the destination is before Turn.
+	Node string `json:"node,omitempty"`
+	Plan string `json:"plan,omitempty"`
+	Turn int    `json:"turn,omitempty"`
+	// ReaderID and Reader are the id and number of the run that pins this one.
+	ReaderID string `json:"reader_id,omitempty"`
+	Reader   int    `json:"reader,omitempty"`
+}
+
+func (e *Engine) newLog(id string) *chain[Event] { return newChain[Event](e, "log/"+id, nil) }
+
+// events is a run's log.
+type events []*Event
+
+func (v *view) events() events { return v.log.snapshot().values() }
+
+// find returns the last event that matches and its position from 1, or nil and 0.
+func (log events) find(matches func(*Event) bool) (*Event, int) {
+	for i := len(log) - 1; i >= 0; i-- {
+		if matches(log[i]) {
+			return log[i], i + 1
+		}
+	}
+	return nil, 0
+}
+
+// stop returns the stop that is in force, or nil.
+func (log events) stop() *Event {
+	event, _ := log.find(func(e *Event) bool { return e.Kind == EventStop || e.Kind == EventResume })
+	if event != nil && event.Kind == EventStop {
+		return event
+	}
+	return nil
+}
+
+func (log events) end() *Event {
+	event, _ := log.find(func(e *Event) bool { return e.Kind == EventEnd })
+	return event
+}
+
+// intent returns the event that commits a stage to publishing, or nil.
+func (log events) intent(plan string) *Event {
+	event, _ := log.find(func(e *Event) bool { return e.Kind == EventPublish && e.Plan == plan })
+	return event
+}
+
+// epoch names the stretch since the run started or was last resumed.
+func (log events) epoch() int {
+	_, position := log.find(func(e *Event) bool { return e.Kind == EventResume })
+	return position
+}
+
+// record appends the event that propose returns, unless that is nil. If another
+// event takes the position first, it asks again.
+func (v *view) record(ctx context.Context, propose func(events) (*Event, error)) error {
+	for {
+		known := v.log.snapshot()
+		event, err := propose(known.values())
+		if event == nil || err != nil {
+			return err
+		}
+		event.At = now()
+		won, err := v.log.extend(ctx, known, event)
+		if err != nil {
+			return err
+		}
+		if v.engine.announceChange(); won {
+			return nil
+		}
+		if err := v.refreshLog(ctx); err != nil {
+			return err
+		}
+	}
+}

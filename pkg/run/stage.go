@@ -1,0 +1,190 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/runnel-etl/runnel/pkg/node"
+)
+
+// pageBatches is how many batches keep their attempts in one partition. A
+// worker reads only its own page, so a batch costs the same in a stage of any size.
+const pageBatches = 64
+
+// Outcome is how an attempt ended. It is empty for one that has recorded no end.
+type Outcome string
+
+// The outcomes. The first three are a result for the batch; the others call for another attempt.
+const (
+	OutcomeSucceeded Outcome = "succeeded"
+	// OutcomeFailed is an error of the node or its data.
+	OutcomeFailed Outcome = "failed"
+	// OutcomeGaveUp means that the batch may not be tried again.
+	OutcomeGaveUp Outcome = "gave up"
+	// OutcomeCrashed is node.ErrRetry.
+	OutcomeCrashed Outcome = "crashed"
+	// OutcomeUnavailable means that a file could not be reached.
+	OutcomeUnavailable Outcome = "unavailable"
+	// OutcomeReleased means that the attempt was cancelled or met an outage, through no fault of the batch.
+	OutcomeReleased Outcome = "released"
+	// OutcomeInterrupted means that it stepped aside, for a stop or to have its input repaired.
+	OutcomeInterrupted Outcome = "interrupted"
+)
+
+// Attempt is one execution of a batch. It is recorded when it starts and, under another name, when it ends.
+type Attempt struct {
+	ID     string `json:"id"`
+	Batch  int    `json:"batch"`
+	Daemon string `json:"daemon"`
+	// Beat is the daemon's last heartbeat that could not list the attempt.
+	Beat    int64     `json:"beat"`
+	Started time.Time `json:"started"`
+
+	Ended       time.Time   `json:"ended,omitzero"`
+	Outcome     Outcome     `json:"outcome,omitempty"`
+	Failure     string      `json:"failure,omitempty"`
+	Counts      node.Counts `json:"counts,omitzero"`
+	Fingerprint string      `json:"fingerprint,omitempty"`
+}
+
+// recordNames differ so that a start which the store commits late cannot hide an end.
+func (a *Attempt) recordNames() (start, end string) {
+	prefix := fmt.Sprintf("%02d/%s/", a.Batch%pageBatches, a.ID)
+	return prefix + "0", prefix + "1"
+}
+
+// attempts is the latest record of each attempt at one batch. The body of an end is its node.Result.
+type attempts []record[Attempt]
+
+// result returns the attempt that a seal would choose, or nil.
+func (list attempts) result() (chosen *record[Attempt]) {
+	for i := range list {
+		switch list[i].Head.Outcome {
+		case OutcomeSucceeded:
+			return &list[i]
+		case OutcomeFailed, OutcomeGaveUp:
+			chosen = &list[i]
+		}
+	}
+	return chosen
+}
+
+func (list attempts) succeeded() bool {
+	result := list.result()
+	return result != nil && result.Head.Outcome == OutcomeSucceeded
+}
+
+// stage is a plan, and what this process knows of its attempts.
+type stage struct {
+	*plan
+	node *nodeView
+	// hash is that of the step that holds the plan. It keys the attempts and the messages.
+	hash string
+	seal *seal
+
+	mutex sync.Mutex
+	// complete holds the pages whose every batch has succeeded, which need no second reading.
+	complete map[int][]attempts
+	// The reconciler's backoff.
+	remindAt    time.Time
+	remindAfter time.Duration
+}
+
+func (s *stage) engine() *Engine { return s.node.run.engine }
+
+func (s *stage) pages() int { return (len(s.Stage.Batches) + pageBatches - 1) / pageBatches }
+
+func (s *stage) partition(page int) string {
+	return fmt.Sprintf("attempts/%s/%s/%d", s.node.run.ID, s.hash, page)
+}
+
+// survivesStop reports whether the stage has begun to publish, and so must finish.
+func (s *stage) survivesStop() bool { return s.node.run.events().intent(s.hash) != nil }
+
+// mayRun reports whether the run's log lets batches of the stage start.
+func (s *stage) mayRun() bool { return s.node.run.events().stop() == nil || s.survivesStop() }
+
+// runsOnce reports whether rerun_policy forbids a second attempt.
+func (s *stage) runsOnce() bool { return s.Stage.UserCode && s.node.RerunFails }
+
+// readPage returns the attempts at each batch of a page, as the store has them now.
+func (s *stage) readPage(ctx context.Context, page int) ([]attempts, error) {
+	records, err := s.engine().store.List(ctx, s.partition(page), "", 0)
+	if err != nil {
+		return nil, err
+	}
+	batches := make([]attempts, min(pageBatches, len(s.Stage.Batches)-page*pageBatches))
+	for i, stored := range records {
+		if i+1 < len(records) && records[i+1].Name == stored.Name[:len(stored.Name)-1]+"1" {
+			continue // Its end follows.
+		}
+		r, err := decode[Attempt](stored.Value)
+		if err != nil {
+			return nil, err
+		}
+		position := r.Head.Batch % pageBatches
+		batches[position] = append(batches[position], r)
+	}
+	return batches, nil
+}
+
+// page is readPage, except that it remembers a complete page.
+func (s *stage) page(ctx context.Context, page int) ([]attempts, error) {
+	s.mutex.Lock()
+	batches := s.complete[page]
+	s.mutex.Unlock()
+	if batches != nil {
+		return batches, nil
+	}
+	batches, err := s.readPage(ctx, page)
+	if err != nil || !allSucceeded(batches) {
+		return batches, err
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.complete == nil {
+		s.complete = map[int][]attempts{}
+	}
+	s.complete[page] = batches
+	return batches, nil
+}
+
+func allSucceeded(batches []attempts) bool {
+	for _, batch := range batches {
+		if !batch.succeeded() {
+			return false
+		}
+	}
+	return true
+}
+
+// scan visits the batches in order, until visit returns false.
+func (s *stage) scan(ctx context.Context, visit func(index int, batch attempts) bool) error {
+	for page := range s.pages() {
+		batches, err := s.page(ctx, page)
+		if err != nil {
+			return err
+		}
+		for i, batch := range batches {
+			if !visit(page*pageBatches+i, batch) {
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
+// fingerprint is equal for batches that must give the same result. It holds no run or attempt id.
+func (s *stage) fingerprint(compiled *node.Compiled, index int) string {
+	batch := &s.Stage.Batches[index]
+	texts := []string{
+		compiled.Digest, s.Stage.Name, string(s.Stage.Detail),
+		string(node.Detail(batch.Source)), batch.Destination, string(batch.Detail),
+	}
+	for _, input := range batch.Inputs {
+		texts = append(texts, input.Content())
+	}
+	return hashOf(texts...)
+}

@@ -1,0 +1,240 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/script"
+	"github.com/runnel-etl/runnel/pkg/store"
+	"github.com/runnel-etl/runnel/pkg/table"
+)
+
+const (
+	// maxAttachmentBytes limits a file of code or criteria that a script refers to.
+	maxAttachmentBytes = 64 << 20
+	// maxRemarkBytes limits a user's name together with a description or comment.
+	maxRemarkBytes = 4000
+
+	definitionsPartition = "run/"
+	definitionName       = "definition"
+)
+
+// Request says what to run.
+type Request struct {
+	Keyspace string
+	// Source must hold no credentials: see location.Files.Conceal.
+	Source *script.Source
+	// Start names the start nodes. None means every node without inputs.
+	Start []string
+	// Only runs the start nodes and none of their descendants.
+	Only        bool
+	User        string
+	Description string
+	// Sizing is table.DefaultSizing if zero.
+	Sizing table.Sizing
+}
+
+// header is the little that a listing needs of a run.
+type header struct {
+	ID       string   `json:"id"`
+	Keyspace keyspace `json:"keyspace"`
+	// After is a number known to be taken. The run's is the first free one above it.
+	After       int       `json:"after"`
+	Script      string    `json:"script"`
+	User        string    `json:"user,omitempty"`
+	Description string    `json:"description,omitempty"`
+	Started     time.Time `json:"started"`
+}
+
+// definition is all else that a run needs. It never changes.
+type definition struct {
+	Source *script.Source `json:"source"`
+	Sizing table.Sizing   `json:"sizing"`
+	Start  []string       `json:"start"`
+	// Nodes are those that the run executes, parents first.
+	Nodes []outline `json:"nodes"`
+	// Gates are the manual nodes that it leaves for a later run.
+	Gates []string `json:"gates,omitempty"`
+}
+
+// outline describes a node without compiling it, so that a process that lacks its kind can read the run.
+type outline struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	Table       string `json:"table,omitempty"`
+	// Inputs names the producer of each input, which may be outside the run.
+	Inputs     []string `json:"inputs,omitempty"`
+	RerunFails bool     `json:"rerun_fails,omitempty"`
+	// Folders are the local output folders that a daemon must share with the starter.
+	Folders []string `json:"folders,omitempty"`
+}
+
+// Compile checks a script as Start would, and fetches into source the files that it refers to.
+func Compile(ctx context.Context, source *script.Source, registry *node.Registry, files *location.Files, now time.Time,
+) (*node.Program, script.Diagnostics) {
+	program, diagnostics := node.Compile(source, node.Options{
+		Registry: registry, Now: now,
+		Fetch: func(url string) ([]byte, error) { return files.ReadAll(ctx, url, maxAttachmentBytes) },
+	})
+	return program, diagnostics.Redact(location.Redact)
+}
+
+// Start stores a run and queues its first batches. It returns the script's
+// warnings or, as the error, the script.Diagnostics of a script with mistakes.
+func (e *Engine) Start(ctx context.Context, request Request) (Summary, script.Diagnostics, error) {
+	if err := checkRemark(request.User, request.Description); err != nil {
+		return Summary{}, nil, err
+	}
+	source, started := *request.Source, now()
+	source.Attachments = maps.Clone(source.Attachments)
+	program, diagnostics := Compile(ctx, &source, e.options.Registry, e.files, started)
+	if program == nil {
+		return Summary{}, nil, diagnostics
+	}
+	defined, err := e.define(program, &source, request)
+	if err != nil {
+		return Summary{}, nil, err
+	}
+	h := &header{
+		ID: e.options.NewID(), Script: storable(source.URL),
+		User: request.User, Description: request.Description, Started: started,
+	}
+	v, err := e.create(ctx, request.Keyspace, h, defined)
+	if err != nil {
+		return Summary{}, nil, err
+	}
+	v.program = func() (*node.Program, error) { return program, nil }
+	e.views.Add(h.ID, v)
+	// The run exists now, and a reconciler will do whatever this fails to.
+	if err := v.advance(ctx, v.frontier()); err != nil {
+		v.logger.Warn().Err(err).Msg("the run is stored, but its first batches are not queued yet")
+	}
+	return v.summary(), diagnostics, nil
+}
+
+func checkRemark(user, text string) error {
+	if len(user)+len(text) > maxRemarkBytes {
+		return fmt.Errorf("%w: a user's name and a description or comment may have %d bytes together", ErrInvalid, maxRemarkBytes)
+	}
+	return nil
+}
+
+func (e *Engine) define(program *node.Program, source *script.Source, request Request) (*definition, error) {
+	affected, held, err := program.Script.Affected(request.Start)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	defined := &definition{Source: source, Sizing: cmp.Or(request.Sizing, table.DefaultSizing())}
+	starts := startNodes(program.Script, request.Start)
+	for _, n := range affected {
+		if starts[n] {
+			defined.Start = append(defined.Start, n.Name)
+		}
+		if starts[n] || !request.Only {
+			defined.Nodes = append(defined.Nodes, e.outline(program.Node(n.Name)))
+		}
+	}
+	for _, n := range held {
+		// A manual node behind another is not ready to be approved.
+		behind := slices.ContainsFunc(n.Inputs, func(input script.Input) bool { return slices.Contains(held, input.Node) })
+		if n.Manual && !behind && !request.Only {
+			defined.Gates = append(defined.Gates, n.Name)
+		}
+	}
+	return defined, nil
+}
+
+// startNodes reads names that Affected has accepted.
+func startNodes(loaded *script.Script, names []string) map[*script.Node]bool {
+	starts := map[*script.Node]bool{}
+	for _, name := range names {
+		if n := cmp.Or(loaded.Node(name), loaded.Node(strings.TrimSpace(name))); n != nil {
+			starts[n] = true
+		}
+	}
+	if len(starts) == 0 {
+		for _, root := range loaded.Roots() {
+			starts[root] = true
+		}
+	}
+	return starts
+}
+
+func (e *Engine) outline(n *node.Compiled) outline {
+	o := outline{Name: n.Name, Description: n.Description, Table: n.Table.Value, RerunFails: n.RerunFails}
+	for _, input := range n.Inputs {
+		o.Inputs = append(o.Inputs, input.Node.Name)
+	}
+	if e.options.SharedQueue && n.Schema == nil {
+		o.Folders = localFolders(n.URLs)
+	}
+	return o
+}
+
+// create lists the run as active before numbering it, so that a run that people can see is never left idle.
+func (e *Engine) create(ctx context.Context, keyspace string, h *header, defined *definition) (_ *view, err error) {
+	if h.Keyspace, err = e.keyspace(ctx, keyspace); err != nil {
+		return nil, err
+	}
+	if h.After, err = e.last(ctx, h.Keyspace.numbers()); err != nil {
+		return nil, err
+	}
+	if err := e.writeMarkers(ctx, h.ID, defined, 0); err != nil {
+		return nil, err
+	}
+	data, err := encode(ctx, e, h, defined)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.store.Put(ctx, keyspacesPartition, h.Keyspace.String(), encodeHead(h.Keyspace)); err != nil {
+		return nil, err
+	}
+	if err := e.store.Put(ctx, definitionsPartition+h.ID, definitionName, data); err != nil {
+		return nil, err
+	}
+	if err := e.activate(ctx, h, 0); err != nil {
+		return nil, err
+	}
+	number, err := e.number(ctx, h)
+	if err != nil {
+		return nil, err
+	}
+	return e.newView(h, number, defined), nil
+}
+
+func (e *Engine) readDefinition(ctx context.Context, id string) (record[header], error) {
+	data, err := e.store.Get(ctx, definitionsPartition+id, definitionName)
+	if errors.Is(err, store.ErrNotFound) {
+		err = fmt.Errorf("run with id %s: %w", id, ErrNotFound)
+	}
+	if err != nil {
+		return record[header]{}, err
+	}
+	return decode[header](data)
+}
+
+func (e *Engine) loadDefinition(ctx context.Context, id string) (*header, *definition, error) {
+	stored, err := e.readDefinition(ctx, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	var defined definition
+	return &stored.Head, &defined, stored.load(ctx, e, &defined)
+}
+
+// Source returns the script that a run stored. It must not be changed.
+func (e *Engine) Source(ctx context.Context, ref Ref) (*script.Source, error) {
+	v, err := e.find(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return v.Source, nil
+}

@@ -1,0 +1,227 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/runnel-etl/runnel/pkg/node"
+)
+
+const (
+	// Work in another process is noticed by reading the log, at first often, so that a short run returns quickly.
+	firstPoll = 5 * time.Millisecond
+	lastPoll  = 100 * time.Millisecond
+	// reportInterval is how often Follow reports progress.
+	reportInterval = 100 * time.Millisecond
+)
+
+// Status is a run and its nodes.
+type Status struct {
+	Summary
+	StartNodes []string `json:"start_nodes"`
+	// Nodes are those that the run executes, parents first.
+	Nodes []NodeStatus `json:"nodes"`
+}
+
+// NodeStatus is how far a node has come.
+type NodeStatus struct {
+	Name        string    `json:"name"`
+	Description string    `json:"description,omitempty"`
+	Table       string    `json:"table,omitempty"`
+	State       NodeState `json:"state"`
+	// Stage is the stage that is running.
+	Stage string `json:"stage,omitempty"`
+	// Batches counts those of all the stages planned so far, publishing aside.
+	Batches     int `json:"batches"`
+	BatchesDone int `json:"batches_done"`
+	// Rows is the rows read so far, by running attempts too.
+	Rows int64 `json:"rows"`
+	// Counts covers the finished batches, and is final once the node has succeeded.
+	Counts  node.Counts `json:"counts"`
+	Started time.Time   `json:"started,omitzero"`
+	Ended   time.Time   `json:"ended,omitzero"`
+	Failure string      `json:"failure,omitempty"`
+	// Reads gives, by producing node, the number of each other run that the node reads from.
+	Reads map[string]int `json:"reads,omitempty"`
+	// Files are those that the node has published.
+	Files []PublishedFile `json:"files,omitempty"`
+}
+
+// PublishedFile is an output of a run.
+type PublishedFile struct {
+	URL   string `json:"url"`
+	Rows  int64  `json:"rows"`
+	Bytes int64  `json:"bytes"`
+}
+
+// Err returns the failures of the nodes that failed by themselves, or nil.
+func (s *Status) Err() error {
+	var failures []error
+	for _, n := range s.Nodes {
+		if n.State == NodeFailed {
+			failures = append(failures, fmt.Errorf("node %q: %s", n.Name, n.Failure))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// Status describes a run. It reads only what may have changed since the last call, and writes nothing.
+func (e *Engine) Status(ctx context.Context, ref Ref) (*Status, error) {
+	v, err := e.find(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return v.status(ctx)
+}
+
+// Wait returns a run's status once it is no longer running. It does no work itself.
+func (e *Engine) Wait(ctx context.Context, ref Ref) (*Status, error) { return e.Follow(ctx, ref, nil) }
+
+// Follow is Wait, but calls report, unless nil, about ten times a second while the run is running.
+func (e *Engine) Follow(ctx context.Context, ref Ref, report func(*Status)) (*Status, error) {
+	changed := e.nextChange()
+	v, err := e.find(ctx, ref)
+	began, reported := time.Now(), time.Now()
+	for ; err == nil; v, err = e.open(ctx, v.ID) {
+		if due := report != nil && time.Since(reported) >= reportInterval; due || v.summary().State != Running {
+			status, err := v.status(ctx)
+			if err != nil || status.State != Running {
+				return status, err
+			}
+			if due {
+				report(status)
+				reported = time.Now()
+			}
+		}
+		select {
+		case <-changed:
+		case <-time.After(min(max(time.Since(began)/20, firstPoll), lastPoll)):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		changed = e.nextChange()
+	}
+	return nil, err
+}
+
+func (v *view) status(ctx context.Context) (*Status, error) {
+	status := &Status{Summary: v.summary(), StartNodes: v.Start, Nodes: make([]NodeStatus, len(v.nodes))}
+	if err := v.refreshNodes(ctx); err != nil {
+		return nil, err
+	}
+	// An end that rests on decisions the store has lost does not count, and a stop waits for publishing.
+	if status.State == Stopped && v.publishing() || status.State != Stopped && v.outcome() == Running {
+		status.State, status.Ended, status.Gates = Running, time.Time{}, nil
+	}
+	var running []func() error
+	for i, n := range v.nodes {
+		known := n.known()
+		status.Nodes[i] = n.statusAt(known)
+		if s := n.stageAt(known); s != nil && s.Publish == nil {
+			running = append(running, func() error { return s.addProgress(ctx, &status.Nodes[i]) })
+		}
+	}
+	if len(running) == 0 {
+		return status, nil
+	}
+	if err := v.engine.peers.observe(ctx, v.engine.store); err != nil {
+		return nil, err
+	}
+	return status, sideBySide(v.engine, running, func(add func() error) error { return add() })
+}
+
+// statusAt is all that the node's steps tell.
+func (n *nodeView) statusAt(known links[step]) NodeStatus {
+	status := NodeStatus{Name: n.Name, Description: n.Description, Table: n.Table, State: NodePending}
+	var open *plan
+	for i, s := range known.values() {
+		if i == 0 {
+			status.Started, status.Reads = s.At, n.reads(s)
+		}
+		if s.Seal != nil && open.Publish == nil {
+			status.addSeal(open, s.Seal)
+		}
+		if open = s.Plan; open == nil {
+			status.end(s)
+			return status
+		}
+		if status.State, status.Stage = NodeRunning, open.Stage.Name; open.Publish == nil {
+			status.Batches += len(open.Stage.Batches)
+		}
+	}
+	if n.run.events().stop() != nil {
+		status.State = NodeStopped
+	}
+	return status
+}
+
+func (n *nodeView) reads(first *step) (reads map[string]int) {
+	for i, pinned := range first.Inputs {
+		if pinned != nil {
+			if reads == nil {
+				reads = map[string]int{}
+			}
+			reads[n.Inputs[i]] = pinned.Number
+		}
+	}
+	return reads
+}
+
+func (status *NodeStatus) addSeal(sealed *plan, s *seal) {
+	for _, batch := range s.Batches {
+		if batch.Result.Failure == "" {
+			status.addBatch(sealed, batch.Result.Counts)
+		}
+	}
+}
+
+func (status *NodeStatus) addBatch(p *plan, counts node.Counts) {
+	if status.BatchesDone++; !p.Stage.Auxiliary {
+		status.Counts.Add(counts)
+		status.Rows += counts.Read
+	}
+}
+
+func (status *NodeStatus) end(final *step) {
+	status.Stage, status.Ended, status.Failure = "", final.At, final.Failure
+	switch {
+	case final.Skipped:
+		status.State = NodeSkipped
+	case final.Output == nil:
+		status.State = NodeFailed
+	default:
+		status.State, status.BatchesDone = NodeSucceeded, status.Batches
+		status.Counts, status.Rows = final.Output.Counts, final.Output.Counts.Read
+		for _, file := range final.Output.Files {
+			status.Files = append(status.Files, PublishedFile{URL: storable(file.Destination), Rows: file.Rows, Bytes: file.Bytes})
+		}
+	}
+}
+
+// addProgress counts the attempts of the open stage, as far as any can have been queued.
+func (s *stage) addProgress(ctx context.Context, status *NodeStatus) error {
+	untouched := 0
+	return s.scan(ctx, func(_ int, batch attempts) bool {
+		if untouched++; len(batch) > 0 {
+			untouched = 0
+		}
+		if batch.succeeded() {
+			status.addBatch(s.plan, batch.result().Head.Counts)
+		} else if i := slices.IndexFunc(batch, s.engine().isLive); i >= 0 && !s.Stage.Auxiliary {
+			_, progress := s.engine().fate(&batch[i].Head)
+			status.Rows += progress.Rows
+		}
+		return untouched < s.Window
+	})
+}
+
+func (e *Engine) isLive(attempt record[Attempt]) bool {
+	if attempt.Head.Outcome != "" {
+		return false
+	}
+	fate, _ := e.fate(&attempt.Head)
+	return fate == live
+}
