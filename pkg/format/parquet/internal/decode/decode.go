@@ -63,7 +63,7 @@ func (p Physical) Page(encoding format.Encoding, data []byte, count int, diction
 	switch {
 	case encoding == format.Plain || len(data) == 0: // A page of nulls may have nothing to decode.
 		return p.plain(data), nil
-	case encoding == format.RLEDictionary || encoding == format.PlainDictionary:
+	case encoding == format.RLEDictionary || encoding == format.PlainDictionary: //nolint:staticcheck // Spark still writes it.
 		return dictionary.page(data)
 	case encoding == format.RLE && p.Type == format.Boolean:
 		runs, _, err := CutSized(data)
