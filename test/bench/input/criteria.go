@@ -13,17 +13,17 @@ import (
 // condition is one test of a product, as a Runnel expression and as SQL.
 type condition struct{ expression, sql string }
 
-// SQLString quotes text as an SQL literal.
-func SQLString(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+// sqlString quotes text as an SQL literal.
+func sqlString(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 // matches tests a field against a pattern. Every match holds one of the needles,
 // which the SQL looks for first: DuckDB finds a substring faster than a pattern.
 func matches(field, pattern string, needles ...string) condition {
-	sql := fmt.Sprintf("regexp_matches(%s, %s)", field, SQLString(pattern))
+	sql := fmt.Sprintf("regexp_matches(%s, %s)", field, sqlString(pattern))
 	if len(needles) > 0 {
 		searches := make([]string, len(needles))
 		for i, needle := range needles {
-			searches[i] = fmt.Sprintf("contains(%s, %s)", field, SQLString(needle))
+			searches[i] = fmt.Sprintf("contains(%s, %s)", field, sqlString(needle))
 		}
 		sql = fmt.Sprintf("(%s) AND %s", strings.Join(searches, " OR "), sql)
 	}
@@ -54,7 +54,9 @@ func (c catalogue) criterion(random *rand.Rand, n int) condition {
 		dear := fmt.Sprintf("price > %d", 1000*(1+random.IntN(9)))
 		return condition{"r." + dear, dear}.and(lists).and(matches(field, `"k":"Size","v":"[1-3]\d+ cm"`))
 	case 4:
-		return matches(field, "(?i)"+strings.ToLower(opening+value)+`\b`)
+		anyCase := matches(field, "(?i)"+strings.ToLower(opening+value)+`\b`)
+		anyCase.sql = fmt.Sprintf("contains(lowered, %s) AND %s", sqlString(strings.ToLower(value)), anyCase.sql)
+		return anyCase
 	default:
 		brand := pick(random, c.brands)
 		return matches("name", "^"+brand+` \w+ [0-9A-F]+$`, brand)
@@ -74,7 +76,7 @@ func criteriaWriter(count int) func(string, int) error {
 			cases[n] = fmt.Sprintf("CASE WHEN %s THEN '%s' END", criterion.sql, tags[n])
 		}
 		encoded, err := json.MarshalIndent(expressions, "", "  ")
-		macro := "CREATE TEMP MACRO tags_of(name, category_tree, price, specification) AS\n" +
+		macro := "CREATE TEMP MACRO tags_of(name, category_tree, price, specification, lowered) AS\n" +
 			"string_split(nullif(concat_ws(' ',\n" + strings.Join(cases, ",\n") + "\n), ''), ' ');\n"
 		return errors.Join(err,
 			os.WriteFile(filepath.Join(folder, "tags.csv"), []byte(strings.Join(tags, "\n")+"\n"), 0o644),

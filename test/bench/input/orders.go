@@ -118,7 +118,7 @@ func (c Cache) writeOrdersParquet(folder string, _ int) error {
 		COPY (FROM read_csv('orders.csv')) TO %s;
 		COPY (FROM read_csv('items.csv', types = {
 			order_item_id: 'BIGINT', price: 'DECIMAL(17,2)', freight_value: 'DECIMAL(17,2)'})) TO %s`,
-		SQLString(filepath.Join(folder, "orders.parquet")), SQLString(filepath.Join(folder, "items.parquet"))))
+		sqlString(filepath.Join(folder, "orders.parquet")), sqlString(filepath.Join(folder, "items.parquet"))))
 }
 
 // writeShipments writes rows with something of each type for formulas to work on.

@@ -11,8 +11,10 @@ FROM read_csv('in/products.tsv', auto_detect = false, header = true, delim = '\t
 });
 
 -- The macro tags_of comes with the criteria, in in/criteria.sql.
+-- Lowering once lets the criteria that ignore case look for a substring first, as the others do.
 CREATE TABLE tagged AS
-SELECT unnest(tags_of(name, category_tree, price, specification)) AS tag, product_id, price FROM products;
+SELECT unnest(tags_of(name, category_tree, price, specification, lowered)) AS tag, product_id, price
+FROM (SELECT *, lower(specification) AS lowered FROM products);
 
 CREATE TABLE totals AS
 SELECT tag,
