@@ -170,6 +170,7 @@ func (b *Builder) resolve(text script.Text) string {
 	if !text.Present() {
 		return ""
 	}
+	b.program.URLSpans = append(b.program.URLSpans, text.Span)
 	url, err := location.Resolve(b.program.Script.Source.Directory, text.Value)
 	if err != nil {
 		b.Errorf(text.Span, "%v", err)

@@ -91,7 +91,29 @@ func PartBatches(input *table.Table, limit int64, cost table.Cost) []Batch {
 func (p *Planner) RowWiseBatches(slowness int64) []Batch {
 	// Twice the usual size leaves a part of usual size whole.
 	limit := 2 * p.Sizing.BatchSize(p.Inputs[0].Chunks().Bytes())
-	return PartBatches(p.Inputs[0], limit/slowness, table.ValueBytes)
+	batches := PartBatches(p.Inputs[0], limit/slowness, table.ValueBytes)
+	if slowness == 1 {
+		return batches
+	}
+	// Slow work is worth several cores even on a table of one chunk. The size goes
+	// in powers of two, so that a small change of input seldom moves the cuts.
+	const wantedBatches = 8
+	rows := int64(p.Sizing.BlockRows)
+	for rows*wantedBatches < p.Inputs[0].Rows() {
+		rows *= 2
+	}
+	return cutBatches(batches, rows)
+}
+
+// cutBatches divides each batch of whole chunks that has more than that many rows.
+func cutBatches(batches []Batch, rows int64) (cut []Batch) {
+	for _, batch := range batches {
+		chunks := batch.Inputs[0].Chunks
+		for _, share := range chunks.Shares(int(1 + max(chunks.Rows()-1, 0)/rows)) {
+			cut = append(cut, Batch{Label: batch.Label, Inputs: []table.Slice{share}})
+		}
+	}
+	return cut
 }
 
 // RangeLabel names a batch by its range of key hashes.

@@ -20,7 +20,10 @@ const semanticsVersion = 1
 // Program is a script whose nodes are compiled. It is safe for concurrent use.
 type Program struct {
 	Script *script.Script
-	nodes  map[string]*Compiled
+	// URLSpans locates every URL that the nodes use; see script.Source.Concealed.
+	URLSpans []script.Span
+
+	nodes map[string]*Compiled
 }
 
 // Compiled is one node of a program.

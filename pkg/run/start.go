@@ -30,7 +30,7 @@ const (
 // Request says what to run.
 type Request struct {
 	Keyspace string
-	// Source must hold no credentials: see location.Files.Conceal.
+	// Source is stored without the credentials in its URLs, which stay in this process.
 	Source *script.Source
 	// Start names the start nodes. None means every node without inputs.
 	Start []string
@@ -96,6 +96,11 @@ func (e *Engine) Start(ctx context.Context, request Request) (Summary, script.Di
 	source, started := *request.Source, now()
 	source.Attachments = maps.Clone(source.Attachments)
 	program, diagnostics := Compile(ctx, &source, e.options.Registry, e.files, started)
+	if program != nil {
+		if source = *source.Concealed(program.URLSpans, e.files.Conceal); source.Substituted {
+			program, diagnostics = Compile(ctx, &source, e.options.Registry, e.files, started)
+		}
+	}
 	if program == nil {
 		return Summary{}, nil, diagnostics
 	}
@@ -134,6 +139,9 @@ func (e *Engine) define(program *node.Program, source *script.Source, request Re
 	}
 	defined := &definition{Source: source, Sizing: cmp.Or(request.Sizing, table.DefaultSizing())}
 	starts := startNodes(program.Script, request.Start)
+	if err := checkDestinations(program, affected); err != nil && !request.Only {
+		return nil, err
+	}
 	for _, n := range affected {
 		if starts[n] {
 			defined.Start = append(defined.Start, n.Name)
@@ -150,6 +158,19 @@ func (e *Engine) define(program *node.Program, source *script.Source, request Re
 		}
 	}
 	return defined, nil
+}
+
+// checkDestinations refuses a run in which one node's file would replace another's.
+func checkDestinations(program *node.Program, affected []*script.Node) error {
+	writers := map[string]string{}
+	for _, n := range affected {
+		destination := program.Node(n.Name).Destination
+		if other, taken := writers[destination]; taken && destination != "" {
+			return fmt.Errorf("%w: the nodes %q and %q both write %s", ErrInvalid, other, n.Name, destination)
+		}
+		writers[destination] = n.Name
+	}
+	return nil
 }
 
 // startNodes reads names that Affected has accepted.
@@ -179,7 +200,6 @@ func (e *Engine) outline(n *node.Compiled) outline {
 	return o
 }
 
-// create lists the run as active before numbering it, so that a run that people can see is never left idle.
 func (e *Engine) create(ctx context.Context, keyspace string, h *header, defined *definition) (_ *view, err error) {
 	if h.Keyspace, err = e.keyspace(ctx, keyspace); err != nil {
 		return nil, err
@@ -198,9 +218,6 @@ func (e *Engine) create(ctx context.Context, keyspace string, h *header, defined
 		return nil, err
 	}
 	if err := e.store.Put(ctx, definitionsPartition+h.ID, definitionName, data); err != nil {
-		return nil, err
-	}
-	if err := e.activate(ctx, h, 0); err != nil {
 		return nil, err
 	}
 	number, err := e.number(ctx, h)

@@ -18,6 +18,8 @@ type Source struct {
 	Text string
 	// Parameters holds strings, numbers, bools, lists of strings and Untyped.
 	Parameters map[string]any
+	// Substituted means that Text has its parameters in place, so that its braces are only text.
+	Substituted bool
 	// Directory is what relative paths resolve against.
 	Directory string
 	// Attachments holds the files that the script refers to, by URL.
@@ -30,6 +32,7 @@ type storedSource struct {
 	Text        exactText            `json:"text"`
 	Parameters  map[string]any       `json:"parameters,omitempty"`
 	Untyped     map[string]exactText `json:"untyped,omitempty"`
+	Substituted bool                 `json:"substituted,omitempty"`
 	Directory   exactText            `json:"directory,omitempty"`
 	Attachments map[string]exactText `json:"attachments,omitempty"`
 }
@@ -38,6 +41,7 @@ type storedSource struct {
 func (s Source) MarshalJSON() ([]byte, error) {
 	stored := storedSource{
 		Version: sourceVersion, URL: exactText(s.URL), Text: exactText(s.Text), Directory: exactText(s.Directory),
+		Substituted: s.Substituted,
 	}
 	for name, value := range s.Parameters {
 		if text, untyped := value.(Untyped); untyped {
@@ -65,6 +69,7 @@ func (s *Source) UnmarshalJSON(data []byte) error {
 	}
 	*s = Source{
 		URL: string(stored.URL), Text: string(stored.Text), Directory: string(stored.Directory), Parameters: stored.Parameters,
+		Substituted: stored.Substituted,
 	}
 	for name, text := range stored.Untyped {
 		put(&s.Parameters, name, any(Untyped(text)))

@@ -83,6 +83,9 @@ type resolution struct {
 
 func (s *Source) expand(reporter *Reporter) *document {
 	written := newDocument(s.URL, s.Text)
+	if s.Substituted {
+		return written
+	}
 	pass := substitution{written, s.Parameters, reporter, map[[2]string]resolution{}}
 	expanded := &document{name: s.URL, original: written.text}
 	var text strings.Builder

@@ -31,6 +31,15 @@ func DefaultSizing() Sizing {
 	}
 }
 
+// WithBatchBytes returns the sizing for batches of another size, with the other
+// thresholds lowered where they must be to stay in proportion.
+func (s Sizing) WithBatchBytes(bytes int64) Sizing {
+	const leastChunksPerBatch = 32
+	s.BatchBytes, s.BroadcastBytes = bytes, min(s.BroadcastBytes, bytes)
+	s.ChunkBytes = int(min(int64(s.ChunkBytes), bytes/leastChunksPerBatch))
+	return s
+}
+
 // BatchSize returns the bytes per batch for an input of that size. A modest
 // input is still cut into several batches, so that it uses several cores. The
 // size goes in powers of two, so that a small change of input seldom moves the cuts.

@@ -86,6 +86,16 @@ func (c Chunks) Shares(count int) []Slice {
 	return shares
 }
 
+// Head returns the first rows of the chunks, which must hold at least that many.
+func (c Chunks) Head(rows int64) Slice {
+	var count int
+	var reached int64
+	for ; reached < rows; count++ {
+		reached += c[count].Rows
+	}
+	return Slice{Chunks: c[:count], Drop: reached - rows}
+}
+
 // ChunksBy returns the table's chunks with ranges that are true of key: their
 // own if the table is hashed by it, and otherwise the whole range.
 func (t *Table) ChunksBy(key column.Key) Chunks {

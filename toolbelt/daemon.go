@@ -1,0 +1,78 @@
+package toolbelt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/rs/zerolog"
+	"github.com/runnel-etl/runnel/daemon"
+	"github.com/runnel-etl/runnel/pkg/queue"
+	"github.com/runnel-etl/runnel/pkg/store"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) daemonCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "daemon",
+		Short: "Run batches from the queue until interrupted",
+		Long: `Run batches from the queue until interrupted. The first Ctrl-C or SIGTERM lets
+the running batches finish; the second hands them back.
+
+A daemon waits for a store or queue that is not there yet.`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			interrupts := watchInterrupts(command.Context())
+			defer interrupts.stop()
+			if err := a.serveHealth(); err != nil {
+				return err
+			}
+			if err := a.awaitBackEnds(interrupts.first); err != nil || interrupts.first.Err() != nil {
+				return err
+			}
+			return daemon.Run(interrupts.first, a.engine, daemon.Options{Workers: a.settings.workers, Abort: interrupts.second, Log: a.log})
+		},
+	}
+}
+
+// awaitBackEnds connects as soon as it can, or returns nil once ctx ends. Only the toolbelt creates tables.
+func (a *app) awaitBackEnds(ctx context.Context) error {
+	waits := a.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 30 * time.Second})
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := a.connect(ctx, withQueue)
+		switch {
+		case errors.Is(err, store.ErrNotCreated):
+			waits.Info().Msg("waiting for the first run to create the store's tables")
+		case errors.Is(err, store.ErrUnavailable) || errors.Is(err, queue.ErrUnavailable):
+			waits.Warn().Err(err).Msg("waiting for the store and the queue")
+		case err != nil:
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(250*time.Millisecond)), backoff.WithMaxElapsedTime(0))
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// serveHealth answers GET /healthz for as long as the process lives.
+func (a *app) serveHealth() error {
+	if a.settings.metricsListen == "" {
+		return nil
+	}
+	listener, err := net.Listen("tcp", a.settings.metricsListen)
+	if err != nil {
+		return err
+	}
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /healthz", func(reply http.ResponseWriter, _ *http.Request) { fmt.Fprintln(reply, "ok") })
+	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
+	go func() { _ = server.Serve(listener) }()
+	a.cleanups = append(a.cleanups, func() { _ = server.Close() })
+	return nil
+}

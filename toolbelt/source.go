@@ -1,0 +1,115 @@
+package toolbelt
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/run"
+	"github.com/runnel-etl/runnel/pkg/script"
+	"github.com/spf13/cobra"
+)
+
+// maxScriptBytes is the most that is fetched of a script or its parameters.
+const maxScriptBytes = 64 << 20
+
+// scriptFlags is a script and its parameters, as a command takes them.
+type scriptFlags struct {
+	url, parameters string
+	set             []string
+}
+
+func (f *scriptFlags) declare(command *cobra.Command) {
+	command.Args = cobra.ExactArgs(1)
+	command.PreRun = func(_ *cobra.Command, args []string) { f.url = args[0] }
+	command.ValidArgsFunction = cobra.FixedCompletions([]string{"json", "yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt)
+	command.Flags().StringVar(&f.parameters, "params", "", "a JSON or YAML `FILE` of parameters")
+	command.Flags().StringArrayVar(&f.set, "set", nil, "set a parameter, as `NAME=VALUE`; may be repeated")
+}
+
+// readSource reads a script and its parameters.
+func (a *app) readSource(ctx context.Context, flags *scriptFlags) (*script.Source, error) {
+	directory, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	read := func(name string) ([]byte, error) {
+		url, err := location.Resolve(directory, name)
+		if err != nil {
+			return nil, usageError{err}
+		}
+		text, err := a.files.ReadAll(ctx, url, maxScriptBytes)
+		if err != nil {
+			return nil, usageError{err}
+		}
+		return text, nil
+	}
+	text, err := read(flags.url)
+	if err != nil {
+		return nil, err
+	}
+	source := &script.Source{URL: flags.url, Text: string(text), Directory: directory, Parameters: map[string]any{}}
+	if flags.parameters != "" {
+		if text, err = read(flags.parameters); err != nil {
+			return nil, err
+		}
+		if source.Parameters, err = readValues(flags.parameters, text); err != nil {
+			return nil, err
+		}
+	}
+	for _, assignment := range flags.set {
+		name, value, found := strings.Cut(assignment, "=")
+		if !found {
+			return nil, usagef("--set takes NAME=VALUE")
+		}
+		source.Parameters[name] = script.Untyped(value)
+	}
+	return source, nil
+}
+
+// check compiles a script. The program is nil if the diagnostics hold an error.
+func (a *app) check(ctx context.Context, flags *scriptFlags) (*node.Program, script.Diagnostics, error) {
+	source, err := a.readSource(ctx, flags)
+	if err != nil {
+		return nil, nil, err
+	}
+	program, diagnostics := run.Compile(ctx, source, a.registry, a.files, time.Now())
+	return program, diagnostics, nil
+}
+
+// compile is check for a command that needs the program. It prints any warnings.
+func (a *app) compile(ctx context.Context, flags *scriptFlags) (*node.Program, error) {
+	program, diagnostics, err := a.check(ctx, flags)
+	if err = cmp.Or(err, diagnostics.Err()); err == nil {
+		a.printDiagnostics(diagnostics)
+	}
+	return program, err
+}
+
+var notInKeyspaceName = regexp.MustCompile(`[^a-z0-9_]+`)
+
+// keyspaceFor returns the keyspace that was asked for, or else one named after
+// the script. A script called just "script" goes by its folder's name.
+func (a *app) keyspaceFor(source *script.Source) string {
+	const longest = 48
+	if a.settings.keyspace != "" {
+		return a.settings.keyspace
+	}
+	url, _ := location.Resolve(source.Directory, source.URL)
+	name, _, _ := strings.Cut(location.Base(url), ".")
+	if name == "script" {
+		name = path.Base(strings.ReplaceAll(location.Sibling(url, ""), `\`, "/"))
+		name, _, _ = strings.Cut(name, "?")
+	}
+	name = cmp.Or(strings.Trim(notInKeyspaceName.ReplaceAllString(strings.ToLower(name), "_"), "_"), "script")
+	if strings.HasPrefix(name, "system") {
+		name = "_" + name
+	}
+	return name[:min(len(name), longest)]
+}
