@@ -2,6 +2,7 @@ package python_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -113,7 +114,7 @@ func TestExceptionNamesFormulaRowAndTraceback(t *testing.T) {
 	err := job{
 		code:   []string{"def invert(x):\n    return 1 / x\n", "\n\ndef outer(x):\n    return invert(x)\n"},
 		fields: []string{"x int = int(r.a - 5000)", "y float = outer(p.x)", "z int = len(r.b)"},
-		input:  []*column.Vector{count(9000), {Type: column.String, Offsets: make([]uint32, 9001)}},
+		input:  []*column.Vector{count(65_536), {Type: column.String, Offsets: make([]uint32, 65_537)}},
 	}.failure(t, newPool(t, python.Options{}))
 	assert.Regexp(t, `(?s)field "y" = outer\(p.x\), row 5001 of the batch: ZeroDivisionError: division by zero \(where r.a = 5000\)
 Traceback \(most recent call last\):
@@ -188,4 +189,17 @@ func TestCrashAsksForRetry(t *testing.T) {
 
 func TestEmptyTable(t *testing.T) {
 	assert.Empty(t, job{fields: []string{"x int = abs(r.a)"}, input: []*column.Vector{count(0)}}.rows(t, newPool(t, python.Options{})))
+}
+
+func TestModestTableGivesSeveralBatchesOnOneWorker(t *testing.T) {
+	const rows = 20_000
+	outcome, err := job{
+		code:   []string{"import itertools\ncalls = itertools.count()\ndef f(x): return next(calls) - x"},
+		fields: []string{"x int = f(r.a)"}, input: []*column.Vector{count(rows)},
+	}.testCase(newPool(t, python.Options{})).Run(t.Context())
+	require.NoError(t, err)
+	assert.Len(t, outcome.Stages["calc"][0].Batches, 5)
+	got, err := outcome.Rows(t.Context(), "calc")
+	require.NoError(t, err)
+	assert.Equal(t, slices.Repeat([][]any{{int64(0)}}, rows), got, "the code loads once, and sees each row once and in order")
 }

@@ -42,10 +42,8 @@ type Session struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	detach func() bool
-	// written closes when the latest request is in the pipe.
-	written chan struct{}
-	// unanswered counts the requests that have had no good reply.
-	unanswered int
+	// unanswered has, for each request without a good reply, a channel that closes once it is written.
+	unanswered []chan struct{}
 	reply      []byte
 }
 
@@ -56,8 +54,7 @@ func (p *Pool) Open(ctx context.Context, code *Code, attempt *node.Attempt) (*Se
 		return nil, err
 	}
 	worker.output.sendTo(attempt.Log)
-	s := &Session{pool: p, code: code, worker: worker, progress: attempt.Progress, written: make(chan struct{})}
-	close(s.written)
+	s := &Session{pool: p, code: code, worker: worker, progress: attempt.Progress}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
 	s.detach = context.AfterFunc(s.ctx, worker.kill)
 	if !loaded {
@@ -100,11 +97,13 @@ func (s *Session) Send(request []byte) error {
 	if len(request) > MaxMessageBytes {
 		return errTooLarge
 	}
-	previous, written := s.written, make(chan struct{})
-	s.written, s.unanswered = written, s.unanswered+1
+	earlier, written := s.unanswered, make(chan struct{})
+	s.unanswered = append(s.unanswered, written)
 	// The worker may not read until its previous reply has been taken.
 	go func() {
-		<-previous
+		for _, each := range earlier {
+			<-each
+		}
 		s.worker.write(request)
 		close(written)
 	}()
@@ -130,7 +129,8 @@ func (s *Session) Receive(rows int) (results *marshal.Reader, err error) {
 	if results.Next() != marshal.None {
 		return nil, readFailure(results)
 	}
-	s.unanswered--
+	<-s.unanswered[0]
+	s.unanswered = s.unanswered[1:]
 	return results, nil
 }
 
@@ -186,7 +186,7 @@ func (s *Session) watch(rows int) (stop func()) {
 // Close returns the worker to the pool, or ends it if it is not fit for more work.
 func (s *Session) Close() {
 	defer s.cancel(nil)
-	if s.ctx.Err() == nil && s.unanswered == 0 && s.detach() {
+	if s.ctx.Err() == nil && len(s.unanswered) == 0 && s.detach() {
 		s.pool.keep(s.worker, s.code)
 		return
 	}
