@@ -61,7 +61,7 @@ debian_unpack() {
 # use_java puts Java 17 first on PATH.
 use_java() {
 	local java
-	for java in "${JAVA_HOME:-}/bin/java" "$(command -v java)" /usr/lib/jvm/*17*/bin/java; do
+	for java in "${JAVA_HOME:+$JAVA_HOME/bin/java}" "$(command -v java)" /usr/lib/jvm/*17*/bin/java; do
 		if [[ -x $java && $("$java" -version 2>&1) == *'version "17'* ]]; then
 			PATH=$(dirname "$java"):$PATH
 			return
