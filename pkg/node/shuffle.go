@@ -11,7 +11,7 @@ import (
 
 const (
 	shuffleStage = "shuffle"
-	// maxShuffles is enough for a petabyte. Stopping early costs time, never a result.
+	// maxShuffles is enough for hundreds of terabytes. Stopping early costs time, never a result.
 	maxShuffles = 4
 	// keyedRowBytes is about what a row costs in a hash table, beside its values.
 	keyedRowBytes = 48

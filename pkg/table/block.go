@@ -60,10 +60,29 @@ func (c *blockCutter) add(batch *column.Batch) error {
 
 // flush ends the current block.
 func (c *blockCutter) flush() error {
-	if c.pending.Rows == 0 {
+	defer c.pending.Reset()
+	return c.cut(c.pending)
+}
+
+// cutAll gives all of a batch, and nothing else, to emit as blocks. No rows may be pending.
+func (c *blockCutter) cutAll(batch *column.Batch, emit func(block) error) error {
+	defer func(usual func(block) error) { c.emit = usual }(c.emit)
+	c.emit = emit
+	if batch.Rows <= c.sizing.BlockRows && batch.Size() <= c.sizing.blockBytes() {
+		return c.cut(batch)
+	}
+	if err := c.add(batch); err != nil {
+		return err
+	}
+	return c.flush()
+}
+
+// cut emits a batch as one block.
+func (c *blockCutter) cut(batch *column.Batch) error {
+	if batch.Rows == 0 {
 		return nil
 	}
-	for i, v := range c.pending.Columns {
+	for i, v := range batch.Columns {
 		if v == nil {
 			continue
 		}
@@ -72,22 +91,21 @@ func (c *blockCutter) flush() error {
 		}
 		c.columnBytes[i] += int64(v.Size())
 	}
-	c.encoded = c.encoder.AppendBlock(c.encoded[:0], c.pending)
-	cut := block{data: c.encoded, rows: int64(c.pending.Rows), bytes: int64(c.pending.Size()), content: c.content()}
+	c.encoded = c.encoder.AppendBlock(c.encoded[:0], batch)
+	cut := block{data: c.encoded, rows: int64(batch.Rows), bytes: int64(batch.Size()), content: c.content(batch)}
 	if c.sortKeys != nil {
-		keys := c.sortKeys.Encode(c.pending)
+		keys := c.sortKeys.Encode(batch)
 		cut.firstKey, cut.lastKey = keyBound(keys.Text(0)), keyBound(keys.Text(keys.Len()-1))
 	}
-	c.pending.Reset()
 	return c.emit(cut)
 }
 
 func keyBound(key []byte) []byte { return bytes.Clone(key[:min(len(key), keyBoundBytes)]) }
 
-// content hashes the pending values themselves, so that it outlives any change of encoding.
-func (c *blockCutter) content() [16]byte {
+// content hashes the values themselves, so that it outlives any change of encoding.
+func (c *blockCutter) content(batch *column.Batch) [16]byte {
 	c.hasher.Reset()
-	for i, v := range c.pending.Columns {
+	for i, v := range batch.Columns {
 		if v == nil {
 			continue
 		}

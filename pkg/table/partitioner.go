@@ -1,57 +1,44 @@
 package table
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 )
 
-// bucketBits is how many bits of the hash one writer can sort rows by.
-const bucketBits = 8
+// bucketBits is how many bits of the hash one writer splits rows by. A full
+// batch that does not compress then gives a full chunk per bucket.
+const bucketBits = 6
 
 // partitioner lays rows out by key hash, keeping the order of equal keys.
 //
-// It scatters rows into buckets in memory. When a batch's worth has gathered,
-// it joins neighbouring buckets into ranges that give chunks of a good size.
-// A part too small to be worth splitting keeps its order.
+// It scatters rows into buckets, and encodes a bucket whenever it holds a block.
+// Once it has all the blocks, or a batch's worth, it knows how many neighbouring
+// buckets fill a chunk. A part too small to be worth splitting keeps its order.
 type partitioner struct {
-	shape  Shape
+	within HashRange
 	keys   *column.KeyEncoder
 	cutter *blockCutter
 	packer *packer
 
 	small   *column.Batch // All rows so far, until buckets is needed.
 	buckets *buckets
-	held    int64
 	hashes  []uint64
 	order   []int32
+
+	// The blocks that wait for a spill, the memory that holds them, and their sizes.
+	blocks         [1 << bucketBits][]block
+	arena          []*[]byte
+	stored, values int64
 }
 
-// buckets is a batch's worth of memory, reused between writers of one shape.
-type buckets struct {
-	schema  column.Schema
-	columns []int
-	rows    [1 << bucketBits]*column.Batch
-	encoded []byte
-}
+type buckets [1 << bucketBits]column.Batch
 
-var bucketPool sync.Pool
-
-func takeBuckets(shape Shape) *buckets {
-	if b, ok := bucketPool.Get().(*buckets); ok && slices.Equal(b.schema, shape.Schema) && slices.Equal(b.columns, shape.Columns) {
-		return b
-	}
-	b := &buckets{schema: shape.Schema, columns: shape.Columns}
-	for i := range b.rows {
-		b.rows[i] = column.NewBatch(shape.Schema, shape.Columns)
-	}
-	return b
-}
+var bucketPool = sync.Pool{New: func() any { return new(buckets) }}
 
 func newPartitioner(shape Shape, cutter *blockCutter, packer *packer) *partitioner {
 	return &partitioner{
-		shape: shape, keys: shape.Layout.HashedBy.NewEncoder(), cutter: cutter, packer: packer,
+		within: shape.Within, keys: shape.Layout.HashedBy.NewEncoder(), cutter: cutter, packer: packer,
 		small: column.NewBatch(shape.Schema, shape.Columns),
 	}
 }
@@ -62,39 +49,81 @@ func (p *partitioner) add(batch *column.Batch) error {
 		if p.small.AppendRange(batch, 0, batch.Rows); p.small.Size() <= sizing.ChunkBytes {
 			return nil
 		}
-		batch, p.small, p.buckets = p.small, nil, takeBuckets(p.shape)
+		batch, p.buckets = p.small, bucketPool.Get().(*buckets)
+		for i := range p.buckets {
+			p.buckets[i].Copy(p.small, 0)
+		}
 	}
-	p.scatter(batch)
+	if err := p.scatter(batch); err != nil {
+		return err
+	}
 	// The margin keeps a batch of ordinary size in one piece.
-	if p.held += int64(batch.Size()); p.held > sizing.BatchBytes+sizing.BatchBytes/4 {
+	if p.stored > sizing.BatchBytes+sizing.BatchBytes/4 {
 		return p.spill()
 	}
 	return nil
 }
 
-func (p *partitioner) scatter(batch *column.Batch) {
+func (p *partitioner) scatter(batch *column.Batch) error {
 	p.hashes = column.HashKeys(p.keys.Encode(batch), p.hashes)
-	shift := 64 - bucketBits - p.shape.Within.Bits
+	bucketOf := func(hash uint64) uint64 { return hash << (p.within.Bits & 63) >> (64 - bucketBits) }
 	var next [1<<bucketBits + 1]int32
 	for _, hash := range p.hashes {
-		next[int(byte(hash>>shift))+1]++
+		next[bucketOf(hash)+1]++
 	}
-	for i := range p.buckets.rows {
+	for i := range p.buckets {
 		next[i+1] += next[i]
 	}
 	p.order = column.Resize(p.order, batch.Rows)
 	for row, hash := range p.hashes {
-		bucket := byte(hash >> shift)
+		bucket := bucketOf(hash)
 		p.order[next[bucket]] = int32(row)
 		next[bucket]++
 	}
 	var start int32
-	for i, bucket := range p.buckets.rows {
-		if end := next[i]; end > start {
-			bucket.AppendRows(batch, p.order[start:end])
-			start = end
+	for i := range p.buckets {
+		if next[i] == start {
+			continue
+		}
+		bucket := &p.buckets[i]
+		bucket.AppendRows(batch, p.order[start:next[i]])
+		start = next[i]
+		// Blocks of about a third of the usual size keep all the buckets in the cache.
+		if 2*bucket.Rows >= p.cutter.sizing.BlockRows || 3*bucket.Size() >= p.cutter.sizing.blockBytes() {
+			if err := p.encode(i); err != nil {
+				return err
+			}
 		}
 	}
+	return nil
+}
+
+// encode turns a bucket's rows into blocks.
+func (p *partitioner) encode(index int) error {
+	bucket := &p.buckets[index]
+	swollen := bucket.Size() > 2*p.cutter.sizing.blockBytes()
+	err := p.cutter.cutAll(bucket, func(cut block) error {
+		p.blocks[index] = append(p.blocks[index], p.keep(cut))
+		return nil
+	})
+	if swollen { // Or else each bucket in turn could come to hold that much memory.
+		*bucket = column.Batch{}
+	}
+	bucket.Copy(p.small, 0)
+	return err
+}
+
+// keep copies a block's bytes to memory that lasts until the next spill.
+func (p *partitioner) keep(cut block) block {
+	if last := len(p.arena) - 1; last < 0 || len(*p.arena[last])+len(cut.data) > cap(*p.arena[last]) {
+		p.arena = append(p.arena, newBuffer())
+	}
+	buffer := p.arena[len(p.arena)-1]
+	*buffer = append(*buffer, cut.data...)
+	cut.data = (*buffer)[len(*buffer)-len(cut.data):]
+	p.stored += int64(len(cut.data))
+	p.values += cut.bytes
+	return cut
 }
 
 func (p *partitioner) finish() error {
@@ -109,61 +138,27 @@ func (p *partitioner) finish() error {
 	return nil
 }
 
-// spill stores and empties the buckets. It encodes them all first, since only
-// then is it known how many fit in a chunk.
+// spill stores every row so far, in the narrowest ranges that still fill their chunks.
 func (p *partitioner) spill() error {
-	sizing := p.cutter.sizing
-	blockBits := min(BitsFor(p.held, int64(sizing.blockBytes())*9/10), bucketBits, maxRangeBits-p.shape.Within.Bits)
-	groups, err := p.encodeGroups(blockBits)
-	if err != nil {
-		return err
+	for i := range p.buckets {
+		if err := p.encode(i); err != nil {
+			return err
+		}
 	}
-	chunkBits := min(blockBits, max(
-		BitsFor(int64(len(p.buckets.encoded)), int64(sizing.ChunkBytes)*95/100),
-		BitsFor(p.held, sizing.chunkValueBytes()*95/100)))
-	for i, blocks := range groups {
+	sizing := p.cutter.sizing
+	rangeBits := max(BitsFor(p.stored, int64(sizing.ChunkBytes)*95/100), BitsFor(p.values, sizing.chunkValueBytes()*95/100))
+	rangeBits = min(rangeBits, bucketBits, maxRangeBits-p.within.Bits)
+	for i, blocks := range p.blocks {
 		for _, cut := range blocks {
-			if err := p.packer.add(cut, p.shape.Within.child(chunkBits, i>>(blockBits-chunkBits))); err != nil {
+			if err := p.packer.add(cut, p.within.child(rangeBits, i>>(bucketBits-rangeBits))); err != nil {
 				return err
 			}
 		}
+		p.blocks[i] = nil
 	}
-	p.held = 0
+	for _, buffer := range p.arena {
+		buffers.Put(buffer)
+	}
+	p.arena, p.stored, p.values = nil, 0, 0
 	return p.packer.flush()
-}
-
-// encodeGroups returns the blocks of each of 2^groupBits runs of neighbouring buckets.
-func (p *partitioner) encodeGroups(groupBits uint8) ([][]block, error) {
-	var groups [][]block
-	var blocks []block
-	arena := &p.buckets.encoded
-	*arena = (*arena)[:0]
-	p.cutter.emit = func(cut block) error {
-		*arena = append(*arena, cut.data...)
-		cut.data = (*arena)[len(*arena)-len(cut.data):]
-		blocks = append(blocks, cut)
-		return nil
-	}
-	for group := range slices.Chunk(p.buckets.rows[:], 1<<(bucketBits-groupBits)) {
-		for _, bucket := range group {
-			if err := p.cutter.add(bucket); err != nil {
-				return nil, err
-			}
-			p.empty(bucket)
-		}
-		if err := p.cutter.flush(); err != nil {
-			return nil, err
-		}
-		groups, blocks = append(groups, blocks), nil
-	}
-	return groups, nil
-}
-
-// empty keeps a bucket's memory unless a crowded key has swollen it: otherwise
-// each bucket in turn could come to hold a whole batch's worth.
-func (p *partitioner) empty(bucket *column.Batch) {
-	if int64(bucket.Size()) > p.cutter.sizing.BatchBytes>>(bucketBits-2) {
-		*bucket = *column.NewBatch(p.shape.Schema, p.shape.Columns)
-	}
-	bucket.Reset()
 }
