@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"maps"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -50,8 +52,16 @@ func (b *Builder) Input(input int, alias string) expression.Input {
 	if producer == nil {
 		return expression.Input{Alias: alias}
 	}
-	b.DependOn(producer.Schema)
-	return expression.Input{Alias: alias, Schema: producer.Schema}
+	read := b.Node.Inputs[input]
+	schema := producer.SchemaOf(read.Side)
+	if schema == nil && producer.Schema != nil {
+		mistake := b.Errorf(read.Span, "the table %q has no side table %q", read.Table, read.Side)
+		if len(producer.Sides) > 0 {
+			mistake.Hint = Choices(read.Side, "It has", slices.Sorted(maps.Keys(producer.Sides)))
+		}
+	}
+	b.DependOn(schema)
+	return expression.Input{Alias: alias, Schema: schema}
 }
 
 // InputKey returns the key of the index through which an input is looked up.

@@ -73,6 +73,7 @@ type Source struct {
 // Result is what one attempt produced.
 type Result struct {
 	Part   *table.Part `json:"part,omitempty"`
+	Side   *table.Part `json:"side,omitempty"`
 	File   *File       `json:"file,omitempty"`
 	Counts Counts      `json:"counts"`
 	// Detail is for Plan. It is kept even if the attempt fails.
@@ -93,7 +94,10 @@ type File struct {
 
 // Output is a finished node: a table, or files for the engine to publish.
 type Output struct {
-	Table  *table.Table `json:"table,omitempty"`
-	Files  []File       `json:"files,omitempty"`
-	Counts Counts       `json:"counts"`
+	Table *table.Table `json:"table,omitempty"`
+	// Sides holds the side tables by name; see Builder.DeclareSide.
+	Sides  map[string]*table.Table `json:"sides,omitempty"`
+	Checks []CheckResult           `json:"checks,omitempty"`
+	Files  []File                  `json:"files,omitempty"`
+	Counts Counts                  `json:"counts"`
 }

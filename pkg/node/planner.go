@@ -22,6 +22,9 @@ type Planner struct {
 	// Files may be used only inside the function given to Run, whose result is stored.
 	Files     *location.Files
 	RunNumber int
+	// Previous returns the node's output in the last good run before this one, and
+	// that run's number, or nil. Like Files, it is only for the function given to Run.
+	Previous func() (*Output, int, error)
 	// Sealed holds the node's stages so far.
 	Sealed []*Sealed
 
@@ -65,9 +68,15 @@ func (s *Sealed) Counts() Counts {
 
 // Table returns the parts that the stage's batches wrote, as a table.
 func (s *Sealed) Table(schema column.Schema, layout table.Layout) *table.Table {
-	t := &table.Table{Schema: schema, Layout: layout, Parts: make([]table.Part, len(s.Results))}
+	return s.collect(&table.Table{Schema: schema, Layout: layout}, func(result *Result) *table.Part { return result.Part })
+}
+
+func (s *Sealed) collect(t *table.Table, partOf func(*Result) *table.Part) *table.Table {
+	t.Parts = make([]table.Part, len(s.Results))
 	for i, result := range s.Results {
-		t.Parts[i] = *result.Part
+		if part := partOf(result); part != nil {
+			t.Parts[i] = *part
+		}
 		t.Parts[i].Label = s.Stage.Batches[i].Label
 	}
 	return t

@@ -31,6 +31,11 @@ type Compiled struct {
 	*script.Node
 	// Schema is that of the node's table, or nil if it writes files.
 	Schema column.Schema
+	// Sides holds the schema of each side table.
+	Sides map[string]column.Schema
+	// Guards is set if a check of the node can fail it or ask for approval. No
+	// file of a run is published before such nodes have passed.
+	Guards bool
 	// Digest covers all that decides the node's result, apart from its input.
 	Digest string
 	// URLs lists the data files that the node reads or writes, as patterns and templates.

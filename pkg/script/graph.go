@@ -26,6 +26,7 @@ func connect(nodes []*Node, reporter *Reporter) {
 		for i := range node.Inputs {
 			switch input := &node.Inputs[i]; {
 			case input.Table != "":
+				input.Table, input.Side, _ = strings.Cut(input.Name(), ".")
 				input.Node = tables.find(input.Table, input.Span, nodes, reporter.For(node.Name))
 			case input.Index != "":
 				used[input.Index] = true

@@ -57,9 +57,21 @@ type Input struct {
 	// Node writes the table. It is nil only if a mistake has been reported.
 	Node  *Node
 	Table string
+	// Side is set if the node reads TABLE.SIDE, a table of rows that the producer set aside.
+	Side string
 	// Index is set for a lookup.
 	Index string
-	Span  Span
+	// Reference marks a table that a check, condition or review mentions. These come last.
+	Reference bool
+	Span      Span
+}
+
+// Name returns the table's name as the script writes it.
+func (i Input) Name() string {
+	if i.Side == "" {
+		return i.Table
+	}
+	return i.Table + "." + i.Side
 }
 
 // Node returns the node of that name, or nil.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/runnel-etl/runnel/pkg/column"
@@ -78,8 +79,9 @@ func (c Case) Run(ctx context.Context) (*Outcome, error) {
 
 func (o *Outcome) runNode(ctx context.Context, compiled *node.Compiled) error {
 	planner := node.Planner{Sizing: o.storage.Sizing, Files: o.files, RunNumber: 1}
+	planner.Previous = func() (*node.Output, int, error) { return nil, 0, nil }
 	for _, input := range compiled.Inputs {
-		planner.Inputs = append(planner.Inputs, o.Outputs[input.Node.Name].Table)
+		planner.Inputs = append(planner.Inputs, o.Outputs[input.Node.Name].TableOf(input.Side))
 	}
 	for {
 		stage, output, err := compiled.Plan(ctx, planner)
@@ -135,9 +137,10 @@ func (o *Outcome) collect(ctx context.Context, output *node.Output) error {
 	return output.Counts.Check()
 }
 
-// Rows returns a node's table, with values as column.Vector.Value gives them.
+// Rows returns the table of NODE, or the side table NODE.SIDE, with values as column.Vector.Value gives them.
 func (o *Outcome) Rows(ctx context.Context, nodeName string) (rows [][]any, err error) {
-	t := o.Outputs[nodeName].Table
+	nodeName, side, _ := strings.Cut(nodeName, ".")
+	t := o.Outputs[nodeName].TableOf(side)
 	err = o.storage.Scan(ctx, t.Schema, t.Schema.All(), table.Slice{Chunks: t.Chunks()}, func(batch *column.Batch) error {
 		for row := range batch.Rows {
 			values := make([]any, len(batch.Columns))
