@@ -14,6 +14,8 @@ const (
 	// While the queue is busy, a batch that nobody has started is queued again after growing pauses.
 	firstReminder = 2 * time.Second
 	lastReminder  = 20 * time.Second
+
+	reconcilePausePerNode = 4 * time.Millisecond
 )
 
 // message asks for a batch. It holds ids only, which are never reused.
@@ -55,6 +57,15 @@ func (s *stage) dispatchWindow(ctx context.Context) error {
 		batches[i] = i
 	}
 	return s.dispatch(ctx, batches...)
+}
+
+// dueForReconciling spaces out the rounds of a run with very many open nodes, each of which costs a few reads.
+func (v *view) dueForReconciling() bool {
+	if last := v.reconciled.Load(); last != nil && time.Since(*last) < time.Duration(len(v.frontier()))*reconcilePausePerNode {
+		return false
+	}
+	v.reconciled.Store(new(time.Now()))
+	return true
 }
 
 // reconcile does for a whole run what lost messages and dead daemons have left

@@ -13,7 +13,7 @@ import (
 )
 
 // errInputPending means that a dependency policy said to ask again later.
-var errInputPending = errors.New("an input is not ready")
+var errInputPending = errors.New("waiting for another run")
 
 // refusal is why a node cannot have an input.
 type refusal struct {
@@ -43,13 +43,15 @@ func (n *nodeView) chooseInputs(ctx context.Context) (*step, error) {
 			return &step{Failure: storable(refused.reason), Skipped: refused.inherited}, nil
 		}
 		if errors.Is(err, errInputPending) {
-			pending = true
+			if pending = true; !n.saidWaiting {
+				n.run.logger.Warn().Str("node", n.Name).Msg(err.Error())
+			}
 		} else if err != nil {
 			return nil, err
 		}
 		first.Inputs = append(first.Inputs, pinned)
 	}
-	if pending {
+	if n.saidWaiting = pending; pending {
 		return nil, nil
 	}
 	return first, nil
@@ -67,7 +69,7 @@ func (v *view) chooseInput(ctx context.Context, policy *script.Policy, producer 
 	case len(poll.candidates) == 0:
 		return nil, refuse("no run of keyspace %s has produced its input, table %q: run node %q first", v.Keyspace.Name, table, producer.Name)
 	case poll.decision != script.NoGo && poll.mayChange(chosen):
-		return nil, errInputPending
+		return nil, fmt.Errorf("%w to write table %q; if that run's process was killed, resume or stop it", errInputPending, table)
 	case own != nil && own.final().Output == nil && (chosen == own || chosen == nil):
 		return nil, &refusal{reason: fmt.Sprintf("node %q did not succeed", producer.Name), inherited: true}
 	case chosen == nil:

@@ -89,11 +89,19 @@ func (e *Engine) number(ctx context.Context, h *header) (int, error) {
 	}
 }
 
+// claimNumber lists the run as active first, so that a run that people can see
+// is never left idle, and again afterwards, in case the store forgot in between.
 func (e *Engine) claimNumber(ctx context.Context, h *header, number int) (owner string, err error) {
 	if err := e.checkNotDropped(ctx, h.Keyspace); err != nil {
 		return "", err
 	}
-	winner, _, err := e.decide(ctx, h.Keyspace.numbers().key(number), h.ID)
+	if err := e.activate(ctx, h, 0); err != nil {
+		return "", err
+	}
+	winner, won, err := e.decide(ctx, h.Keyspace.numbers().key(number), h.ID)
+	if won {
+		err = e.activate(ctx, h, 0)
+	}
 	if err != nil {
 		return "", err
 	}

@@ -84,16 +84,18 @@ func (e *Engine) Wait(ctx context.Context, ref Ref) (*Status, error) { return e.
 func (e *Engine) Follow(ctx context.Context, ref Ref, report func(*Status)) (*Status, error) {
 	changed := e.nextChange()
 	v, err := e.find(ctx, ref)
-	began, reported := time.Now(), time.Now()
+	began, reportAt := time.Now(), time.Now().Add(reportInterval)
 	for ; err == nil; v, err = e.open(ctx, v.ID) {
-		if due := report != nil && time.Since(reported) >= reportInterval; due || v.summary().State != Running {
+		if due := report != nil && !time.Now().Before(reportAt); due || v.summary().State != Running {
+			asked := time.Now()
 			status, err := v.status(ctx)
 			if err != nil || status.State != Running {
 				return status, err
 			}
 			if due {
+				// Watching a very large run must not take the store from those who work on it.
+				reportAt = time.Now().Add(max(reportInterval, 5*time.Since(asked)))
 				report(status)
-				reported = time.Now()
 			}
 		}
 		select {

@@ -70,9 +70,10 @@ type nodeView struct {
 	steps atomic.Pointer[chain[step]]
 	open  atomic.Pointer[stage]
 
-	// advancing admits one goroutine, which spares the store a race. It guards planningTries.
+	// advancing admits one goroutine, which spares the store a race. It guards the fields below it.
 	advancing     chan struct{}
 	planningTries int
+	saidWaiting   bool
 }
 
 // known returns the node's steps as of the last look.

@@ -18,6 +18,8 @@ import (
 const (
 	viewLifetime        = 5 * time.Second
 	viewLifetimePerNode = 30 * time.Millisecond
+	// idleViewLifetime is how long a daemon keeps a view that it no longer opens.
+	idleViewLifetime = 2 * time.Minute
 )
 
 // view is what this process knows of a run. It holds only decisions, so it may
@@ -33,7 +35,7 @@ type view struct {
 	nodes   []*nodeView
 	byName  map[string]*nodeView
 
-	checked atomic.Pointer[time.Time]
+	checked, reconciled atomic.Pointer[time.Time]
 }
 
 func (e *Engine) newView(h *header, number int, defined *definition) *view {
@@ -103,11 +105,23 @@ func (e *Engine) open(ctx context.Context, id string) (*view, error) {
 	return v, v.refreshLog(ctx)
 }
 
+// evictIdleViews frees the programs of past runs, whose nodes may hold whole tables.
+func (e *Engine) evictIdleViews() {
+	for _, v := range e.views.Values() {
+		if time.Since(*v.checked.Load()) > v.lifetime()+idleViewLifetime {
+			e.views.Remove(v.ID)
+		}
+	}
+}
+
+func (v *view) lifetime() time.Duration {
+	return viewLifetime + time.Duration(len(v.nodes))*viewLifetimePerNode
+}
+
 // dueForCheck is true for one caller in each lifetime.
 func (v *view) dueForCheck() bool {
 	checked := v.checked.Load()
-	return time.Since(*checked) > viewLifetime+time.Duration(len(v.nodes))*viewLifetimePerNode &&
-		v.checked.CompareAndSwap(checked, new(time.Now()))
+	return time.Since(*checked) > v.lifetime() && v.checked.CompareAndSwap(checked, new(time.Now()))
 }
 
 // stands reports whether the store still holds all that the view does. If not,

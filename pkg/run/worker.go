@@ -68,6 +68,7 @@ func (w *Worker) Leave(ctx context.Context) error { return w.engine.store.Delete
 // Survey looks at the other daemons, and returns the ids of the runs that this one should Reconcile.
 func (w *Worker) Survey(ctx context.Context) ([]string, error) {
 	e := w.engine
+	e.evictIdleViews()
 	if err := e.peers.observe(ctx, e.store); err != nil || w.draining.Load() {
 		return nil, err
 	}
@@ -92,7 +93,7 @@ func (w *Worker) Reconcile(ctx context.Context, runID string) error {
 	if errors.Is(err, ErrNotFound) {
 		return e.deactivateDropped(ctx, runID)
 	}
-	if err != nil {
+	if err != nil || !v.dueForReconciling() {
 		return err
 	}
 	// Sealing and planning need no queue, so they go on without one.
