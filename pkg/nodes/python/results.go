@@ -52,12 +52,20 @@ func refuse(row int, value string, reason error) error {
 }
 
 func readJoined(joined []byte, out *column.Vector) error {
-	for text := range bytes.SplitSeq(joined, []byte{0}) {
-		if err := appendText(out, text); err != nil {
-			return refuse(out.Len(), fmt.Sprintf("%.80q", text), err)
+	for {
+		end := bytes.IndexByte(joined, 0)
+		last := end < 0
+		if last {
+			end = len(joined)
 		}
+		if err := appendText(out, joined[:end]); err != nil {
+			return refuse(out.Len(), fmt.Sprintf("%.80q", joined[:end]), err)
+		}
+		if last {
+			return nil
+		}
+		joined = joined[end+1:]
 	}
-	return nil
 }
 
 func isText(t column.Type) bool { return t.Kind == column.KindString || t.Kind == column.KindDatetime }
