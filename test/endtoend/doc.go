@@ -1,0 +1,2 @@
+// Package endtoend tests Runnel through its binary, on both back ends.
+package endtoend
