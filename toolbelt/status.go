@@ -107,6 +107,7 @@ func notes(node run.NodeStatus) string {
 		what   string
 	}{
 		{node.Counts.Filtered, "filtered"}, {node.Counts.Rejected, "rejected"}, {node.Counts.Unmatched, "unmatched"},
+		{node.Counts.Added, "added"}, {node.Counts.Merged, "merged into groups"},
 		{node.Counts.Multiplied, "multiplied"}, {node.Counts.Defaulted, "cells defaulted"},
 	} {
 		if note.number > 0 {

@@ -8,6 +8,10 @@ type Counts struct {
 	Read int64 `json:"read"`
 	// Multiplied counts the extra rows made when an input row had several matches or tags.
 	Multiplied int64 `json:"multiplied,omitempty"`
+	// Added counts the rows that come from no row of the main input, as in a full join.
+	Added int64 `json:"added,omitempty"`
+	// Merged counts the rows that joined a group which an earlier row began.
+	Merged int64 `json:"merged,omitempty"`
 	// Written counts the rows passed on.
 	Written int64 `json:"written"`
 	// Filtered counts the rows that the script asked to leave out.
@@ -25,6 +29,8 @@ type Counts struct {
 func (c *Counts) Add(other Counts) {
 	c.Read += other.Read
 	c.Multiplied += other.Multiplied
+	c.Added += other.Added
+	c.Merged += other.Merged
 	c.Written += other.Written
 	c.Filtered += other.Filtered
 	c.Rejected += other.Rejected
@@ -43,9 +49,9 @@ func (c Counts) Then(next Counts) Counts {
 
 // Check returns an error if rows were lost or invented.
 func (c Counts) Check() error {
-	if c.Read+c.Multiplied != c.Written+c.Filtered+c.Rejected {
-		return fmt.Errorf("rows are unaccounted for: %d read and %d multiplied, but %d written, %d filtered and %d rejected",
-			c.Read, c.Multiplied, c.Written, c.Filtered, c.Rejected)
+	if c.Read+c.Multiplied+c.Added != c.Written+c.Merged+c.Filtered+c.Rejected {
+		return fmt.Errorf("rows are unaccounted for: %d read, %d multiplied and %d added, but %d written, %d merged, %d filtered and %d rejected",
+			c.Read, c.Multiplied, c.Added, c.Written, c.Merged, c.Filtered, c.Rejected)
 	}
 	return nil
 }

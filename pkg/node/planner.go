@@ -57,6 +57,11 @@ func (p *Planner) Run(plan func() (*Stage, error)) (*Sealed, error) {
 	return nil, errPending
 }
 
+// RunStage is Run for a stage that is cheap to plan at every replay.
+func (p *Planner) RunStage(stage *Stage) (*Sealed, error) {
+	return p.Run(func() (*Stage, error) { return stage, nil })
+}
+
 // Counts returns the sum over the stage's batches.
 func (s *Sealed) Counts() Counts {
 	var counts Counts

@@ -78,6 +78,9 @@ func (p *Planner) Spread(input Keyed, bits uint8) (Keyed, error) {
 // KeyRanges returns a batch for each range of keys, small enough that its
 // distinct keys fit in memory. It may run shuffle stages first.
 func (p *Planner) KeyRanges(input Keyed) ([]Batch, error) {
+	if len(input.Key) == 0 {
+		return []Batch{{Label: RangeLabel(table.HashRange{}), Inputs: []table.Slice{{Chunks: input.Table.Chunks()}}}}, nil
+	}
 	footprint := input.Footprint()
 	needed := table.BitsFor(footprint, p.Sizing.BatchBytes)
 	input, err := p.Spread(input, needed)

@@ -135,7 +135,7 @@ func (n *writer) Plan(_ context.Context, planner *node.Planner) (*node.Output, e
 	counts := node.Counts{Read: input.Rows(), Written: input.Rows()}
 	if n.order != nil && n.order.needsStages(planner, n.fileCount) {
 		var err error
-		if inputs, counts, err = n.order.sortInStages(planner, inputs); err != nil {
+		if inputs, counts, err = planner.SortInStages("file", input.Chunks().Shares(n.fileCount), stage.Rows); err != nil {
 			return nil, err
 		}
 		stage = &node.Stage{Name: mergeAndWriteStage, Rows: new(counts.Written), Auxiliary: true}
@@ -163,7 +163,7 @@ func (n *writer) Plan(_ context.Context, planner *node.Planner) (*node.Output, e
 
 func (n *writer) Execute(ctx context.Context, attempt *node.Attempt) error {
 	counts := &attempt.Result.Counts
-	if name := attempt.Stage.Name; name == sortStage || name == mergeStage {
+	if name := attempt.Stage.Name; name == node.SortStage || name == node.MergeStage {
 		return attempt.WritePart(ctx, n.order.shape(), func(write func(*column.Batch) error) error {
 			return n.order.rows(ctx, attempt, n.limit, write)
 		})
