@@ -17,3 +17,12 @@ func (b *Bitmap) Add(row int) {
 	}
 	(*b)[row>>6] |= 1 << (row & 63)
 }
+
+// AddAll puts every row of other in the set.
+func (b *Bitmap) AddAll(other Bitmap) {
+	shared := min(len(*b), len(other))
+	for i, word := range other[:shared] {
+		(*b)[i] |= word
+	}
+	*b = append(*b, other[shared:]...)
+}

@@ -13,7 +13,7 @@ func extend[T any](s []T, n int) (whole, added []T) {
 
 // plainCopy reports whether source's values can be copied into v bit for bit.
 func (v *Vector) plainCopy(source *Vector) bool {
-	return len(source.Nulls) == 0 && !source.Wide() && !v.Wide() && v.Type.Scale == source.Type.Scale
+	return !source.Wide() && !v.Wide() && v.Type.Scale == source.Type.Scale
 }
 
 // AppendRow adds one row of source, which must be of the same kind.
@@ -34,12 +34,19 @@ func (v *Vector) AppendRow(source *Vector, row int) {
 
 // AppendRange adds source's rows from start up to end.
 func (v *Vector) AppendRange(source *Vector, start, end int) {
-	switch {
-	case !v.plainCopy(source):
+	if !v.plainCopy(source) {
 		for row := start; row < end; row++ {
 			v.AppendRow(source, row)
 		}
-	case v.Type.Kind == KindString:
+		return
+	}
+	for row, shift := start, v.Len()-start; row < min(end, 64*len(source.Nulls)); row++ {
+		if source.Nulls.Has(row) {
+			v.Nulls.Add(row + shift)
+		}
+	}
+	switch v.Type.Kind {
+	case KindString:
 		shift := uint32(len(v.Bytes)) - source.Offsets[start]
 		v.Bytes = append(v.Bytes, source.Bytes[source.Offsets[start]:source.Offsets[end]]...)
 		var added []uint32
@@ -54,12 +61,21 @@ func (v *Vector) AppendRange(source *Vector, start, end int) {
 
 // AppendRows adds the given rows of source, which may repeat and come in any order.
 func (v *Vector) AppendRows(source *Vector, rows []int32) {
-	switch {
-	case !v.plainCopy(source):
+	if !v.plainCopy(source) {
 		for _, row := range rows {
 			v.AppendRow(source, int(row))
 		}
-	case v.Type.Kind == KindString:
+		return
+	}
+	if first := v.Len(); len(source.Nulls) > 0 {
+		for i, row := range rows {
+			if source.Nulls.Has(int(row)) {
+				v.Nulls.Add(first + i)
+			}
+		}
+	}
+	switch v.Type.Kind {
+	case KindString:
 		v.appendTextRows(source, rows)
 	default:
 		var added []int64

@@ -46,6 +46,26 @@ func (k Key) Unordered() Key {
 	return unordered
 }
 
+// ForJoin returns the key as a join encodes it: with no mark for null, so that
+// an int and an int? line up. A null then encodes as 0 or the empty string does,
+// so a join must set aside the NullRows, which match nothing.
+func (k Key) ForJoin() Key {
+	plain := slices.Clone(k)
+	for i := range plain {
+		plain[i].Type.Nullable = false
+	}
+	return plain
+}
+
+// NullRows returns the rows in which any component is null, reusing into.
+func (k Key) NullRows(batch *Batch, into Bitmap) Bitmap {
+	into = into[:0]
+	for _, component := range k {
+		into.AddAll(batch.Columns[component.Column].Nulls)
+	}
+	return into
+}
+
 // Describe returns a row's key as a user would write it, for messages.
 func (k Key) Describe(schema Schema, batch *Batch, row int) string {
 	parts := make([]string, len(k))

@@ -96,7 +96,7 @@ func orderedWord(kind Kind, value int64) uint64 {
 func (e *KeyEncoder) appendComponent(component *Component, v *Vector, row int, last bool) {
 	encoded := e.encoded.Bytes
 	start := len(encoded)
-	null := v.Nulls.Has(row)
+	null := component.Type.Nullable && v.Nulls.Has(row)
 	if component.Type.Nullable && !null {
 		encoded = append(encoded, 0)
 	}

@@ -12,7 +12,8 @@ func storableTime(value time.Time) bool {
 }
 
 // Narrow returns v as a table stores a column of type t: decimals rounded half
-// away from zero to t's scale, datetimes in UTC and floored to milliseconds.
+// away from zero to t's scale, datetimes in UTC and floored to milliseconds,
+// and dates as the day that each value's own calendar shows.
 // The result is v itself if nothing changes, and otherwise scratch.
 // A value that does not fit gives a *RowError.
 func Narrow(v *Vector, t Type, scratch *Vector) (*Vector, error) {
@@ -23,7 +24,7 @@ func Narrow(v *Vector, t Type, scratch *Vector) (*Vector, error) {
 			}
 		}
 	}
-	if !v.Wide() && (t.Kind != KindDecimal || v.Type.Scale == t.Scale && allStorable(v.Ints)) {
+	if isStored(v, t) {
 		return v, nil
 	}
 	scratch.Reset(t)
@@ -36,7 +37,15 @@ func Narrow(v *Vector, t Type, scratch *Vector) (*Vector, error) {
 			if !storableTime(v.Times[row]) {
 				return nil, &RowError{Row: row, Err: fmt.Errorf("the year %d is out of range", v.Times[row].Year())}
 			}
-			scratch.Ints[row], fits = v.Times[row].UnixMilli(), true
+			value := v.Times[row]
+			if t.DateOnly {
+				value = DateOf(value)
+			}
+			scratch.Ints[row], fits = value.UnixMilli(), true
+		case t.DateOnly:
+			scratch.Ints[row], fits = StartOfDay(v.Ints[row]), true
+		case t.Kind == KindDatetime:
+			scratch.Ints[row], fits = v.Ints[row], true
 		case len(v.Decimals) > 0:
 			scratch.Ints[row], fits = RoundUnits(v.Decimals[row], t.Scale)
 		default:
@@ -47,6 +56,13 @@ func Narrow(v *Vector, t Type, scratch *Vector) (*Vector, error) {
 		}
 	}
 	return scratch, nil
+}
+
+func isStored(v *Vector, t Type) bool {
+	if t.Kind == KindDecimal {
+		return !v.Wide() && v.Type.Scale == t.Scale && allStorable(v.Ints)
+	}
+	return !v.Wide() && v.Type.DateOnly == t.DateOnly
 }
 
 func allStorable(units []int64) bool {

@@ -30,7 +30,9 @@ var kindNames = []string{"invalid", "string", "bool", "int", "float", "decimal",
 type Type struct {
 	Kind Kind
 	// Scale is a decimal's number of places.
-	Scale    uint8
+	Scale uint8
+	// DateOnly makes a datetime a date: a calendar day, held as its midnight in UTC.
+	DateOnly bool
 	Nullable bool
 }
 
@@ -42,7 +44,23 @@ var (
 	Float    = Type{Kind: KindFloat}
 	Decimal2 = Type{Kind: KindDecimal, Scale: 2}
 	Datetime = Type{Kind: KindDatetime}
+	Date     = Type{Kind: KindDatetime, DateOnly: true}
 )
+
+// Decimal returns the type of decimals with that many places, at most MaxDigits.
+func Decimal(scale uint8) Type { return Type{Kind: KindDecimal, Scale: scale} }
+
+// OrNull returns the type that also allows null.
+func (t Type) OrNull() Type {
+	t.Nullable = true
+	return t
+}
+
+// NotNull returns the type that does not allow null.
+func (t Type) NotNull() Type {
+	t.Nullable = false
+	return t
+}
 
 // Valid reports whether t is a type, and not the zero value left by a mistake in a script.
 func (t Type) Valid() bool { return t.Kind != 0 }
@@ -52,6 +70,9 @@ func (t Type) String() string {
 	name := kindNames[t.Kind]
 	if t.Kind == KindDecimal {
 		name += strconv.Itoa(int(t.Scale))
+	}
+	if t.DateOnly {
+		name = "date"
 	}
 	if t.Nullable {
 		name += "?"
@@ -63,17 +84,25 @@ func (t Type) String() string {
 func (t Type) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
 
 // UnmarshalText reads what String wrote.
-func (t *Type) UnmarshalText(text []byte) error {
-	name, nullable := strings.CutSuffix(string(text), "?")
-	family := strings.TrimRight(name, "0123456789")
-	scale, _ := strconv.Atoi(name[len(family):])
-	kind := slices.Index(kindNames, family)
-	parsed := Type{Kind: Kind(max(kind, 0)), Scale: uint8(min(scale, MaxDigits)), Nullable: nullable}
-	if !parsed.Valid() || parsed.String() != string(text) {
-		return fmt.Errorf("unknown type %q", text)
+func (t *Type) UnmarshalText(text []byte) (err error) {
+	*t, err = ParseType(string(text))
+	return err
+}
+
+// ParseType reads a type as a script spells it: string, bool, int, float,
+// decimal0 to decimal18, datetime or date, with a final ? if it allows null.
+func ParseType(name string) (Type, error) {
+	bare, nullable := strings.CutSuffix(name, "?")
+	family := strings.TrimRight(bare, "0123456789")
+	scale, _ := strconv.Atoi(bare[len(family):])
+	parsed := Type{Kind: Kind(max(slices.Index(kindNames, family), 0)), Scale: uint8(min(scale, MaxDigits))}
+	if bare == "date" {
+		parsed = Date
 	}
-	*t = parsed
-	return nil
+	if parsed.Nullable = nullable; !parsed.Valid() || parsed.String() != name {
+		return Type{}, fmt.Errorf("unknown type %q", name)
+	}
+	return parsed, nil
 }
 
 // Field is a named column.

@@ -26,6 +26,7 @@ const MaxVectorBytes = math.MaxInt32
 //	float     Ints[row] holds the bits; see Floats
 //	decimal   Ints[row] counts units of 10^-Type.Scale, or Decimals[row]
 //	datetime  Ints[row] is milliseconds since 1970 in UTC, or Times[row]
+//	date      Ints[row] is milliseconds since 1970, at midnight in UTC
 //
 // Decimals and Times are the wide forms. They hold values on their way to a
 // table that the compact form cannot: more digits, a zone, a finer time. While
@@ -142,6 +143,9 @@ func (v *Vector) Describe(row int) string {
 		}
 		return strconv.Quote(value)
 	case time.Time:
+		if v.Type.DateOnly {
+			return value.Format(time.DateOnly)
+		}
 		return value.Format(time.RFC3339Nano)
 	default:
 		return fmt.Sprint(value)

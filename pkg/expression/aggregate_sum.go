@@ -220,7 +220,7 @@ func (t *decimalTotals) average(group int32, rows int64, out *column.Vector) err
 		appendScaled(out, units, cents)
 		return nil
 	}
-	return appendStorable(out, divideWide(t.exact(group), decimal.NewFromInt(rows)).Round(cents))
+	return appendStorable(out, divideWide(t.exact(group), decimal.NewFromInt(rows), cents).Round(cents))
 }
 
 func appendStorable(out *column.Vector, value decimal.Decimal) error {

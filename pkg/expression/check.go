@@ -14,15 +14,21 @@ import (
 
 // term is a checked piece of an expression. The zero term stands for a mistake.
 type term struct {
-	node     node
-	kind     kind
+	node node
+	kind kind
+	// scale is a decimal's declared places. Its values may have more, until they are rounded or stored.
+	scale    uint8
 	nullable bool
 	span     Span
 }
 
+func typed(n node, k kind, t column.Type) term {
+	return term{node: n, kind: k, scale: t.Scale, nullable: t.Nullable}
+}
+
 func (t term) columnType() column.Type {
 	result := t.kind.columnType()
-	result.Nullable = t.nullable
+	result.Scale, result.Nullable = t.scale, t.nullable
 	return result
 }
 
@@ -75,7 +81,7 @@ func (c *checker) checkGuarded(syntax *Syntax, guarded bool) term {
 // literal returns a constant, or the zero term if value is of no known type.
 func literal(value any) term {
 	var k kind
-	switch typed := value.(type) {
+	switch given := value.(type) {
 	case string:
 		k = kindString
 	case bool:
@@ -89,13 +95,13 @@ func literal(value any) term {
 	case time.Time:
 		k = kindDatetime
 	case time.Month:
-		k, value = kindMonth, int64(typed)
+		k, value = kindMonth, int64(given)
 	case *time.Location:
-		k, value = kindZone, inZone(typed)
+		k, value = kindZone, inZone(given)
 	default:
 		return term{}
 	}
-	return term{node: &constant{column.Of(k.columnType(), value)}, kind: k}
+	return typed(&constant{column.Of(k.columnType(), value)}, k, k.columnType())
 }
 
 var builtinConstants = func() map[string]any {
@@ -138,7 +144,7 @@ func (c *checker) checkField(syntax *Syntax, input int) term {
 	}
 	c.uses[input] = append(c.uses[input], position)
 	t := schema[position].Type
-	return term{node: &field{input: input, position: position, result: t}, kind: kind(t.Kind), nullable: t.Nullable}
+	return typed(&field{input: input, position: position, result: t}, kindOf(t), t)
 }
 
 func listNames(names []string) string {

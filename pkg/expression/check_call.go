@@ -87,6 +87,8 @@ func (c *checker) find(syntax *Syntax) (Function, bool) {
 	function, found := c.scope.Functions.byName[name]
 	if syntax.Form != FormCall {
 		function, found = operators[name], true
+	} else if t, err := column.ParseType(name); !found && err == nil && t.Kind == column.KindDecimal {
+		function, found = decimalConversion(t.Scale), true
 	}
 	if found {
 		return function, true
@@ -118,7 +120,7 @@ func (c *checker) hintForFunction(name string) string {
 }
 
 func (c *checker) build(syntax *Syntax, s signature, arguments []term) term {
-	built := term{kind: s.result}
+	built := term{kind: s.result, scale: s.resultScale(arguments)}
 	for i, argument := range arguments {
 		if conversion, needed := promotions[[2]kind{argument.kind, s.parameter(i)}]; needed {
 			arguments[i] = c.build(syntax, conversion, []term{argument})

@@ -59,7 +59,7 @@ func (o outcomes) compareDecimals(out *column.Vector, arguments []operand, count
 func (o outcomes) buildDecimalComparison(s *site) node {
 	division, isCall := s.arguments[0].node.(*call)
 	limit, isConstant := s.arguments[1].node.(*constant)
-	if !isCall || division.name != "/" || s.checker.scope.RoundDecimals ||
+	if !isCall || division.name != "/" || s.checker.scope.RoundDecimals || division.result.Scale > quotientPlaces ||
 		!isConstant || limit.value.Wide() || limit.value.Type.Scale > quotientPlaces {
 		return s.safeCall(o.compareDecimals)
 	}
@@ -81,7 +81,7 @@ func (o outcomes) compareQuotients(limit *column.Vector) kernel {
 					continue
 				}
 			}
-			quotient, err := decimalDivision.applyWide(left.Decimal(i), right.Decimal(i), false)
+			quotient, err := decimalDivision.applyWide(left.Decimal(i), right.Decimal(i), false, cents)
 			if err != nil {
 				return failAt(i, err)
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"time"
 	"unsafe"
 
 	"github.com/shopspring/decimal"
@@ -31,14 +32,33 @@ func conversions() []Function {
 			rowByRow(func(in []operand, i int) (float64, error) { return parseFloat(in[0].view(i)) }, kindString),
 			safe(intsToFloats, kindFloat, kindBool),
 			unchanged(kindFloat, asFloat)),
-		define("decimal2", "The exact value, not rounded. A float is read from its shortest text.",
-			checked(textsToDecimals, kindDecimal, kindString),
-			safe(intsToDecimals, kindDecimal, kindBool),
-			checked(floatsToDecimals, kindDecimal, kindFloat),
-			unchanged(kindDecimal, asDecimal)),
+		decimalConversion(cents),
 		define("string", "The value as Go's `%v` prints it. A decimal has no trailing zeros.",
 			checked(valuesToTexts, kindString, anyValue)),
 	}
+}
+
+// decimalConversion returns decimal2, decimal4 and so on.
+func decimalConversion(scale uint8) Function {
+	return define(column.Decimal(scale).String(), "The exact value, not rounded. A float is read from its shortest text.",
+		checked(textsToDecimals, kindDecimal, kindString).withScale(scale),
+		safe(intsToDecimals, kindDecimal, kindBool).withScale(scale),
+		checked(floatsToDecimals, kindDecimal, kindFloat).withScale(scale),
+		custom(buildRescaling, kindDecimal, asDecimal).withScale(scale))
+}
+
+// buildRescaling changes only the declared scale. A field whose type changes is no longer a bare column.
+func buildRescaling(s *site) node {
+	if bare, ok := s.arguments[0].node.(*field); ok && bare.result.Scale != s.result.Scale {
+		return s.safeCall(copyDecimals)
+	}
+	return s.arguments[0].node
+}
+
+func copyDecimals(out *column.Vector, arguments []operand, count int) *failure {
+	out.Type.Scale = arguments[0].Type.Scale
+	out.AppendRange(arguments[0].Vector, 0, count)
+	return nil
 }
 
 func parseInt(text string) (int64, error) {
@@ -221,6 +241,8 @@ func appendValue(text []byte, from operand, position int) []byte {
 		return strconv.AppendBool(text, from.Ints[position] != 0)
 	case k == kindFloat:
 		return strconv.AppendFloat(text, from.Floats()[position], 'g', -1, 64)
+	case from.Type.DateOnly:
+		return from.Time(position).AppendFormat(text, time.DateOnly)
 	case k == kindDatetime:
 		return from.Time(position).AppendFormat(text, "2006-01-02 15:04:05.999999999 -0700 MST")
 	case from.Wide():

@@ -10,7 +10,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/column"
 )
 
-// quotientPlaces is how many places a division keeps, before any rounding to cents.
+// quotientPlaces is how many places a division keeps, at least, before any rounding to its scale.
 const quotientPlaces = 16
 
 // maxWideDigits limits the digits of a value on its way to a table, on each side of the point.
@@ -43,21 +43,22 @@ var (
 	decimalDivision = decimalOperation{
 		places:  func(_, _ uint8) uint8 { return quotientPlaces },
 		compact: divideUnits,
-		wide:    divideWide,
 		divides: true,
 	}
 )
 
 func finer(left, right uint8) uint8 { return max(left, right) }
 
-func divideWide(a, b decimal.Decimal) decimal.Decimal { return a.DivRound(b, quotientPlaces) }
+func divideWide(a, b decimal.Decimal, scale uint8) decimal.Decimal {
+	return a.DivRound(b, int32(max(quotientPlaces, scale)))
+}
 
-func (o decimalOperation) kernel(round bool) kernel {
+func (o decimalOperation) kernel(round bool, scale uint8) kernel {
 	return func(out *column.Vector, arguments []operand, count int) *failure {
 		left, right := arguments[0], arguments[1]
-		s := scales{left.Type.Scale, right.Type.Scale, cents}
+		s := scales{left.Type.Scale, right.Type.Scale, scale}
 		if !round {
-			s.result = o.places(s.left, s.right)
+			s.result = max(o.places(s.left, s.right), uint8(bit(o.divides))*scale)
 		}
 		compact := !left.Wide() && !right.Wide() && s.result <= column.MaxDigits
 		if compact {
@@ -70,7 +71,7 @@ func (o decimalOperation) kernel(round bool) kernel {
 					continue
 				}
 			}
-			result, err := o.applyWide(left.Decimal(i), right.Decimal(i), round)
+			result, err := o.applyWide(left.Decimal(i), right.Decimal(i), round, scale)
 			if err != nil {
 				return failAt(i, err)
 			}
@@ -80,15 +81,20 @@ func (o decimalOperation) kernel(round bool) kernel {
 	}
 }
 
-func (o decimalOperation) applyWide(a, b decimal.Decimal, round bool) (result decimal.Decimal, err error) {
+func (o decimalOperation) applyWide(a, b decimal.Decimal, round bool, scale uint8) (result decimal.Decimal, err error) {
 	switch {
 	case tooWide(a) || tooWide(b):
 		return result, errDecimalTooWide
 	case o.divides && b.IsZero():
 		return result, errDivisionByZero
 	}
-	if result = o.wide(a, b); round {
-		result = result.Round(cents)
+	if o.divides {
+		result = divideWide(a, b, scale)
+	} else {
+		result = o.wide(a, b)
+	}
+	if round {
+		result = result.Round(int32(scale))
 	}
 	if tooWide(result) {
 		return result, errDecimalTooWide

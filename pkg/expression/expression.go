@@ -84,9 +84,6 @@ func Compile(source string, scope Scope) (*Expression, error) {
 		return nil, c.mistakes
 	}
 	c.result = root.columnType()
-	if bare, ok := root.node.(*field); ok {
-		c.result = scope.Inputs[bare.input].Schema[bare.position].Type
-	}
 	return &Expression{compiled: c.compiled, root: root.node}, nil
 }
 

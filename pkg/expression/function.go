@@ -40,11 +40,39 @@ type signature struct {
 	// variadic means that the last parameter takes any number of arguments.
 	variadic bool
 	result   kind
+	// scale, if set, gives the places of a decimal result.
+	scale func(arguments []term) uint8
 	// build returns the node for one use, or nil after reporting a mistake.
 	build func(*site) node
 }
 
 func (s signature) parameter(i int) kind { return s.parameters[min(i, len(s.parameters)-1)] }
+
+// resultScale is, unless the signature says otherwise, that of the finest decimal argument.
+func (s signature) resultScale(arguments []term) uint8 {
+	switch {
+	case s.result != kindDecimal:
+		return 0
+	case s.scale != nil:
+		return s.scale(arguments)
+	case slices.Contains(kindsOf(arguments), kindDecimal):
+		return finestScale(arguments)
+	}
+	return cents
+}
+
+func finestScale(arguments []term) (scale uint8) {
+	for _, argument := range arguments {
+		scale = max(scale, argument.scale)
+	}
+	return scale
+}
+
+// withScale returns the signature with a decimal result of that many places.
+func (s signature) withScale(scale uint8) signature {
+	s.scale = func([]term) uint8 { return scale }
+	return s
+}
 
 func (s signature) accepts(arguments []kind) bool {
 	if len(arguments) != len(s.parameters) && (!s.variadic || len(arguments) < len(s.parameters)-1) {

@@ -17,6 +17,8 @@ const (
 	kindFloat    = kind(column.KindFloat)
 	kindDecimal  = kind(column.KindDecimal)
 	kindDatetime = kind(column.KindDatetime)
+	// A date is accepted wherever a datetime is, as its midnight in UTC.
+	kindDate = kindDatetime + 1
 )
 
 const (
@@ -29,13 +31,22 @@ const (
 	anyValue  // anything that a column can hold
 )
 
-// cents is the scale that decimal arithmetic rounds to.
+func kindOf(t column.Type) kind {
+	if t.DateOnly {
+		return kindDate
+	}
+	return kind(t.Kind)
+}
+
+// cents is the scale of a decimal where nothing says otherwise.
 const cents = 2
 
 func (k kind) columnType() column.Type {
 	switch k {
 	case kindDecimal:
 		return column.Decimal2
+	case kindDate:
+		return column.Date
 	case kindMonth:
 		return column.Int
 	case kindZone:
@@ -68,6 +79,8 @@ func (k kind) accepts(argument kind) bool {
 		return argument == kindFloat || asDecimal.accepts(argument)
 	case asDecimal:
 		return argument == kindDecimal || argument == kindInt
+	case kindDatetime:
+		return argument == kindDatetime || argument == kindDate
 	case anyValue:
 		return argument < kindMonth
 	default:

@@ -28,19 +28,20 @@ var operators = map[string]Function{
 
 // promotions holds the conversion from a kind of argument to a kind of parameter.
 var promotions = map[[2]kind]signature{
-	{kindInt, asFloat}:     safe(intsToFloats, kindFloat, kindInt),
-	{kindDecimal, asFloat}: safe(decimalsToFloats, kindFloat, kindDecimal),
-	{kindInt, asDecimal}:   safe(intsToDecimals, kindDecimal, kindInt),
+	{kindInt, asFloat}:       safe(intsToFloats, kindFloat, kindInt),
+	{kindDecimal, asFloat}:   safe(decimalsToFloats, kindFloat, kindDecimal),
+	{kindInt, asDecimal}:     safe(intsToDecimals, kindDecimal, kindInt).withScale(0),
+	{kindDate, kindDatetime}: safe(copyInts, kindDatetime, kindDate),
 }
 
 func arithmetic(onInts kernel, onDecimals decimalOperation, onFloats kernel) []signature {
-	return []signature{
-		checked(onInts, kindInt, kindInt, kindInt),
-		custom(func(s *site) node {
-			return s.call(onDecimals.kernel(s.checker.scope.RoundDecimals))
-		}, kindDecimal, asDecimal, asDecimal),
-		safe(onFloats, kindFloat, asFloat, asFloat),
+	decimals := custom(func(s *site) node {
+		return s.call(onDecimals.kernel(s.checker.scope.RoundDecimals, s.result.Scale))
+	}, kindDecimal, asDecimal, asDecimal)
+	if onDecimals.divides {
+		decimals.scale = func(arguments []term) uint8 { return max(finestScale(arguments), cents) }
 	}
+	return []signature{checked(onInts, kindInt, kindInt, kindInt), decimals, safe(onFloats, kindFloat, asFloat, asFloat)}
 }
 
 func comparison(wanted outcomes) Function {

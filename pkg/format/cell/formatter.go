@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/runnel-etl/runnel/pkg/column"
@@ -32,15 +33,17 @@ type Formatter struct {
 // NewFormatter returns a formatter of values of type t. The format is a Go time
 // layout for a datetime, and otherwise as in fmt.Sprintf, which gets a decimal as
 // a string with exactly t's places. An empty format gives the value's natural text:
-// RFC 3339 with milliseconds for a datetime, and for a float the shortest digits
-// that read back the same, with an exponent only if it is extreme.
+// RFC 3339 with milliseconds for a datetime, 2006-01-02 for a date, and for a float
+// the shortest digits that read back the same, with an exponent only if it is extreme.
 func NewFormatter(t column.Type, format string) (*Formatter, error) {
 	f := &Formatter{valueType: t, format: format, natural: format == ""}
 	switch {
 	case !t.Valid():
 		return nil, errors.New("the column has no type")
 	case t.Kind == column.KindDatetime:
-		if f.natural {
+		if f.natural && t.DateOnly {
+			f.format = time.DateOnly
+		} else if f.natural {
 			f.format = naturalTimeLayout
 		}
 		if err := checkLayout(f.format); err != nil {

@@ -37,7 +37,8 @@ type Parser struct {
 }
 
 // NewParser returns a parser of values of type t. The format is as in fmt.Sscanf
-// for a number, where it is optional, and as in time.Parse for a datetime.
+// for a number, where it is optional, and as in time.Parse for a datetime
+// or a date, which without one is 2006-01-02.
 //
 // A blank cell takes defaultValue, which follows the format only if it is a
 // datetime. Without one it is null if t allows that, and otherwise zero.
@@ -61,6 +62,8 @@ func parserWithoutDefault(t column.Type, format string) (*Parser, error) {
 	switch {
 	case !t.Valid():
 		err = errors.New("the column has no type")
+	case t.DateOnly:
+		p.time, err = compileDateLayout(format)
 	case t.Kind == column.KindDatetime:
 		p.time, err = compileTimeLayout(format)
 	case format == "":
@@ -84,7 +87,7 @@ func parserWithoutDefault(t column.Type, format string) (*Parser, error) {
 // Surrounding whitespace is dropped, and a datetime is in RFC 3339.
 func ParseDefault(t column.Type, text string) (*column.Vector, error) {
 	format := ""
-	if t.Kind == column.KindDatetime {
+	if t.Kind == column.KindDatetime && !t.DateOnly {
 		format = time.RFC3339
 	}
 	p, err := NewParser(t, format, strings.TrimSpace(text))
@@ -133,6 +136,9 @@ func (p *Parser) appendValue(v *column.Vector, text []byte) error {
 		value, err := p.time.parse(view(text))
 		if err != nil {
 			return err
+		}
+		if p.valueType.DateOnly {
+			value = column.DateOf(value)
 		}
 		v.AppendTime(value)
 	default:

@@ -1,10 +1,13 @@
 package cell
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/runnel-etl/runnel/pkg/column"
 )
 
 const exampleLayout = `"2006-01-02 15:04:05"`
@@ -15,7 +18,9 @@ var probeTime = time.Date(1987, time.November, 28, 9, 37, 46, 123e6, time.UTC)
 // timeLayout is a compiled time.Parse layout.
 type timeLayout struct {
 	layout string
-	fixed  *fixedLayout
+	// noun is what messages call a value.
+	noun  string
+	fixed *fixedLayout
 	// hasName and hasOffset are what a value says about its zone.
 	hasName, hasOffset bool
 }
@@ -38,10 +43,21 @@ func compileTimeLayout(layout string) (timeLayout, error) {
 	}
 	return timeLayout{
 		layout:    layout,
+		noun:      "datetime",
 		fixed:     compileFixedLayout(layout),
 		hasName:   strings.Contains(layout, "MST"),
 		hasOffset: strings.Contains(layout, "-07") || strings.Contains(layout, "Z07"),
 	}, nil
+}
+
+// compileDateLayout keeps the fast path only for a layout that gives midnight in UTC by itself.
+func compileDateLayout(layout string) (timeLayout, error) {
+	compiled, err := compileTimeLayout(cmp.Or(layout, time.DateOnly))
+	compiled.noun = "date"
+	if compiled.hasOffset || probeTime.Format(compiled.layout) != column.DateOf(probeTime).Format(compiled.layout) {
+		compiled.fixed = nil
+	}
+	return compiled, err
 }
 
 func (l *timeLayout) parse(text string) (time.Time, error) {
@@ -73,5 +89,5 @@ func (l *timeLayout) explain(err error) error {
 			detail = fmt.Sprintf(": cannot read %.40q as %q", failure.ValueElem, failure.LayoutElem)
 		}
 	}
-	return fmt.Errorf("not a valid datetime in the format %q%.120s", l.layout, detail)
+	return fmt.Errorf("not a valid %s in the format %q%.120s", l.noun, l.layout, detail)
 }

@@ -40,7 +40,7 @@ func (c *chunkWriter) reset() {
 
 // add copies v's rows from start up to end.
 func (c *chunkWriter) add(v *column.Vector, start, end int) {
-	datetime := v.Type.Kind == column.KindDatetime
+	datetime := v.Type.Kind == column.KindDatetime && !c.field.Type.DateOnly
 	c.levels = slices.Grow(c.levels, end-start)[:len(c.levels)+end-start]
 	levels := c.levels[len(c.levels)-(end-start):]
 	if len(v.Nulls) == 0 && (!datetime || !slices.Contains(v.Ints[start:end], column.ZeroDatetime)) {

@@ -234,6 +234,11 @@ func (c *columnReader) finishBatch() (defaulted int, err error) {
 			return 0, err
 		}
 	}
+	if v.Type.DateOnly && !c.field.Type.DateOnly {
+		for row, value := range v.Ints {
+			v.Ints[row] = column.StartOfDay(value)
+		}
+	}
 	if v.Type.Nullable {
 		return 0, nil
 	}

@@ -20,8 +20,6 @@ type conversion func(v *column.Vector) error
 
 var errNotUTF8 = errors.New("the text is not valid UTF-8")
 
-const millisecondsPerDay = 24 * 60 * 60 * 1000
-
 // toText checks that every value is UTF-8.
 func toText(v *column.Vector) error {
 	if isASCII(v.Bytes) {
@@ -81,7 +79,7 @@ func fromFloat32(v *column.Vector) error {
 
 func fromDays(v *column.Vector) error {
 	for row := range v.Ints {
-		v.Ints[row] *= millisecondsPerDay
+		v.Ints[row] *= column.DayMilliseconds
 	}
 	return nil
 }

@@ -59,6 +59,9 @@ func appendTrailer(footer []byte) []byte {
 }
 
 func physicalType(t column.Type) format.Type {
+	if t.DateOnly {
+		return format.Int32
+	}
 	switch t.Kind {
 	case column.KindString:
 		return format.ByteArray
@@ -79,6 +82,11 @@ func schemaElement(field column.Field, groups []format.RowGroup, position int) f
 		element.ConvertedType.Set(deprecated.UTF8)
 		element.LogicalType.Value = &format.StringType{}
 	case column.KindDatetime:
+		if field.Type.DateOnly {
+			element.ConvertedType.Set(deprecated.Date)
+			element.LogicalType.Value = &format.DateType{}
+			break
+		}
 		element.ConvertedType.Set(deprecated.TimestampMillis)
 		element.LogicalType.Value = &format.TimestampType{IsAdjustedToUTC: true, Unit: format.TimeUnit{Value: &format.MilliSeconds{}}}
 	case column.KindDecimal:

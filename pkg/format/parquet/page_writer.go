@@ -78,10 +78,14 @@ func (c *chunkWriter) encodeRows(p *page, scratch *pageScratch) (encoding format
 // appendPlain appends the values from start up to end in the PLAIN encoding.
 func appendPlain(body []byte, v *column.Vector, start, end int) []byte {
 	at := len(body)
-	switch v.Type.Kind {
-	case column.KindString:
+	switch {
+	case v.Type.Kind == column.KindString:
 		return appendPlainText(body, v.Bytes, v.Offsets[start:end+1])
-	case column.KindBool:
+	case v.Type.DateOnly:
+		for _, value := range v.Ints[start:end] {
+			body = appendDay(body, value)
+		}
+	case v.Type.Kind == column.KindBool:
 		body = append(body, make([]byte, (end-start+7)/8)...)
 		for i, value := range v.Ints[start:end] {
 			body[at+i>>3] |= byte(value) << (i & 7)
@@ -94,6 +98,11 @@ func appendPlain(body []byte, v *column.Vector, start, end int) []byte {
 		}
 	}
 	return body
+}
+
+// appendDay appends a date as Parquet holds it: days since 1970, in 32 bits.
+func appendDay(body []byte, milliseconds int64) []byte {
+	return binary.LittleEndian.AppendUint32(body, uint32(milliseconds/column.DayMilliseconds))
 }
 
 func appendPlainText(body, text []byte, offsets []uint32) []byte {

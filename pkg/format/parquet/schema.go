@@ -123,7 +123,7 @@ func interpret(physical format.Type, logical format.LogicalTypeValue) (column.Ty
 		}
 	case *format.DateType:
 		if physical == format.Int32 {
-			return column.Datetime, fromDays
+			return column.Date, fromDays
 		}
 	case *format.TimestampType:
 		if physical == format.Int64 && logical.Unit.Value != nil {

@@ -40,6 +40,10 @@ func newStatistics(values *column.Vector, nulls int) format.Statistics {
 	case column.KindBool:
 		statistics.MinValue, statistics.MaxValue = []byte{byte(slices.Min(values.Ints))}, []byte{byte(slices.Max(values.Ints))}
 	default:
+		if values.Type.DateOnly {
+			statistics.MinValue, statistics.MaxValue = appendDay(nil, slices.Min(values.Ints)), appendDay(nil, slices.Max(values.Ints))
+			break
+		}
 		statistics.MinValue, statistics.MaxValue = wordBytes(uint64(slices.Min(values.Ints))), wordBytes(uint64(slices.Max(values.Ints)))
 	}
 	statistics.IsMinValueExact.Set(exactMin)

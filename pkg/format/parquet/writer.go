@@ -136,7 +136,7 @@ func (w *Writer) check(batch *column.Batch) error {
 	}
 	for i, field := range w.columns {
 		v := batch.Columns[i]
-		if v == nil || v.Type.Kind != field.Type.Kind || v.Type.Scale != field.Type.Scale || v.Wide() {
+		if v == nil || v.Type.NotNull() != field.Type.NotNull() || v.Wide() {
 			return fmt.Errorf("column %q: the batch does not hold a stored %s", field.Name, field.Type)
 		}
 		if err := checkValues(v); err != nil {
@@ -155,6 +155,13 @@ func checkValues(v *column.Vector) error {
 			}
 		}
 		return toText(v)
+	case v.Type.DateOnly:
+		for row, value := range v.Ints {
+			if days := value / column.DayMilliseconds; days != int64(int32(days)) {
+				return &column.RowError{Row: row, Err: fmt.Errorf("the date %s is out of Parquet's range", v.Describe(row))}
+			}
+		}
+		return nil
 	case v.Type.Kind == column.KindDecimal && !withinDigits(v.Ints, column.MaxDigits):
 		t := v.Type
 		t.Nullable = true
