@@ -3,6 +3,7 @@ package node
 import (
 	"errors"
 	"fmt"
+	"go/token"
 	"hash"
 	"maps"
 	"slices"
@@ -60,7 +61,9 @@ func (b *Builder) Input(input int, alias string) expression.Input {
 			mistake.Hint = Choices(read.Side, "It has", slices.Sorted(maps.Keys(producer.Sides)))
 		}
 	}
-	b.DependOn(schema)
+	if !read.Reference {
+		b.DependOn(schema)
+	}
 	return expression.Input{Alias: alias, Schema: schema}
 }
 
@@ -96,6 +99,7 @@ func (b *Builder) Compile(text script.Text, scope expression.Scope, want column.
 	if !text.Present() || !known(scope) {
 		return nil
 	}
+	text, scope = wholeColumn(text.AsExpression(), scope)
 	compiled, err := expression.Compile(text.Value, scope)
 	if err != nil {
 		b.Expression(text, err)
@@ -103,6 +107,24 @@ func (b *Builder) Compile(text script.Text, scope expression.Scope, want column.
 	}
 	b.checkResult(text, compiled, want)
 	return compiled
+}
+
+// wholeColumn lets a text that is just alias.name stand for that column even if
+// the name is no identifier, as a file's headers often are not.
+func wholeColumn(text script.Text, scope expression.Scope) (script.Text, expression.Scope) {
+	const standIn = "_column_"
+	alias, name, _ := strings.Cut(text.Value, ".")
+	for i, input := range scope.Inputs {
+		if input.Alias != alias || token.IsIdentifier(name) {
+			continue
+		}
+		if position := input.Schema.Index(name); position >= 0 {
+			scope.Inputs = slices.Clone(scope.Inputs)
+			scope.Inputs[i].Schema = slices.Clone(input.Schema)
+			scope.Inputs[i].Schema[position].Name, text.Value = standIn, alias+"."+standIn
+		}
+	}
+	return text, scope
 }
 
 // Condition compiles a bool expression. A blank one gives nil, which means true.
@@ -124,29 +146,25 @@ func (b *Builder) checkResult(text script.Text, compiled typed, want column.Type
 		b.DependOn(b.options.Now.UnixNano())
 	}
 	got := compiled.Type()
-	if !got.Valid() || !want.Valid() || got.Kind == want.Kind {
+	if !got.Valid() || !want.Valid() || got.Kind == want.Kind && (got.DateOnly || !want.DateOnly) {
 		return
 	}
 	mistake := b.Errorf(text.Span, "the expression gives %s, but %s is needed", got, want)
-	if want != column.Bool && want != column.Datetime && got.Kind != column.KindDatetime {
-		mistake.Hint = fmt.Sprintf("nothing is converted implicitly: write %s(…) around it", want)
+	if want.Kind != column.KindBool && want.Kind != column.KindDatetime && got.Kind != column.KindDatetime {
+		mistake.Hint = fmt.Sprintf("nothing is converted implicitly: write %s(…) around it", want.NotNull())
 	}
 }
 
-var scriptTypes = []column.Type{column.String, column.Bool, column.Int, column.Float, column.Decimal2, column.Datetime}
+var typeNames = []string{"string", "bool", "int", "float", "decimal2", "datetime", "date"}
 
-// Type reads the name of a type.
+// Type reads the name of a type, such as int, date? or decimal4.
 func (b *Builder) Type(name script.Text) column.Type {
-	var names []string
-	for _, t := range scriptTypes {
-		if names = append(names, t.String()); t.String() == name.Value {
-			return t
-		}
+	parsed, err := column.ParseType(name.Value)
+	if err != nil && name.Present() {
+		b.Errorf(name.Span, "unknown type %q", name.Value).Hint = Choices(name.Value, "The types are", typeNames) +
+			". A decimal may have 0 to 18 places, and a final ? allows null"
 	}
-	if name.Present() {
-		b.Errorf(name.Span, "unknown type %q", name.Value).Hint = Choices(name.Value, "The types are", names)
-	}
-	return column.Type{}
+	return parsed
 }
 
 // Choices returns a hint that suggests one of names, and lists them.

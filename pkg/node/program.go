@@ -87,7 +87,8 @@ func (p *Program) compile(node *script.Node, options Options, reporter *script.R
 		return compiled
 	}
 	builder := &Builder{Node: node, Reporter: reporter, program: p, options: options, compiled: compiled, digest: sha256.New()}
-	builder.DependOn(semanticsVersion, kind.Name, string(node.Settings.Canonical()))
+	// The files that a reader finds are in its batches' fingerprints, so one more URL leaves the others' work valid.
+	builder.DependOn(semanticsVersion, kind.Name, node.Short, node.When.Value, string(node.Settings.Without("r", "urls").Canonical()))
 	compiled.node = kind.build(builder)
 	compiled.Digest = hex.EncodeToString(builder.digest.Sum(nil))
 	return compiled

@@ -20,15 +20,31 @@ type Projection struct {
 	Having *expression.Expression
 }
 
-// AddField compiles one more field.
+// AddField compiles one more field. Without a type, it has that of its expression.
 func (p *Projection) AddField(b *Builder, name string, source, typeName script.Text) {
-	field := column.Field{Name: name, Type: b.Type(typeName)}
-	p.Schema, p.Fields = append(p.Schema, field), append(p.Fields, b.Compile(source, p.fieldScope(b), field.Type))
+	declared := b.Type(typeName)
+	compiled := b.Compile(source, p.fieldScope(b), declared)
+	if compiled != nil {
+		declared = b.fieldType(source, compiled.Type(), typeName, declared)
+	}
+	p.Schema, p.Fields = append(p.Schema, column.Field{Name: name, Type: declared}), append(p.Fields, compiled)
+}
+
+// fieldType returns the type in which a field stores what its expression gives.
+func (b *Builder) fieldType(source script.Text, got column.Type, typeName script.Text, declared column.Type) column.Type {
+	if !typeName.Present() {
+		return got
+	}
+	if got.Nullable && got.Kind == declared.Kind && !declared.Nullable {
+		b.Errorf(source.Span, "the expression may be null, but the field is %s", declared).Hint =
+			fmt.Sprintf("give a value for nulls with ??, or make the type %s?", declared)
+	}
+	return declared
 }
 
 func (p *Projection) fieldScope(b *Builder) expression.Scope {
 	scope := b.Scope(p.Inputs...)
-	scope.RoundDecimals = true
+	scope.RoundDecimals = !b.Node.Short
 	return scope
 }
 

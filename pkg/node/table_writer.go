@@ -14,26 +14,27 @@ import (
 
 // TableReaderSettings is the r of a node that reads a table.
 type TableReaderSettings struct {
-	Table      script.Text    `key:"table" required:"true" doc:"The table to read."`
+	Table      script.Text    `key:"table" required:"true" short:"true" doc:"The table to read."`
 	Batches    int            `key:"expected_batches_total" min:"0" doc:"The number of files that a file writer makes. Other nodes size their batches themselves."`
 	RowsetSize script.Ignored `key:"rowset_size"`
 }
 
 // TableWriterSettings is the w of a node that writes a table.
 type TableWriterSettings struct {
-	Span         script.Span
-	Name         script.Text               `key:"name" required:"true" doc:"The table's name."`
-	Fields       script.Map[FieldSettings] `key:"fields" required:"true" doc:"The table's fields, by name."`
-	Having       script.Text               `key:"having" doc:"Keeps the rows for which this is true. It sees the computed fields as w."`
-	Indexes      script.Map[script.Text]   `key:"indexes" doc:"By name: unique(components) or non_unique(components)."`
-	HavingDraft  script.Ignored            `key:"having_tmp"`
-	TableOptions script.Ignored            `key:"table_options"`
+	Span   script.Span
+	Name   script.Text               `key:"name" doc:"The table's name; by default the node's."`
+	Fields script.Map[FieldSettings] `key:"fields" doc:"The table's fields, by name; by default those of the input."`
+	FieldChanges
+	Having       script.Text             `key:"having" doc:"Keeps the rows for which this is true. It sees the computed fields as w."`
+	Indexes      script.Map[script.Text] `key:"indexes" doc:"By name: unique(components) or non_unique(components)."`
+	HavingDraft  script.Ignored          `key:"having_tmp"`
+	TableOptions script.Ignored          `key:"table_options"`
 }
 
 // FieldSettings is one field of a table.
 type FieldSettings struct {
-	Expression script.Text `key:"expression" required:"true" doc:"The field's value."`
-	Type       script.Text `key:"type" required:"true" doc:"The type that the expression must have."`
+	Expression script.Text `key:"expression" required:"true" short:"true" doc:"The field's value."`
+	Type       script.Text `key:"type" doc:"The type that the expression must have; by default the one that it has."`
 	Default    script.Text `key:"default_value" doc:"The value where a left lookup finds no match."`
 }
 
@@ -67,19 +68,23 @@ func (b *Builder) GroupWriter(settings *TableWriterSettings, inputs ...expressio
 }
 
 func (b *Builder) tableWriter(settings *TableWriterSettings, grouped bool, inputs []expression.Input) *TableWriter {
-	w := &TableWriter{Projection: Projection{Inputs: inputs}, Aggregates: make([]*expression.Aggregate, len(settings.Fields))}
-	for i, entry := range settings.Fields {
+	fields := b.Fields(settings.Fields, &settings.FieldChanges, inputs...)
+	w := &TableWriter{Projection: Projection{Inputs: inputs}, Aggregates: make([]*expression.Aggregate, len(fields))}
+	for i, entry := range fields {
 		field := entry.Value
 		if grouped && expression.IsAggregate(field.Expression.Value) {
 			w.AddField(b, entry.Name.Value, script.Text{}, field.Type)
 			w.Aggregates[i] = b.aggregate(field.Expression, w.fieldScope(b), w.Schema[i].Type)
+			if w.Aggregates[i] != nil {
+				w.Schema[i].Type = b.fieldType(field.Expression, w.Aggregates[i].Type(), field.Type, w.Schema[i].Type)
+			}
 		} else {
 			w.AddField(b, entry.Name.Value, field.Expression, field.Type)
 		}
 		w.Defaults = append(w.Defaults, b.defaultValue(field.Default, w.Schema[i].Type))
 	}
-	if len(settings.Fields) == 0 {
-		if !b.Failed() {
+	if len(fields) == 0 {
+		if !b.Failed() && (settings.Fields != nil || known(b.Scope(inputs...))) {
 			b.Errorf(settings.Span, "a table needs at least one field")
 		}
 		return w
@@ -90,7 +95,9 @@ func (b *Builder) tableWriter(settings *TableWriterSettings, grouped bool, input
 		index := b.index(entry.Name.Value, entry.Value, w.Schema)
 		w.Indexes, b.compiled.indexes[index.Name] = append(w.Indexes, index), index
 	}
-	w.Layout.HashedBy = b.layoutKey(w.Indexes)
+	if w.Layout.HashedBy = b.layoutKey(w.Indexes); w.Layout.HashedBy == nil {
+		w.Layout.HashedBy = b.lookedUpKey(w.Schema)
+	}
 	b.DependOn(w.Layout)
 	return w
 }
@@ -99,6 +106,7 @@ func (b *Builder) aggregate(text script.Text, scope expression.Scope, want colum
 	if !known(scope) {
 		return nil
 	}
+	text = text.AsExpression()
 	aggregate, err := expression.CompileAggregate(text.Value, scope)
 	if err != nil {
 		b.Expression(text, err)
@@ -116,7 +124,7 @@ func (b *Builder) defaultValue(text script.Text, t column.Type) *column.Vector {
 	if err == nil {
 		value, err = column.Narrow(value, t, &column.Vector{})
 	}
-	if err != nil {
+	if err != nil && text.Present() {
 		b.Errorf(text.Span, "%v", err)
 	}
 	return value
@@ -150,6 +158,28 @@ func (b *Builder) layoutKey(indexes []Index) (key column.Key) {
 		}
 	}
 	return key
+}
+
+// lookedUpKey returns the key by which lookups read the table, if nothing else reads
+// it. Rows of one key keep their order, so those readers alone see no difference.
+func (b *Builder) lookedUpKey(schema column.Schema) column.Key {
+	on := ""
+	for _, child := range b.Node.Children {
+		for _, input := range child.Inputs {
+			if input.Node != b.Node || input.Side != "" || input.Reference {
+				continue
+			}
+			if input.On == "" || on != "" && input.On != on {
+				return nil
+			}
+			on = input.On
+		}
+	}
+	key, err := column.ParseKey(on, schema)
+	if err != nil || len(key) == 0 { // The lookup reports what is wrong with its key.
+		return nil
+	}
+	return key.Unordered()
 }
 
 // Finish returns the node's output, given the stage that wrote its table. It

@@ -24,6 +24,12 @@ type Setting struct {
 	Older []string
 	// Min is the least value of a number, or the least length of a list or Map.
 	Min *int
+	// Short means that the key's value alone may stand for the whole object.
+	Short bool
+	// Single means that one item may stand for the list.
+	Single bool
+	// Keyed is the key of the list's items that an object gives as its names, if one may stand for the list.
+	Keyed string
 
 	repeatable bool
 	path       []int
@@ -44,6 +50,8 @@ type declaration struct {
 	// spans and rest are the paths of the fields that get the object's place and its undeclared keys.
 	spans [][]int
 	rest  []int
+	// short is the key that a bare value stands for, if any.
+	short string
 }
 
 var (
@@ -90,6 +98,9 @@ func (d *declaration) add(setting Setting) {
 		d.byKey[strings.ToLower(spelling)] = len(d.settings)
 	}
 	d.settings = append(d.settings, setting)
+	if setting.Short {
+		d.short = setting.Key
+	}
 	if setting.Type != ignoredType {
 		d.keys = append(d.keys, setting.Key)
 	}
@@ -103,6 +114,7 @@ func newSetting(field reflect.StructField, path []int) Setting {
 		Key: field.Tag.Get("key"), Doc: field.Tag.Get("doc"), Type: field.Type,
 		Required: field.Tag.Get("required") == "true", Default: field.Tag.Get("default"),
 		Choices: list("choices"), Older: list("older"),
+		Short: field.Tag.Get("short") != "", Single: field.Tag.Get("single") == "true", Keyed: field.Tag.Get("keyed"),
 		repeatable: field.Tag.Get("repeatable") == "true", path: path,
 	}
 	if tag, ok := field.Tag.Lookup("min"); ok {

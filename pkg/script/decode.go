@@ -18,6 +18,9 @@ import (
 //	choices:"inner,left"   the strings allowed
 //	older:"a,b"            earlier spellings of the key
 //	min:"0"                the least number, or the least length of a list or Map
+//	short:"true"           a value that is no object stands for an object with just this key
+//	single:"true"          on a slice: one item stands for a list of it
+//	keyed:"name"           on a slice of structs: an object stands for a list, each of its names going to that key
 //	repeatable:"true"      the key changes no result, so repeating it only warns
 //	rest:"true"            on a *Value without a key: gets the undeclared keys, which otherwise warn
 //
@@ -40,6 +43,8 @@ type label struct {
 	item    bool
 	choices []string
 	min     *int
+	single  bool
+	keyed   string
 }
 
 func (l label) String() string {
@@ -75,15 +80,41 @@ func (d decoder) decode(value *Value, target reflect.Value, what label) bool {
 		target.Set(pointer)
 		return true
 	case kind == reflect.Struct:
+		value = spellOut(value, target.Type())
 		fits := d.expect(value, Object, what)
 		d.structure(value, target, fits)
 		return fits
 	case kind == reflect.Slice && target.Type().Implements(mapType):
 		return d.entries(value, target, what)
 	case kind == reflect.Slice:
-		return d.list(value, target, what)
+		return d.list(d.asList(value, target.Type().Elem(), what), target, what)
 	}
 	panic(fmt.Sprintf("script: cannot decode %s into a %s", what, target.Type()))
+}
+
+// spellOut turns a bare value into the object that it stands for, if the struct has a short form.
+func spellOut(value *Value, structure reflect.Type) *Value {
+	if short := declarationOf(structure).short; short != "" && value.Kind != Object && value.Kind != Null {
+		return value.under(short)
+	}
+	return value
+}
+
+// asList returns the list that a value stands for, where the declaration allows that.
+func (d decoder) asList(value *Value, item reflect.Type, what label) *Value {
+	list := &Value{Kind: List, Span: value.Span}
+	switch {
+	case value.Kind == Object && what.keyed != "":
+		for _, member := range d.distinct(value.Members) {
+			name := &Value{Kind: String, Text: member.Name.Value, Span: member.Name.Span}
+			list.Items = append(list.Items, spellOut(member.Value, item).with(what.keyed, name))
+		}
+	case value.Kind != List && what.single:
+		list.Items = []*Value{value}
+	default:
+		return value
+	}
+	return list
 }
 
 func (d decoder) expect(value *Value, kind Kind, what label) bool {
@@ -232,7 +263,7 @@ func (d decoder) structure(object *Value, target reflect.Value, written bool) {
 	for i := range declared.settings {
 		setting := &declared.settings[i]
 		field := target.FieldByIndex(setting.path)
-		what := label{key: setting.Key, choices: setting.Choices, min: setting.Min}
+		what := label{key: setting.Key, choices: setting.Choices, min: setting.Min, single: setting.Single, keyed: setting.Keyed}
 		switch member := given[i]; {
 		case member != nil && setting.Required && member.Value.Kind == String && member.Value.Text == "":
 			d.Errorf(member.Value.Span, "%s cannot be empty", what)
@@ -265,7 +296,7 @@ func (d decoder) match(members Map[*Value], declared *declaration) (given []*Ent
 	for i, member := range members {
 		place, known := declared.byKey[strings.ToLower(member.Name.Value)]
 		if !known {
-			if member.Value.Kind != Null {
+			if member.Value.Kind != Null && !member.Value.implied {
 				undeclared = append(undeclared, member)
 			}
 			continue

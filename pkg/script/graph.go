@@ -13,7 +13,7 @@ func connect(nodes []*Node, reporter *Reporter) {
 	for _, node := range nodes {
 		reporter := reporter.For(node.Name)
 		if node.Table.Present() {
-			checkTableName(node.Table, reporter)
+			checkTableName(node.Table, node.Short, reporter)
 			tables.add(node.Table, node, reporter)
 		}
 		for _, index := range node.Indexes {
@@ -23,6 +23,7 @@ func connect(nodes []*Node, reporter *Reporter) {
 	}
 	used, unresolved := map[string]bool{}, false
 	for _, node := range nodes {
+		node.addReferences(tables.byName, reporter.For(node.Name))
 		for i := range node.Inputs {
 			switch input := &node.Inputs[i]; {
 			case input.Table != "":

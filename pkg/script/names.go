@@ -11,10 +11,10 @@ const (
 	uniquenessMark = "to_check_uniq"
 )
 
-func checkTableName(name Text, reporter *Reporter) {
+func checkTableName(name Text, short bool, reporter *Reporter) {
 	checkName("table", name, reporter)
 	for _, prefix := range []string{indexPrefix, "wf", "system"} {
-		if strings.HasPrefix(name.Value, prefix) {
+		if !short && strings.HasPrefix(name.Value, prefix) {
 			reporter.Errorf(name.Span, "the table name %q cannot start with %q", name.Value, prefix)
 		}
 	}

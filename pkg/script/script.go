@@ -21,6 +21,8 @@ type Script struct {
 	Source *Source
 	// Nodes has parents before their children, and is otherwise in script order.
 	Nodes []*Node
+	// Notify is the script's "notify", undecoded, or nil.
+	Notify *Value
 
 	byName map[string]*Node
 }
@@ -31,18 +33,27 @@ type Node struct {
 	Description string
 	// Span is the node's name.
 	Span Span
-	// Type is the node's "type". Kind is the same or, for a custom processor, its
+	// Type is the node's "type", written or implied. Kind is the same or, for a custom processor, its
 	// "custom_proc_type"; whether such a kind exists is for the caller to check.
 	// Kind is absent only if that has been reported.
 	Type, Kind Text
+	// Short is set unless the node spells out one of Capillaries' types. Such a
+	// node has real nulls and exact literals, where Capillaries has defaults and floats.
+	Short bool
+	// When is the node's condition, and Checks its checks, undecoded, or nil.
+	When   Text
+	Checks *Value
+	// Review is nil unless the node is manual and has one.
+	Review *Review
 	// Manual nodes wait to be named as start nodes.
 	Manual bool
 	// RerunFails means that a batch that crashed must not be done again.
 	RerunFails bool
 	Policy     *Policy
-	// Settings is the node's object, less the keys common to all nodes.
+	// Settings is the node's object, less the keys common to all nodes. Its r is an
+	// object and, if it writes a table, it has w.name.
 	Settings *Value
-	// Inputs has the table that the node reads, then the one that it looks up.
+	// Inputs has the tables that the node reads, then the one that it looks up, then references.
 	Inputs []Input
 	// Table is the table that the node writes, if any.
 	Table Text
@@ -59,8 +70,9 @@ type Input struct {
 	Table string
 	// Side is set if the node reads TABLE.SIDE, a table of rows that the producer set aside.
 	Side string
-	// Index is set for a lookup.
-	Index string
+	// Index is set for a lookup by index_name, and On for one by table: it is
+	// the key as a list of components, which the node's kind has yet to check.
+	Index, On string
 	// Reference marks a table that a check, condition or review mentions. These come last.
 	Reference bool
 	Span      Span

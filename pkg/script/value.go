@@ -3,6 +3,7 @@ package script
 import (
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Kind says what a Value holds.
@@ -38,6 +39,8 @@ type Value struct {
 
 	// unquoted marks a YAML scalar, which serves as a string whatever it looks like.
 	unquoted bool
+	// implied marks a value that the loader supplied, which a kind need not declare.
+	implied bool
 	// taken lists the keys that an earlier Decode took from this object.
 	taken []string
 }
@@ -69,6 +72,47 @@ func (v *Value) addMember(name Text, member *Value) {
 	}
 	v.Members = append(v.Members, Entry[*Value]{Name: name, Value: member})
 }
+
+// Member returns the value of an object's key, matched ignoring case. It is nil
+// if the key is absent or null, or if v is nil or no object.
+func (v *Value) Member(key string) *Value {
+	if v == nil {
+		return nil
+	}
+	for _, member := range v.Members {
+		if strings.EqualFold(member.Name.Value, key) && member.Value.Kind != Null {
+			return member.Value
+		}
+	}
+	return nil
+}
+
+// with returns a copy of an object in which the key's value is replaced or added.
+func (v *Value) with(key string, value *Value) *Value {
+	changed, old := *v, v.Member(key)
+	changed.Members = slices.Clone(v.Members)
+	if i := slices.IndexFunc(v.Members, func(member Entry[*Value]) bool { return member.Value == old }); i >= 0 {
+		changed.Members[i].Value = value
+	} else {
+		changed.Members = append(changed.Members, Entry[*Value]{Text{key, value.Span}, value})
+	}
+	return &changed
+}
+
+// Without returns a copy of the value that lacks the member at a path of keys.
+func (v *Value) Without(path ...string) *Value {
+	switch member := v.Member(path[0]); {
+	case member == nil:
+		return v
+	case len(path) == 1:
+		return v.with(path[0], &Value{})
+	default:
+		return v.with(path[0], member.Without(path[1:]...))
+	}
+}
+
+// under returns an object that has the value as its one key.
+func (v *Value) under(key string) *Value { return (&Value{Kind: Object, Span: v.Span}).with(key, v) }
 
 // Canonical encodes the value for a fingerprint. Layout, quoting, comments and
 // null members make no difference to it; the order of keys does, because it is
