@@ -128,15 +128,20 @@ func (a *app) connect(ctx context.Context, needs access) error {
 	})
 	messages, err := backend.OpenQueue(ctx, queueAddress)
 	storeErr := opening.Wait()
-	if err == nil {
-		a.cleanups = append(a.cleanups, func() { _ = messages.Close() })
-	}
-	if storeErr == nil {
-		a.cleanups = append(a.cleanups, func() { _ = opened.Close() })
+	disconnect := func() {
+		if opened != nil {
+			_ = opened.Close()
+		}
+		if messages != nil {
+			_ = messages.Close()
+		}
 	}
 	if err = errors.Join(storeErr, err); err != nil {
+		// A waiting daemon tries again and again, so the half that opened must not stay open.
+		disconnect()
 		return err
 	}
+	a.cleanups = append(a.cleanups, disconnect)
 	outages := a.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})
 	a.store = store.Retrying(opened, func(err error) { outages.Warn().Err(err).Msg("waiting for the store") })
 	a.queue = messages

@@ -80,7 +80,7 @@ func (a *app) capillariesCommands() (commands []*cobra.Command) {
 		{"start_run", "script_file keyspace start_nodes", a.startRun},
 		{"exec_node", "script_file keyspace node_id", a.execNode},
 		{"stop_run", "keyspace run_id", a.stopRun},
-		{"drop_keyspace", "keyspace", func(ctx context.Context, _ *capillariesFlags) error { return a.drop(ctx) }},
+		{"drop_keyspace", "keyspace", a.dropKeyspace},
 		{"get_run_history", "keyspace", a.getRunHistory},
 		{"get_node_history", "keyspace", a.getNodeHistory},
 		{"get_batch_history", "keyspace run_id", a.getBatchHistory},
@@ -159,6 +159,11 @@ func (a *app) stopRun(ctx context.Context, f *capillariesFlags) error {
 		return err
 	}
 	return a.engine.Stop(ctx, ref, a.actor("stopped by toolbelt"))
+}
+
+func (a *app) dropKeyspace(ctx context.Context, _ *capillariesFlags) error {
+	_, err := a.drop(ctx)
+	return err
 }
 
 // getRunStatusDiagram draws the script that the run stored, whatever has become of its file.

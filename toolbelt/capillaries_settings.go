@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,7 +22,7 @@ var capillariesSettings = []struct {
 	{"python-args", "custom_processors.py_calc.python_interpreter_params", "CAPI_PYCALC_INTERPRETER_PARAMS", nil},
 	{"python-timeout", "custom_processors.py_calc.execution_timeout", "CAPI_PYCALC_EXECUTION_TIMEOUT", func(value string) string { return value + "ms" }},
 	{"ca-path", "ca_path", "CAPI_CA_PATH", nil},
-	{"private-keys", "private_keys", "CAPI_PRIVATE_KEYS", strings.NewReplacer(":", "=", ",", " ").Replace},
+	{"private-keys", "private_keys", "CAPI_PRIVATE_KEYS", keyPairs},
 	{"workers", "daemon.thread_pool_size", "CAPI_THREAD_POOL_SIZE", nil},
 	{"log-level", "log.level", "CAPI_LOG_LEVEL", strings.ToLower},
 	{"log-file", "log.log_file", "CAPI_LOG_FILE", nil},
@@ -32,6 +33,13 @@ var capillariesSettings = []struct {
 var capillariesSections = []string{
 	"custom_processors", "daemon", "log", "webapi",
 	"cassandra", "amqp", "amqp10", "mq_type", "capimq_client", "capimq_broker", "handler_executable_type", "zap_config",
+}
+
+var userAndColon = regexp.MustCompile(`(?:^|,)([^,:=]+):`)
+
+// keyPairs respells a variable's user:file,user:file. A file's name may have a colon of its own.
+func keyPairs(value string) string {
+	return strings.TrimSpace(userAndColon.ReplaceAllString(value, " $1="))
 }
 
 func loopbackPort(port string) string {

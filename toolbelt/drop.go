@@ -2,10 +2,8 @@ package toolbelt
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
-	"github.com/runnel-etl/runnel/pkg/store"
 	"github.com/spf13/cobra"
 )
 
@@ -18,25 +16,25 @@ func (a *app) dropCommand() *cobra.Command {
 			if len(args) > 0 {
 				a.settings.keyspace = args[0]
 			}
-			if err := a.drop(command.Context()); err != nil {
-				return err
+			hadRuns, err := a.drop(command.Context())
+			if err == nil && hadRuns {
+				_, err = fmt.Fprintf(a.stdout, "Dropped keyspace %s.\n", a.settings.keyspace)
+			} else if err == nil {
+				_, err = fmt.Fprintf(a.stdout, "Keyspace %s has no runs to drop.\n", a.settings.keyspace)
 			}
-			_, err := fmt.Fprintf(a.stdout, "Dropped keyspace %s.\n", a.settings.keyspace)
 			return err
 		},
 	}
 }
 
-func (a *app) drop(ctx context.Context) error {
+func (a *app) drop(ctx context.Context) (hadRuns bool, err error) {
 	if a.settings.keyspace == "" {
-		return usagef("name the keyspace to drop; 'runnel history' lists them")
+		return false, usagef("name the keyspace to drop; 'runnel history' lists them")
 	}
-	err := a.connect(ctx, withStore)
-	if errors.Is(err, store.ErrNotCreated) {
-		return nil
+	latest, err := a.latestRuns(ctx, withStore)
+	if err != nil || a.engine == nil {
+		return false, err
 	}
-	if err != nil {
-		return err
-	}
-	return a.engine.Drop(ctx, a.settings.keyspace, a.actor(""))
+	// An interrupted drop may have left data behind, so this goes ahead even without runs.
+	return len(latest) > 0, a.engine.Drop(ctx, a.settings.keyspace, a.actor(""))
 }

@@ -126,3 +126,11 @@ func (p *pairs) Set(text string) error {
 }
 
 var errNotAPair = errors.New("expected NAME=VALUE")
+
+// withoutSecret drops the argument that pflag quotes in its error about a pair.
+func withoutSecret(_ *cobra.Command, err error) error {
+	if invalid, is := errors.AsType[*pflag.InvalidValueError](err); is && errors.Is(err, errNotAPair) {
+		return fmt.Errorf("--%s: %w", invalid.GetFlag().Name, errNotAPair)
+	}
+	return err
+}

@@ -3,6 +3,7 @@ package toolbelt
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path"
 	"regexp"
@@ -45,10 +46,10 @@ func (a *app) readSource(ctx context.Context, flags *scriptFlags) (*script.Sourc
 			return nil, usageError{err}
 		}
 		text, err := a.files.ReadAll(ctx, url, maxScriptBytes)
-		if err != nil {
-			return nil, usageError{err}
+		if err != nil && !errors.Is(err, location.ErrUnavailable) {
+			err = usageError{err}
 		}
-		return text, nil
+		return text, err
 	}
 	text, err := read(flags.url)
 	if err != nil {

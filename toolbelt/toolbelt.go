@@ -72,6 +72,7 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceErrors:     true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error { return a.prepare(command) },
 	}
+	root.SetFlagErrorFunc(withoutSecret)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	a.settings.declare(root.PersistentFlags())
