@@ -2,7 +2,10 @@ package endtoend
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,7 +35,8 @@ func TestViewingAndDropping(t *testing.T) {
 	assert.Contains(t, p.Run("__complete", "show", "items", "--format", ""), "ndjson")
 	assert.Regexp(t, `^runnel \S+ go`, p.Run("version"))
 
-	p.Run("drop", "copy")
+	assert.Contains(t, p.Run("drop", "typo"), "no runs")
+	assert.Contains(t, p.Run("drop", "copy"), "Dropped")
 	assert.Contains(t, p.Exits(1, "status").Stderr, "no runs")
 	assert.FileExists(t, p.Path(output))
 	assert.Equal(t, 1, harness.JSON[run.Status](p, job("run")...).Number)
@@ -47,14 +51,15 @@ func TestBadUsage(t *testing.T) {
 	} {
 		assert.Contains(t, p.Exits(2, args...).Stderr, says)
 	}
+	assert.NotContains(t, p.Exits(2, "history", "--credentials", secret).Stderr, secret)
 }
 
 func TestMistakesComeTogether(t *testing.T) {
 	p := withCopyJob(harness.Local(t))
-	edit(p, "copy.yaml", "expression: r.name}", "expression: r.nmae}", "table: items", "table: itmes", "start_policy", "start_polcy")
+	edit(p, "copy.yaml", "expression: r.name}", "expression: r.namex}", "table: items", "table: itmes", "start_policy", "start_polcy")
 	for _, command := range []string{"validate", "run"} {
 		said := p.Exits(2, job(command)...).Stderr
-		assert.Regexp(t, `(?s)copy.yaml:13:\d+: .*nmae.*did you mean "name"`, said)
+		assert.Regexp(t, `(?s)copy.yaml:13:\d+: .*namex.*did you mean "name"`, said)
 		assert.Regexp(t, `(?s)copy.yaml:17:\d+: .*itmes.*did you mean "items"`, said)
 		assert.Regexp(t, `copy.yaml:16:5: warning.*start_polcy`, said)
 	}
@@ -137,10 +142,17 @@ func TestOlderPolicySpellings(t *testing.T) {
 	assert.Equal(t, items, p.Read(output), "the older policy passes over a stopped run")
 }
 
+// TestShopExample runs the README's command, which leaves an ignored folder, out, in the checkout.
 func TestShopExample(t *testing.T) {
 	p := harness.Local(t)
-	p.Copy(filepath.Join(harness.Root(), "examples/shop/in"), "in")
-	p.Run("run", filepath.Join(harness.Root(), "examples/shop/script.json"))
+	command := exec.Command("go", "run", "-C", "examples/shop", "../../cmd/runnel", "run", "script.json")
+	command.Dir = harness.Root()
+	command.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "RUNNEL_") })
+	command.Env = append(command.Env, "RUNNEL_STORE="+p.Path(".runnel"))
+	said, err := command.CombinedOutput()
+	require.NoError(t, err, string(said))
+	require.Contains(t, string(said), "reminders.csv")
+	p.Folder = filepath.Join(harness.Root(), "examples", "shop")
 	owed := map[string]int64{}
 	for _, row := range records(t, p.Read("in/invoices.csv")) {
 		owed[row[0]] = cents(row[5]) * cents(row[4]) / 100

@@ -3,6 +3,7 @@ package endtoend
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -74,19 +75,25 @@ func (c corpusCase) runNatively(t *testing.T, p *harness.Project, runs int) []st
 	return starts
 }
 
+const startAndPoll = `
+id=$("$0" start_run "$1" -script_file="$2" -params_file=params.json -start_nodes="$3,")
+until "$0" get_run_history "$1" | cut -d, -f2,3 | grep -qx "$id,2"; do sleep 0.05; done
+echo "$id"`
+
 // runAsCapitoolbelt starts each run and polls its history, as deployment scripts do.
 func (c corpusCase) runAsCapitoolbelt(t *testing.T, p *harness.Project, starts []string) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		testenv.Missing(t, "sh is not in PATH")
+	}
+	shell := *p
+	shell.Binary = "sh"
 	if !p.IsCluster() {
 		p.Daemon()
 	}
 	keyspace := fmt.Sprint("-keyspace=alias_", c.name, len(starts))
 	p.Run("drop_keyspace", keyspace)
 	for i, nodes := range starts {
-		id := p.Run("start_run", "-script_file="+c.script, "-params_file=params.json", keyspace, "-start_nodes="+nodes+",")
-		require.Equal(t, fmt.Sprintln(i+1), id)
-		harness.Await(t, "the run's end", func() bool {
-			return strings.Contains(p.Run("get_run_history", keyspace), fmt.Sprintf(",%d,2,", i+1))
-		})
+		require.Equal(t, fmt.Sprintln(i+1), shell.Run("-ec", startAndPoll, p.Binary, keyspace, c.script, nodes))
 	}
 }
 

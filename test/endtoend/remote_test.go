@@ -3,6 +3,7 @@ package endtoend
 import (
 	"crypto/rand"
 	"encoding/pem"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -29,6 +30,9 @@ func TestEverythingOverHTTPS(t *testing.T) {
 	args := []string{"run", server.URL + "/copy.yaml", "--params", server.URL + "/params.json"}
 	assert.Contains(t, p.Exits(2, args...).Stderr, "certificate")
 	p.Write("ca/ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	p.Write("capitoolbelt.json", `{"ca_path": "ca"}`)
+	p.Run(args...)
+	p.Remove("capitoolbelt.json")
 	p.Env["CAPI_CA_PATH"] = "ca"
 	p.Run(args...)
 	assert.Equal(t, "id,name\r\n1,-1\n2,-2\n", p.Read(output))
@@ -50,6 +54,11 @@ func TestEverythingOverSFTP(t *testing.T) {
 	assert.Contains(t, p.Exits(2, "run", folder.String()+"/copy.yaml").Stderr, "is not known")
 	p.Env["RUNNEL_KNOWN_HOSTS"] = testenv.Require(t, "RUNNEL_TEST_SFTP_KNOWN_HOSTS")
 	requireRemoteJob(t, p, folder.String(), location.Options{KnownHosts: p.Env["RUNNEL_KNOWN_HOSTS"], PrivateKeys: map[string]string{user: key}})
+
+	delete(p.Env, "CAPI_PRIVATE_KEYS")
+	p.Write("capitoolbelt.json", fmt.Sprintf(`{"private_keys": {%q: %q}}`, user, key))
+	withCopyJob(p).Run(job("run", "--set", "out="+folder.String()+"/again.csv")...)
+	assert.FileExists(t, folder.Path+"/again.csv")
 }
 
 // requireRemoteJob runs a job whose script, parameters, code, input and output are all in a remote folder.
@@ -90,15 +99,7 @@ func TestAWSSettingsLoadOnlyForS3(t *testing.T) {
 
 func TestPasswordsInAScriptsURLs(t *testing.T) {
 	const literal = "https://ann:kept@example.com/x"
-	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
-		if _, password, _ := request.BasicAuth(); password != secret || request.URL.Path != "/in.csv" {
-			reply.WriteHeader(http.StatusUnauthorized)
-			return
-		}
-		_, _ = reply.Write([]byte(items))
-	}))
-	defer server.Close()
-	whole := strings.Replace(server.URL, "//", "//ann:"+secret+"@", 1) + "/in.csv"
+	whole := serveGuarded(t)
 	for name, written := range map[string]string{"written": whole, "parameter": "{in}", "assembled": strings.Replace(whole, secret, "{password}", 1)} {
 		t.Run(name, func(t *testing.T) {
 			p := withCopyJob(harness.Local(t))
@@ -138,4 +139,38 @@ func TestPasswordsOfTheBackEnds(t *testing.T) {
 		refused := p.Exits(1, job("run", each.flag+address.String())...)
 		assert.NotContains(t, refused.Stdout+refused.Stderr, secret)
 	}
+}
+
+// serveGuarded returns a URL of the items that works only with the secret that it holds.
+func serveGuarded(t *testing.T) string {
+	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
+		if _, password, _ := request.BasicAuth(); password != secret || request.URL.Path != "/in.csv" {
+			reply.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		_, _ = reply.Write([]byte(items))
+	}))
+	t.Cleanup(server.Close)
+	return strings.Replace(server.URL, "//", "//ann:"+secret+"@", 1) + "/in.csv"
+}
+
+func TestDaemonsGetSecretsFromTheirSettings(t *testing.T) {
+	p := withCopyJob(harness.Local(t))
+	broker, err := url.Parse(harness.Cluster(t).Env["RUNNEL_QUEUE"])
+	require.NoError(t, err)
+	p.Env["RUNNEL_QUEUE"], p.Env["RUNNEL_LOG_LEVEL"] = broker.String(), "debug"
+	edit(p, "params.json", "in.csv", serveGuarded(t))
+
+	uninformed := p.Daemon()
+	failed := p.Exits(1, job("run")...)
+	assert.Contains(t, failed.Stderr, "credentials")
+	uninformed.Interrupt()
+	results := []harness.Result{failed, uninformed.Exits(0)}
+
+	informed := p.Daemon("--credentials", "127.0.0.1="+secret)
+	results = append(results, p.Exits(0, job("run")...), informed.Output())
+	assert.Equal(t, items, p.Read(output))
+	everything := fmt.Sprint(results) + storeBytes(t, p)
+	assert.Equal(t, -1, strings.Index(everything, secret))
+	assert.Equal(t, -1, strings.Index(everything, broker.User.String()))
 }

@@ -3,6 +3,7 @@ package endtoend
 import (
 	"net"
 	"net/http"
+	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -69,4 +70,14 @@ func TestCapillariesDaemonSettings(t *testing.T) {
 
 	p.Env["CAPI_THREAD_POOL_SIZE"], p.Env["CAPI_PROMETHEUS_EXPORTER_PORT"] = "9", "0"
 	p.Daemon().Says(`"workers":9`)
+}
+
+func TestConfigBesideTheBinary(t *testing.T) {
+	p := harness.Local(t)
+	p.Copy(filepath.Dir(p.Binary), "bin")
+	p.Binary = p.Path("bin/" + filepath.Base(p.Binary))
+	p.Write("capitoolbelt.json", `{"store": "working"}`)
+	p.Write("bin/capitoolbelt.json", `{"store": "beside", "webapi": {"webapi_port": 6543}, "capimq_client": {}, "capimq_broker": {}}`)
+	p.Env["CAPI_CASSANDRA_HOSTS"], p.Env["CAPI_MQ_TYPE"] = "unread", "capimq"
+	assert.Equal(t, "OK: beside\n", p.Run("check_db_connectivity"))
 }
