@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 )
 
@@ -104,6 +105,8 @@ func (c *chain[T]) accept(ctx context.Context, key string, data []byte) (readabl
 	defer c.mutex.Unlock()
 	if c.known.next == key {
 		c.known = links[T]{all: append(c.known.all, added), next: next}
+	} else if !slices.Contains(c.known.decisions(), added.decided) {
+		return false, errForgotten // Another goroutine has just read another decision here.
 	}
 	return added.value != nil, nil
 }

@@ -50,13 +50,16 @@ func (e *Engine) Resume(ctx context.Context, ref Ref, by Actor) error {
 		} else if log.end() != nil {
 			return nil, nil
 		}
-		// As at the start, the run is made ready before it is seen to be running.
 		if err := e.writeMarkers(ctx, v.ID, v.definition, epoch); err != nil {
 			return nil, err
 		}
 		return event, e.activate(ctx, v.header, epoch)
 	})
 	if err != nil {
+		return err
+	}
+	// The run is listed on both sides of the decision, as when it was numbered.
+	if err := e.activate(ctx, v.header, v.events().epoch()); err != nil {
 		return err
 	}
 	return e.Advance(ctx, ref)

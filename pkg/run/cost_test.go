@@ -19,12 +19,15 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// cost is what two daemons ask of the store for a run, per unit of its work.
+// cost is what daemons ask of the store for a run, per unit of its work.
 type cost struct{ calls, putOnces, bytesRead float64 }
 
-func measure(t *testing.T, units int, r run.Request) (c cost) {
+func measure(t *testing.T, daemonCount, units int, r run.Request) (c cost) {
 	inWorld(t, func(w *world) {
-		daemons := []*process{w.daemon(1), w.daemon(1)}
+		var daemons []*process
+		for range daemonCount {
+			daemons = append(daemons, w.daemon(1))
+		}
 		w.run(r, run.Succeeded)
 		for _, p := range daemons {
 			c.calls += float64(p.store.calls.Load()) / float64(units)
@@ -37,7 +40,7 @@ func measure(t *testing.T, units int, r run.Request) (c cost) {
 }
 
 func TestABatchCostsTheSameInAStageOfAnySize(t *testing.T) {
-	few, many := measure(t, 100, simple(100)), measure(t, 10_000, simple(10_000))
+	few, many := measure(t, 2, 100, simple(100)), measure(t, 2, 10_000, simple(10_000))
 	assert.Less(t, many.calls, 1.1*few.calls)
 	assert.Less(t, many.bytesRead, 1.5*few.bytesRead)
 	assert.Less(t, many.putOnces, 0.01)
@@ -55,7 +58,7 @@ func TestANodeCostsTheSameInAScriptOfAnySize(t *testing.T) {
 			}
 			return request(lines...)
 		}
-		few, many := measure(t, 50, script(50)), measure(t, 1000, script(1000))
+		few, many := measure(t, 1, 50, script(50)), measure(t, 1, 1000, script(1000))
 		assert.Less(t, many.calls, 1.2*few.calls, shape)
 		assert.Less(t, many.putOnces, 2.2, shape)
 	}

@@ -113,7 +113,7 @@ func (e *Engine) announceChange() {
 
 // isOutage reports whether an error says nothing about the work that met it.
 func isOutage(ctx context.Context, err error) bool {
-	return err != nil && (ctx.Err() != nil || errors.Is(err, store.ErrUnavailable) ||
+	return err != nil && (ctx.Err() != nil || errors.Is(err, store.ErrUnavailable) || errors.Is(err, errForgotten) ||
 		errors.Is(err, queue.ErrUnavailable) || errors.Is(err, queue.ErrClosed))
 }
 

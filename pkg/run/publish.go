@@ -41,7 +41,7 @@ type publisher struct {
 func (x *execution) publish(ctx context.Context) error {
 	files := x.stage.Publish.Files
 	p := &publisher{execution: x, engine: x.worker.engine, run: x.stage.node.run, turns: series("turn/" + hashOf(files[0].Destination))}
-	if err := p.run.proveShared(ctx, x.stage.node.Folders); err != nil {
+	if err := p.run.proveShared(ctx, outputFolders(*x.stage.node.outline)); err != nil {
 		// Markers go when a run ends. If the store then forgets that, the files are proof enough.
 		for _, file := range files {
 			if holds, _ := p.holds(ctx, file); !holds {

@@ -77,6 +77,20 @@ func (v *view) settle(ctx context.Context) error {
 	if stands, err := v.stands(ctx); !stands {
 		return err
 	}
+	marked := v.proveShared(ctx, outputFolders(v.Nodes...)) == nil
+	err := v.windUp(ctx, log)
+	// If the store forgot a decision meanwhile, the run is not over, and nobody else may ever look at it again.
+	stands, checkErr := v.stands(ctx)
+	if stands || errors.Is(v.engine.checkNotDropped(ctx, v.Keyspace), errDropped) {
+		return err
+	}
+	if marked {
+		err = errors.Join(err, v.engine.writeMarkers(ctx, v.ID, v.definition, 0))
+	}
+	return errors.Join(err, checkErr, v.engine.activate(ctx, v.header, 0))
+}
+
+func (v *view) windUp(ctx context.Context, log events) error {
 	if err := v.sweep(ctx, log); err != nil {
 		return err
 	}
@@ -87,14 +101,9 @@ func (v *view) settle(ctx context.Context) error {
 	if v.outcome() != Running {
 		log = v.events()
 	}
-	err := v.engine.deactivate(ctx, v.ID, func(entry activeRun) bool {
+	return v.engine.deactivate(ctx, v.ID, func(entry activeRun) bool {
 		return entry.Epoch <= len(log) || time.Since(entry.At) > resumeGrace
 	})
-	// If the store forgot a decision just before the unlisting, nobody else would ever look again.
-	if stands, checkErr := v.stands(ctx); !stands {
-		return errors.Join(err, checkErr, v.engine.activate(ctx, v.header, 0))
-	}
-	return err
 }
 
 // idle reports whether every node has ended, or the run is stopped and no node is publishing.

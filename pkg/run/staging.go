@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/location"
 )
@@ -54,11 +53,13 @@ func (v *view) sweep(ctx context.Context, log events) error {
 		}
 	}
 	err := sideBySide(v.engine, urls, func(url string) error { return v.engine.files.RemoveStaging(ctx, url, v.ID) })
-	for _, folder := range v.folders() {
+	for _, folder := range outputFolders(v.Nodes...) {
 		if files := v.engine.files; log.stop() == nil {
 			err = errors.Join(err, files.RemoveStaging(ctx, filepath.Join(folder, markerName), v.ID))
 		} else {
-			err = errors.Join(err, files.Remove(ctx, marker(folder, v.ID, 0)), files.Remove(ctx, marker(folder, v.ID, log.epoch())))
+			for _, url := range markers(folder, v.ID, log.epoch()) {
+				err = errors.Join(err, files.Remove(ctx, url))
+			}
 		}
 	}
 	if err != nil && !isOutage(ctx, err) {
@@ -68,19 +69,11 @@ func (v *view) sweep(ctx context.Context, log events) error {
 	return err
 }
 
-// localFolders returns the folder of each local URL, as far as it has no placeholder.
-func localFolders(urls []string) (folders []string) {
-	for _, url := range urls {
-		if fixed, _, _ := strings.Cut(url, "{"); location.IsLocal(url) {
-			folders = append(folders, filepath.Dir(fixed))
+func outputFolders(nodes ...outline) (folders []string) {
+	for _, n := range nodes {
+		if n.Folder != "" {
+			folders = append(folders, n.Folder)
 		}
-	}
-	return folders
-}
-
-func (d *definition) folders() (folders []string) {
-	for _, n := range d.Nodes {
-		folders = append(folders, n.Folders...)
 	}
 	slices.Sort(folders)
 	return slices.Compact(folders)
@@ -102,7 +95,7 @@ func markers(folder, runID string, epoch int) []string {
 
 func (e *Engine) writeMarkers(ctx context.Context, runID string, defined *definition, epoch int) error {
 	var urls []string
-	for _, folder := range defined.folders() {
+	for _, folder := range outputFolders(defined.Nodes...) {
 		urls = append(urls, markers(folder, runID, epoch)...)
 	}
 	return sideBySide(e, urls, func(url string) error {

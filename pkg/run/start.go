@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -73,8 +74,8 @@ type outline struct {
 	// Inputs names the producer of each input, which may be outside the run.
 	Inputs     []string `json:"inputs,omitempty"`
 	RerunFails bool     `json:"rerun_fails,omitempty"`
-	// Folders are the local output folders that a daemon must share with the starter.
-	Folders []string `json:"folders,omitempty"`
+	// Folder is the local output folder that a daemon must share with the starter, if any.
+	Folder string `json:"folder,omitempty"`
 }
 
 // Compile checks a script as Start would, and fetches into source the files that it refers to.
@@ -194,8 +195,9 @@ func (e *Engine) outline(n *node.Compiled) outline {
 	for _, input := range n.Inputs {
 		o.Inputs = append(o.Inputs, input.Node.Name)
 	}
-	if e.options.SharedQueue && n.Schema == nil {
-		o.Folders = localFolders(n.URLs)
+	if e.options.SharedQueue && n.Destination != "" && location.IsLocal(n.Destination) {
+		fixed, _, _ := strings.Cut(n.Destination, "{") // A placeholder may be in the name of a folder.
+		o.Folder = filepath.Dir(fixed)
 	}
 	return o
 }
