@@ -80,7 +80,7 @@ func (b *Builder) InputKey(input int) column.Key {
 
 // Scope returns a scope in which to compile expressions over the given inputs.
 func (b *Builder) Scope(inputs ...expression.Input) expression.Scope {
-	return expression.Scope{Inputs: inputs, Functions: b.options.Registry.functions, Now: b.options.Now}
+	return expression.Scope{Inputs: inputs, Functions: b.options.Registry.functions, Now: b.options.Now, Constants: b.program.Script.Constants}
 }
 
 // known reports whether expressions can be checked: with an input unknown,
@@ -144,6 +144,9 @@ type typed interface {
 func (b *Builder) checkResult(text script.Text, compiled typed, want column.Type) {
 	if compiled.UsesNow() {
 		b.DependOn(b.options.Now.UnixNano())
+	}
+	if strings.Contains(text.Value, script.ParametersAlias+".") {
+		b.DependOn(b.program.Script.Constants)
 	}
 	got := compiled.Type()
 	if !got.Valid() || !want.Valid() || got.Kind == want.Kind && (got.DateOnly || !want.DateOnly) {

@@ -1,10 +1,11 @@
 package script
 
 type scriptSettings struct {
-	Nodes    Map[*Value]         `key:"nodes" required:"true" min:"1" doc:"The nodes, by name."`
-	Policies Map[policySettings] `key:"dependency_policies" doc:"Rules for choosing the run whose table a node reads, by name."`
-	Notify   *Value              `key:"notify" doc:"Whom to tell when a run ends or waits."`
-	Schema   Ignored             `key:"$schema"`
+	Nodes      Map[*Value]            `key:"nodes" required:"true" min:"1" doc:"The nodes, by name."`
+	Policies   Map[policySettings]    `key:"dependency_policies" doc:"Rules for choosing the run whose table a node reads, by name."`
+	Parameters Map[parameterSettings] `key:"params" doc:"The script's parameters, by name. A string refers to one as {name}."`
+	Notify     *Value                 `key:"notify" doc:"Whom to tell when a run ends or waits."`
+	Schema     Ignored                `key:"$schema"`
 }
 
 type nodeSettings struct {
@@ -29,7 +30,8 @@ type nodeSettings struct {
 // much of the script as makes sense, and nil only if the text does not parse.
 func Load(source *Source) (*Script, Diagnostics) {
 	reporter := NewReporter()
-	root := source.expand(reporter).parse(reporter)
+	script := &Script{Source: source, byName: map[string]*Node{}}
+	root := script.parse(reporter)
 	if root == nil {
 		return nil, reporter.Diagnostics()
 	}
@@ -37,7 +39,7 @@ func Load(source *Source) (*Script, Diagnostics) {
 	Decode(root, &settings, reporter)
 	policies := compilePolicies(settings.Policies, reporter)
 
-	script := &Script{Source: source, Notify: settings.Notify, byName: make(map[string]*Node, len(settings.Nodes))}
+	script.Notify = settings.Notify
 	for _, entry := range settings.Nodes {
 		node := loadNode(entry, policies, reporter.For(entry.Name.Value))
 		script.Nodes = append(script.Nodes, node)
@@ -46,6 +48,25 @@ func Load(source *Source) (*Script, Diagnostics) {
 	connect(script.Nodes, reporter)
 	script.Nodes = order(script.Nodes, reporter)
 	return script, reporter.Diagnostics()
+}
+
+// parse returns the script with its parameters' values in place.
+func (s *Script) parse(reporter *Reporter) *Value {
+	root, declares := s.Source.parseDeclaring(reporter)
+	if !declares {
+		return s.Source.expand(reporter).parse(reporter)
+	}
+	if root == nil {
+		return nil
+	}
+	s.Parameters, s.Constants = declare(root, reporter), map[string]any{}
+	arguments := s.Source.bind(s.Parameters, root, reporter)
+	for name, each := range arguments {
+		if value := each.constant(); value != nil {
+			s.Constants[ParametersAlias+"."+name] = value
+		}
+	}
+	return (&filler{arguments: arguments, reporter: reporter}).value(root.Without(ParametersAlias))
 }
 
 func loadNode(entry Entry[*Value], policies policySet, reporter *Reporter) *Node {

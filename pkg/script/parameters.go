@@ -134,7 +134,15 @@ func pasteBool(value any) (string, error) {
 }
 
 func pasteList(value any) (string, error) {
-	var items []string
+	items, err := stringList(value)
+	if len(items) == 0 {
+		return "[]", err
+	}
+	return `["` + strings.Join(items, `","`) + `"]`, nil
+}
+
+func stringList(value any) ([]string, error) {
+	items := []string{}
 	switch value := value.(type) {
 	case []string:
 		items = value
@@ -144,17 +152,14 @@ func pasteList(value any) (string, error) {
 		for i, item := range value {
 			text, ok := item.(string)
 			if !ok {
-				return "", fmt.Errorf("must be a list of strings, but item %d is %s", i+1, describe(item))
+				return nil, fmt.Errorf("must be a list of strings, but item %d is %s", i+1, describe(item))
 			}
 			items = append(items, text)
 		}
 	default:
-		return "", mismatch(value, "a list of strings")
+		return nil, mismatch(value, "a list of strings")
 	}
-	if len(items) == 0 {
-		return "[]", nil
-	}
-	return `["` + strings.Join(items, `","`) + `"]`, nil
+	return items, nil
 }
 
 // mismatch leaves the value itself out, as it may be a secret.

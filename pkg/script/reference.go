@@ -16,8 +16,7 @@ type Review struct {
 
 // mentionPattern finds table.field, table.side.field and count(table). It
 // matches literals, comments and calls too, so that they are passed over.
-var mentionPattern = regexp.MustCompile(`(?s)"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|/\*.*?\*/|[\w.]+\.\w+\s*\(` +
-	`|count\(\s*(\w+)\s*\)|(\w+(?:\.\w+)?)\.\w+`)
+var mentionPattern = regexp.MustCompile(`(?s)` + quotedPattern + `|[\w.]+\.\w+\s*\(|count\(\s*(\w+)\s*\)|(\w+(?:\.\w+)?)\.\w+`)
 
 var (
 	// aliases are what an expression calls a node's own rows and the parameters, so they mention no table.

@@ -107,7 +107,7 @@ func (r *Reporter) count(warning bool) *tally {
 // which has been reported already.
 func (r *Reporter) report(at Span, warning bool, format string, args []any) *Diagnostic {
 	into := r.count(warning)
-	if slices.ContainsFunc(at.edits(), func(e edit) bool { return e.failed }) {
+	if at.filling.failed() || slices.ContainsFunc(at.edits(), func(e edit) bool { return e.failed }) {
 		return &Diagnostic{}
 	}
 	if len(into.listed) >= maxListed {

@@ -11,7 +11,8 @@
 //  2. The graph has no cycle, even if the script has one and is refused.
 //  3. Time and memory grow linearly with the script. Text past 64 MiB, counting
 //     parameters and YAML aliases, or nested past 100 levels, is refused.
-//  4. A loaded Script does not change, and is safe for concurrent use.
+//  4. The value of a declared parameter is data: it adds no key and changes no expression's syntax.
+//  5. A loaded Script does not change, and is safe for concurrent use.
 package script
 
 import "slices"
@@ -21,6 +22,10 @@ type Script struct {
 	Source *Source
 	// Nodes has parents before their children, and is otherwise in script order.
 	Nodes []*Node
+	// Parameters are those that the script declares, and Constants their values
+	// as expressions see them, under names such as "params.limit".
+	Parameters []Parameter
+	Constants  map[string]any
 	// Notify is the script's "notify", undecoded, or nil.
 	Notify *Value
 

@@ -19,6 +19,7 @@ type Source struct {
 	// Parameters holds strings, numbers, bools, lists of strings and Untyped.
 	Parameters map[string]any
 	// Substituted means that Text has its parameters in place, so that its braces are only text.
+	// If the script declares them, only URLs with credentials have, and their parameters may be gone.
 	Substituted bool
 	// Directory is what relative paths resolve against.
 	Directory string

@@ -26,6 +26,8 @@ func (p Position) String() string {
 type Span struct {
 	document   *document
 	start, end int
+	// filling is set for a string that was made from declared parameters.
+	filling *filling
 }
 
 // Position returns where the span starts.
@@ -74,6 +76,9 @@ func (t Text) Present() bool { return t.Span.document != nil || t.Value != "" }
 func (t Text) Part(offset, length int) Span {
 	if t.Span.document == nil || offset < 0 || length < 0 || offset > len(t.Value) {
 		return t.Span
+	}
+	if t.Span.filling != nil {
+		return t.Span.filling.part(t.Span, offset, length)
 	}
 	walk := newAlignment(t.Span.document.text[:t.Span.end], t.Span.start, t.Value)
 	if !walk.advanceTo(offset) {
