@@ -3,19 +3,45 @@ package python
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"time"
 	"unicode/utf8"
 	"unsafe"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/cell"
 	"github.com/runnel-etl/runnel/pkg/nodes/python/marshal"
+	"github.com/runnel-etl/runnel/pkg/table/encoding"
 	"github.com/shopspring/decimal"
 )
 
-// datetimeLayout is how a datetime looks to Python, in both directions.
-const datetimeLayout = "2006-01-02T15:04:05.000-07:00"
+// timeText is how a datetime or a date looks to Python, in both directions.
+type timeText struct {
+	layout    string
+	formatter *cell.Formatter
+	parser    *cell.Parser
+	misshapen error
+}
 
-var datetimeFormatter = must(cell.NewFormatter(column.Datetime, datetimeLayout))
+func newTimeText(t column.Type, layout string) *timeText {
+	example := time.Date(2021, time.March, 4, 5, 6, 7, 0, time.UTC).Format(layout)
+	return &timeText{
+		layout: layout, formatter: must(cell.NewFormatter(t, layout)), parser: must(cell.NewParser(t, layout, "")),
+		misshapen: fmt.Errorf("but a %s must look like %s", t, example),
+	}
+}
+
+var (
+	datetimeText = newTimeText(column.Datetime, "2006-01-02T15:04:05.000-07:00")
+	dateText     = newTimeText(column.Date, time.DateOnly)
+)
+
+func timeTextOf(t column.Type) *timeText {
+	if t.DateOnly {
+		return dateText
+	}
+	return datetimeText
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -34,6 +60,10 @@ func appendForm(request []byte, form string) []byte {
 }
 
 func (e *encoder) appendColumn(request []byte, v *column.Vector) ([]byte, error) {
+	if len(v.Nulls) > 0 {
+		request = marshal.AppendList(appendForm(request, "nullable"), 2)
+		request = marshal.AppendBytes(request, encoding.Bytes(v.Nulls))
+	}
 	switch v.Type.Kind {
 	case column.KindInt:
 		return appendWords(appendForm(request, "q"), v.Ints), nil
@@ -49,8 +79,9 @@ func (e *encoder) appendColumn(request []byte, v *column.Vector) ([]byte, error)
 		return appendDecimals(request, v)
 	case column.KindDatetime:
 		e.joined = e.joined[:0]
+		formatter := timeTextOf(v.Type).formatter
 		for row := range v.Len() {
-			e.joined = append(datetimeFormatter.Append(e.joined, v, row), 0)
+			e.joined = append(formatter.Append(e.joined, v, row), 0)
 		}
 		return e.appendJoined(request), nil
 	default:
@@ -60,7 +91,7 @@ func (e *encoder) appendColumn(request []byte, v *column.Vector) ([]byte, error)
 
 // appendWords adds numbers in this machine's byte order, which is the worker's too.
 func appendWords(request []byte, words []int64) []byte {
-	return marshal.AppendBytes(request, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words)))
+	return marshal.AppendBytes(request, encoding.Bytes(words))
 }
 
 // appendJoined adds texts that each end in a NUL, for Python to split in one call.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/node"
@@ -150,10 +151,29 @@ var resultKinds = map[column.Kind]string{
 func (p *plan) appendResults(request []byte) []byte {
 	request = marshal.AppendList(request, len(p.computed))
 	for _, f := range p.computed {
-		request = marshal.AppendInt(marshal.AppendList(request, 2), int64(p.slots[f.position]))
+		request = marshal.AppendInt(marshal.AppendList(request, 3), int64(p.slots[f.position]))
 		request = marshal.AppendString(request, resultKinds[f.Type.Kind])
+		request = appendStandIns(request, f.Type)
 	}
 	return request
+}
+
+// appendStandIns adds a list of what the worker packs in place of None: one value, or none if the type allows no null.
+func appendStandIns(request []byte, t column.Type) []byte {
+	if !t.Nullable {
+		return marshal.AppendList(request, 0)
+	}
+	request = marshal.AppendList(request, 1)
+	switch t.Kind {
+	case column.KindString:
+		return marshal.AppendString(request, "")
+	case column.KindDatetime:
+		return marshal.AppendString(request, time.UnixMilli(0).UTC().Format(timeTextOf(t).layout))
+	case column.KindBool:
+		return marshal.AppendBool(request, false)
+	default:
+		return marshal.AppendInt(request, 0)
+	}
 }
 
 // sources is the fields of r that a formula depends on. It is a node.Reader.

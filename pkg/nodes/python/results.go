@@ -9,7 +9,6 @@ import (
 	"strconv"
 
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/format/cell"
 	"github.com/runnel-etl/runnel/pkg/nodes/python/marshal"
 	"github.com/runnel-etl/runnel/pkg/nodes/python/worker"
 	"github.com/shopspring/decimal"
@@ -17,18 +16,26 @@ import (
 
 // These complete "the result is …, ".
 var (
-	errNotBool     = errors.New("but a bool is needed")
-	errNotNumber   = errors.New("but a number is needed")
-	errNotFinite   = errors.New("but a finite number in the field's range is needed")
-	errOverflow    = errors.New("which is too large for the field's type")
-	errNotDatetime = errors.New("but a datetime must look like 2021-03-04T05:06:07.000+00:00")
+	errNotBool   = errors.New("but a bool is needed")
+	errNotNumber = errors.New("but a number is needed")
+	errNotFinite = errors.New("but a finite number in the field's range is needed")
+	errOverflow  = errors.New("which is too large for the field's type")
 )
-
-var datetimeParser = must(cell.NewParser(column.Datetime, datetimeLayout, ""))
 
 // readColumn converts the next column of a reply to the type of out.
 // A value that does not convert gives a *column.RowError.
 func readColumn(reply *marshal.Reader, out *column.Vector, rows int) error {
+	if out.Type.Nullable {
+		// A byte per row marks the nulls, whose values are then the type's zero.
+		if reply.Next() != marshal.Bytes || len(reply.Text) != rows {
+			return worker.ErrProtocol
+		}
+		for row, null := range reply.Text {
+			if null != 0 {
+				out.Nulls.Add(row)
+			}
+		}
+	}
 	switch form := reply.Next(); {
 	case form == marshal.Bytes:
 		return readJoined(reply.Text, out)
@@ -76,11 +83,12 @@ func appendText(out *column.Vector, text []byte) error {
 		return nil
 	}
 	// The parser would forgive spaces around the text, and take a blank for zero.
-	if len(text) != len(datetimeLayout) || len(bytes.TrimSpace(text)) != len(text) {
-		return errNotDatetime
+	form := timeTextOf(out.Type)
+	if len(text) != len(form.layout) || len(bytes.TrimSpace(text)) != len(text) {
+		return form.misshapen
 	}
-	if _, err := datetimeParser.Append(out, text); err != nil {
-		return errNotDatetime
+	if _, err := form.parser.Append(out, text); err != nil {
+		return form.misshapen
 	}
 	return nil
 }

@@ -92,7 +92,26 @@ def unpack(form: str, data: Any) -> Sequence[Any]:
         return data  # type: ignore[no-any-return]
     if form == "joined":
         return data.split("\0")  # type: ignore[no-any-return]
+    if form == "nullable":
+        nulls, values = data
+        bits = f"{int.from_bytes(nulls, 'little'):b}"[::-1]
+        marked = list(unpack(*values))
+        for row, bit in enumerate(bits):
+            if bit == "1":
+                marked[row] = None
+        return marked
     return array(form, data)
+
+
+def pack(values: list[Any], slot: int, kind: str, stand_ins: list[Any]) -> bytes:
+    """Packs a result. One that may be null starts with a byte per row that says so."""
+    nulls = b""
+    for stand_in in stand_ins:
+        nulls = dumps(bytes([value is None for value in values]), MARSHAL_VERSION)
+        values = [stand_in if value is None else value for value in values]
+    if kind == "text":
+        return nulls + pack_texts(values, slot)
+    return nulls + pack_numbers(values, slot, kind)
 
 
 def pack_texts(values: list[Any], slot: int) -> bytes:
@@ -178,7 +197,7 @@ class Worker:
             __builtins__=builtins, __file__="<stdin>", json=json, traceback=traceback
         )
         self.steps: list[tuple[Callable[..., Any], bool, list[int], list[int]]] = []
-        self.results: list[tuple[int, str]] = []
+        self.results: list[tuple[int, str, list[Any]]] = []
 
     def load(self, *files: tuple[str, str]) -> list[bytes]:
         """Runs the user's files, as if they were one."""
@@ -197,7 +216,7 @@ class Worker:
     def prepare(
         self,
         steps: list[tuple[str, bool, list[int], list[int]]],
-        results: list[tuple[int, str]],
+        results: list[tuple[int, str, list[Any]]],
     ) -> list[bytes]:
         """Compiles steps, each the source of a function and the slots that it uses."""
         self.steps, self.results = [], results
@@ -217,12 +236,7 @@ class Worker:
                 slots[writes[0]] = run_on_columns(step, columns, rows, writes[0])
             else:
                 slots.update(run_on_rows(step, columns or [range(rows)], writes))
-        return [
-            pack_texts(slots[slot], slot)
-            if kind == "text"
-            else pack_numbers(slots[slot], slot, kind)
-            for slot, kind in self.results
-        ]
+        return [pack(slots[result[0]], *result) for result in self.results]
 
 
 def run_on_rows(
