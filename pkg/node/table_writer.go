@@ -193,6 +193,9 @@ func (w *TableWriter) Finish(planner *Planner, written *Sealed) (*Output, error)
 		if err := planner.checkUnique(output.Table, index); err != nil {
 			return nil, err
 		}
+		if output.Table.Unique == nil {
+			output.Table.Unique = index.Key
+		}
 	}
 	return output, nil
 }

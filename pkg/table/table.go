@@ -22,6 +22,8 @@ type Table struct {
 	Schema column.Schema `json:"schema"`
 	Layout Layout        `json:"layout,omitzero"`
 	Parts  []Part        `json:"parts"`
+	// Unique is a key that no two rows share, if one is known.
+	Unique column.Key `json:"unique,omitempty"`
 }
 
 // Layout says how rows are spread over chunks. The zero Layout is plain: rows

@@ -1,0 +1,108 @@
+package inspect
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"math"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/format/cell"
+	"github.com/runnel-etl/runnel/pkg/format/csv"
+)
+
+// Format is a way to write rows as text.
+type Format string
+
+// The formats.
+const (
+	// CSV has a header line, and every value as it is.
+	CSV Format = "csv"
+	// NDJSON has an object per line. Numbers are bare, with all their digits.
+	NDJSON Format = "ndjson"
+	// Spreadsheet is CSV for opening in a spreadsheet, where text stays text.
+	Spreadsheet Format = "spreadsheet"
+)
+
+// encoding is the start of a file, and what appends a batch to it.
+type encoding struct {
+	head   []byte
+	encode func(text []byte, batch *column.Batch) []byte
+}
+
+// Write streams the rows that Scan would visit, and returns their number.
+func (s *Selection) Write(ctx context.Context, out io.Writer, format Format, skip, limit int64) (rows int64, err error) {
+	var chosen encoding
+	switch format {
+	case CSV:
+		chosen = csvEncoding(s.Schema.Names(), s.formatters)
+	case NDJSON:
+		chosen = ndjsonEncoding(s.Schema, s.formatters)
+	case Spreadsheet:
+		if chosen, err = spreadsheetEncoding(s.Schema, s.formatters); err != nil {
+			return 0, err
+		}
+	default:
+		return 0, invalidf("the format %q is not %s, %s or %s", format, CSV, NDJSON, Spreadsheet)
+	}
+	// The head waits for the first rows, so that an early failure has written nothing.
+	text := chosen.head
+	err = s.Scan(ctx, skip, limit, func(batch *column.Batch) error {
+		text = chosen.encode(text, batch)
+		_, err := out.Write(text)
+		text, rows = text[:0], rows+int64(batch.Rows)
+		return err
+	})
+	if err == nil && len(text) > 0 {
+		_, err = out.Write(text)
+	}
+	return rows, err
+}
+
+func csvEncoding(names []string, formatters []*cell.Formatter) encoding {
+	encoder := csv.NewEncoder(",", names, formatters)
+	return encoding{head: append(bytes.TrimSuffix(encoder.AppendHeader(nil), []byte("\r\n")), '\n'), encode: encoder.Append}
+}
+
+func ndjsonEncoding(schema column.Schema, formatters []*cell.Formatter) encoding {
+	names := make([][]byte, len(schema))
+	for i, field := range schema {
+		// Bytes that are not UTF-8 become U+FFFD, which is all that AppendQuote's error says.
+		names[i], _ = jsontext.AppendQuote(nil, field.Name)
+	}
+	var value []byte
+	return encoding{encode: func(text []byte, batch *column.Batch) []byte {
+		for row := range batch.Rows {
+			text = append(text, '{')
+			for i, v := range batch.Columns {
+				text, value = append(append(text, names[i]...), ':'), formatters[i].Append(value[:0], v, row)
+				switch {
+				case v.Nulls.Has(row):
+					text = append(text, "null"...)
+				case needsQuotes(v, row):
+					text, _ = jsontext.AppendQuote(text, value)
+				default:
+					text = append(text, value...)
+				}
+				text = append(text, ',')
+			}
+			text = append(text[:len(text)-1], '}', '\n')
+		}
+		return text
+	}}
+}
+
+func needsQuotes(v *column.Vector, row int) bool {
+	if v.Type.Kind == column.KindFloat {
+		return !finite(v.Floats()[row])
+	}
+	return !Numeric(v.Type) && v.Type.Kind != column.KindBool
+}
+
+func finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
+
+// Numeric reports whether a type's values can be added up.
+func Numeric(t column.Type) bool {
+	return t.Kind == column.KindInt || t.Kind == column.KindFloat || t.Kind == column.KindDecimal
+}

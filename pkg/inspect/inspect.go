@@ -1,0 +1,116 @@
+// Package inspect looks at stored tables for people: pages of rows, downloads,
+// column profiles and the difference between two copies of a table.
+//
+// It guarantees that:
+//
+//  1. Results are ready for JSON, with every value as exact text, so that a
+//     browser loses no digit of an int or a decimal.
+//  2. Results do not depend on the number of cores.
+//  3. No table is held in memory, and none is ever written to.
+package inspect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/format/cell"
+	"github.com/runnel-etl/runnel/pkg/table"
+	"golang.org/x/sync/errgroup"
+)
+
+// Source is a table and the means to read it.
+type Source struct {
+	Table   *table.Table
+	Storage table.Storage
+}
+
+// ErrInvalid matches every error that is the request's fault, such as an unknown column.
+var ErrInvalid = errors.New("invalid request")
+
+type invalidError struct{ error }
+
+func (e invalidError) Is(target error) bool { return target == ErrInvalid }
+func (e invalidError) Unwrap() error        { return e.error }
+
+func invalidf(format string, args ...any) error { return invalidError{fmt.Errorf(format, args...)} }
+
+// Row is one row of a table.
+type Row struct {
+	// Position counts the rows before it.
+	Position int64 `json:"position"`
+	// Cells holds each value's text, or nil for a null.
+	Cells []*string `json:"cells"`
+}
+
+// Formatters returns what gives each column's natural text.
+func Formatters(schema column.Schema) ([]*cell.Formatter, error) {
+	formatters := make([]*cell.Formatter, len(schema))
+	for i, field := range schema {
+		var err error
+		if formatters[i], err = cell.NewFormatter(field.Type, ""); err != nil {
+			return nil, fmt.Errorf("column %q: %w", field.Name, err)
+		}
+	}
+	return formatters, nil
+}
+
+func newRow(formatters []*cell.Formatter, batch *column.Batch, row int, position int64) Row {
+	cells := make([]*string, len(formatters))
+	for i, v := range batch.Columns {
+		if !v.Nulls.Has(row) {
+			cells[i] = new(string(formatters[i].Append(nil, v, row)))
+		}
+	}
+	return Row{Position: position, Cells: cells}
+}
+
+// piece is a task's worth of chunks, and the position of its first row.
+type piece struct {
+	Source
+	chunks table.Chunks
+	first  int64
+}
+
+// pieces cuts chunks, whose first row is at a position, into tasks of a bounded cost.
+func (s Source) pieces(chunks table.Chunks, first int64, cost table.Cost) (pieces []piece) {
+	for _, slice := range (table.Slice{Chunks: chunks}).Split(s.taskBytes(), cost) {
+		pieces = append(pieces, piece{Source: s, chunks: slice.Chunks, first: first})
+		first += slice.Rows()
+	}
+	return pieces
+}
+
+// taskBytes is about how much one core works on at a time.
+func (s Source) taskBytes() int64 { return max(s.Storage.Sizing.BatchBytes/8, 1) }
+
+// scan visits each batch, with the position of its first row.
+func (p piece) scan(ctx context.Context, columns []int, visit func(batch *column.Batch, first int64) error) error {
+	next := p.first
+	return p.Storage.Scan(ctx, p.Table.Schema, columns, table.Slice{Chunks: p.chunks}, func(batch *column.Batch) error {
+		next += int64(batch.Rows)
+		return visit(batch, next-int64(batch.Rows))
+	})
+}
+
+// inParallel does tasks on all cores. Each core has a state of its own, and they are all returned.
+func inParallel[State any](ctx context.Context, tasks int, start func() State, do func(context.Context, State, int) error) ([]State, error) {
+	states := make([]State, max(min(tasks, runtime.GOMAXPROCS(0)), 1))
+	group, ctx := errgroup.WithContext(ctx)
+	var taken atomic.Int64
+	for i := range states {
+		states[i] = start()
+		group.Go(func() error {
+			for task := int(taken.Add(1)) - 1; task < tasks && ctx.Err() == nil; task = int(taken.Add(1)) - 1 {
+				if err := do(ctx, states[i], task); err != nil {
+					return err
+				}
+			}
+			return ctx.Err()
+		})
+	}
+	return states, group.Wait()
+}
