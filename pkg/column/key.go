@@ -23,6 +23,8 @@ type Component struct {
 	Type       Type `json:"type"`
 	Descending bool `json:"descending,omitempty"`
 	IgnoreCase bool `json:"ignore_case,omitempty"`
+	// NullsLast keeps nulls at the end of a descending order too.
+	NullsLast bool `json:"nulls_last,omitempty"`
 	// Length, if set, compares only that many bytes of a string, without
 	// accents or trailing spaces. Otherwise strings compare whole and exactly.
 	Length int `json:"length,omitempty"`
@@ -41,7 +43,7 @@ func (k Key) Columns() []int {
 func (k Key) Unordered() Key {
 	unordered := slices.Clone(k)
 	for i := range unordered {
-		unordered[i].Descending = false
+		unordered[i].Descending, unordered[i].NullsLast = false, false
 	}
 	return unordered
 }

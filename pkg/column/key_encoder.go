@@ -110,6 +110,9 @@ func (e *KeyEncoder) appendComponent(component *Component, v *Vector, row int, l
 	default:
 		encoded = appendTerminated(encoded, e.fold(component, v.Text(row)))
 	}
+	if component.NullsLast {
+		start++ // The mark for null keeps its direction.
+	}
 	if component.Descending {
 		for i := start; i < len(encoded); i++ {
 			encoded[i] = ^encoded[i]

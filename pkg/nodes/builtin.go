@@ -6,12 +6,16 @@ import (
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/nodes/files"
 	"github.com/runnel-etl/runnel/pkg/nodes/lookup"
+	"github.com/runnel-etl/runnel/pkg/nodes/sample"
 	"github.com/runnel-etl/runnel/pkg/nodes/tag"
 	"github.com/runnel-etl/runnel/pkg/nodes/transform"
+	"github.com/runnel-etl/runnel/pkg/nodes/union"
+	"github.com/runnel-etl/runnel/pkg/nodes/window"
 )
 
 // Builtin returns a registry of the kinds written in Go. The kind py_calc needs
 // a pool of workers, so whoever owns that pool adds it.
 func Builtin() *node.Registry {
-	return node.NewRegistry(files.Reader, files.Writer, transform.Table, transform.Distinct, lookup.Kind, tag.Kind)
+	return node.NewRegistry(files.Reader, files.Writer, transform.Table, transform.Distinct, lookup.Kind, tag.Kind,
+		sample.Kind, union.Kind, window.Kind)
 }

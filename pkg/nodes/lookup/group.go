@@ -11,7 +11,7 @@ import (
 
 // groups is the aggregates of the left rows that a batch holds.
 //
-// If no aggregate reads the left side, a group is a key and rows that share the
+// If no aggregate or filter reads the left side, a group is a key and rows that share the
 // key share it. Otherwise a group is a left row, which costs a step per pair.
 type groups struct {
 	*join
@@ -28,16 +28,12 @@ type groups struct {
 
 // aggregate writes one row for each left row, in order.
 func (j *join) aggregate(ctx context.Context) error {
-	lefts, err := j.hold(ctx, left)
+	lefts, err := j.hold(ctx)
 	if err != nil || lefts.rows.Rows == 0 {
 		return err
 	}
 	g := j.newGroups(lefts)
-	finder := keyFinder{encoder: j.sides[right].key.NewEncoder()}
-	err = j.scan(ctx, right)(func(rights *column.Batch) error {
-		return g.add(rights, finder.each(rights, lefts.keys.Find))
-	})
-	if err != nil {
+	if err := j.stream(ctx, lefts, g.add); err != nil {
 		return err
 	}
 	return g.write()
@@ -45,7 +41,7 @@ func (j *join) aggregate(ctx context.Context) error {
 
 func (j *join) newGroups(lefts *index) *groups {
 	g := &groups{
-		join: j, lefts: lefts, byKey: len(j.sides[left].aggregated) == 0,
+		join: j, lefts: lefts, byKey: len(j.sides[left].aggregated) == 0 && (j.filter == nil || len(j.filter.Uses(left)) == 0),
 		accumulators: make([]*expression.Accumulator, len(j.writer.Aggregates)),
 		firsts:       column.NewBatch(j.sides[right].Schema, j.sides[right].fields),
 	}
@@ -72,8 +68,7 @@ func (j *join) newGroups(lefts *index) *groups {
 // add aggregates some right rows, given the number of each one's key.
 func (g *groups) add(rights *column.Batch, keys []int32) error {
 	if !g.byKey {
-		limit := column.RowsPerBatch(g.lefts.widestRow + rights.WidestRow())
-		return g.lefts.eachPair(keys, limit, &g.pairs, right, func() error { return g.addPairs(rights) })
+		return g.eachMatch(g.lefts, rights, keys, func() error { return g.addPairs(rights) })
 	}
 	g.pairs.reset()
 	for row, key := range keys {
@@ -81,14 +76,15 @@ func (g *groups) add(rights *column.Batch, keys []int32) error {
 			g.pairs[left], g.pairs[right] = append(g.pairs[left], key), append(g.pairs[right], int32(row))
 		}
 	}
+	// A filter that reads the left would have made each left row a group.
+	if err := g.filterPairs([2]*column.Batch{g.lefts.rows, rights}); err != nil {
+		return err
+	}
 	return g.addPairs(rights)
 }
 
 // addPairs aggregates the pairs, whose left halves are groups.
 func (g *groups) addPairs(rights *column.Batch) error {
-	if err := g.filterPairs(rights); err != nil {
-		return err
-	}
 	g.noteFirsts(rights)
 	arguments := [2]*column.Batch{g.arguments[left], rights}
 	arguments[left].Reset()
@@ -140,10 +136,10 @@ func (g *groups) write() error {
 	g.output.begin(g.lefts.rows, g.firsts, width)
 	for row := range int32(g.lefts.rows.Rows) {
 		var err error
-		if first := g.firstOf[g.groupOf(row)]; first == noMatch {
+		if group := g.groupOf(row); group == noMatch || g.firstOf[group] == noMatch {
 			err = g.unmatched(row)
 		} else {
-			err = g.output.add(row, first)
+			err = g.output.add(row, g.firstOf[group])
 		}
 		if err != nil {
 			return err

@@ -11,18 +11,18 @@ import (
 type index struct {
 	rows *column.Batch
 	keys column.KeyTable
-	// keyOf holds the number of each row's key.
+	// keyOf holds the number of each row's key, or noMatch if that has a null.
 	keyOf []int32
 	// byKey lists the rows key by key, those of key k from starts[k] to starts[k+1].
 	byKey, starts []int32
 	widestRow     int
 }
 
-// newIndex holds the rows that scan visits.
-func newIndex(s *side, expectedRows int64, scan func(visit func(*column.Batch) error) error) (*index, error) {
-	x := &index{rows: column.NewBatch(s.Schema, s.columns), keyOf: make([]int32, 0, expectedRows)}
+// newIndex holds the rows that scan visits, in a batch that comes empty.
+func newIndex(key column.Key, rows *column.Batch, expectedRows int64, scan func(visit func(*column.Batch) error) error) (*index, error) {
+	x := &index{rows: rows, keyOf: make([]int32, 0, expectedRows)}
 	x.keys.Reset(int(expectedRows))
-	keys := keyFinder{encoder: s.key.NewEncoder()}
+	keys := newKeyFinder(key)
 	err := scan(func(batch *column.Batch) error {
 		if x.rows.Rows == 0 {
 			// The estimate of a range's rows is good to a few percent.
@@ -57,16 +57,21 @@ func (x *index) listByKey() {
 	x.starts = next
 }
 
+// rowsOf returns the rows that have a key, which may be noMatch.
+func (x *index) rowsOf(key int32) []int32 {
+	if key == noMatch {
+		return nil
+	}
+	return x.byKey[x.starts[key]:x.starts[key+1]]
+}
+
 // eachPair visits every pair of a streamed row and a held row with the same key,
-// in streamed order and at most limit at a time. A key of -1 has no rows.
+// in streamed order and at most limit at a time.
 func (x *index) eachPair(keys []int32, limit int, pairs *pairs, streamed int, visit func() error) error {
 	probing, held := &pairs[streamed], &pairs[1-streamed]
 	pairs.reset()
 	for row, key := range keys {
-		if key < 0 {
-			continue
-		}
-		for _, match := range x.byKey[x.starts[key]:x.starts[key+1]] {
+		for _, match := range x.rowsOf(key) {
 			if *probing, *held = append(*probing, int32(row)), append(*held, match); len(*held) < limit {
 				continue
 			}
@@ -99,16 +104,27 @@ func (p *pairs) keep(kept []int32) {
 
 // keyFinder holds the scratch memory for passing batches' keys to a key table.
 type keyFinder struct {
+	key     column.Key
 	encoder *column.KeyEncoder
+	nulls   column.Bitmap
 	hashes  []uint64
 	numbers []int32
 }
 
-// each returns what Add or Find gives for each row's key, lent until the next call.
+func newKeyFinder(key column.Key) *keyFinder { return &keyFinder{key: key, encoder: key.NewEncoder()} }
+
+// each returns what Add or Find gives for each row's key, or noMatch for a key
+// with a null, lent until the next call.
 func (f *keyFinder) each(batch *column.Batch, operation func(*column.Vector, []uint64, []int32) []int32) []int32 {
 	keys := f.encoder.Encode(batch)
 	f.hashes = column.HashKeys(keys, f.hashes)
 	f.numbers = operation(keys, f.hashes, f.numbers)
+	f.nulls = f.key.NullRows(batch, f.nulls)
+	for row := range min(batch.Rows, 64*len(f.nulls)) {
+		if f.nulls.Has(row) {
+			f.numbers[row] = noMatch
+		}
+	}
 	return f.numbers
 }
 

@@ -1,5 +1,6 @@
 // Package lookup holds the node kind that joins each row of a table (the left,
 // r in expressions) to the rows of another (the right, l) that share its key.
+// A key with a null in it matches nothing.
 //
 // A batch holds one side in a hash table and streams the other past it:
 //
@@ -7,13 +8,16 @@
 //	otherwise          a bounded share of the left is held; the right's rows of that key range stream
 //	grouped            the left is held, and the right is aggregated as it streams
 //
-// The streamed side can be any size, so a crowded key costs no memory on either side.
+// The streamed side can be any size, so a crowded key costs no memory on either
+// side. A row's matches are all seen by one batch only if that batch has all of
+// the other side for its keys; where the right's rows need that, as in a full
+// join or under expect, further batches hold the right and stream the left.
 package lookup
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
@@ -22,12 +26,21 @@ import (
 )
 
 // Kind is the node kind that joins two tables.
-var Kind = node.Define("table_lookup_table", "Joins each row to the rows of an index that have its key, or aggregates them.", build)
+var Kind = node.Define("table_lookup_table", "Joins each row to the rows of another table that have its key, or aggregates them.", build)
 
 // The positions of the two sides among the node's inputs.
 const (
 	left = iota
 	right
+)
+
+// The types of join.
+const (
+	innerJoin = "inner"
+	leftJoin  = "left"
+	fullJoin  = "full"
+	semiJoin  = "semi"
+	antiJoin  = "anti"
 )
 
 type settings struct {
@@ -37,104 +50,123 @@ type settings struct {
 }
 
 type lookupSettings struct {
-	Index          script.Text    `key:"index_name" required:"true" doc:"The index to look up. Its table's fields are l."`
-	JoinOn         script.Text    `key:"join_on" required:"true" doc:"The fields of r that make the index's key, as in r.a,r.b."`
-	JoinType       string         `key:"join_type" required:"true" choices:"inner,left" doc:"Whether a row with no match is dropped or kept."`
+	Span           script.Span
+	Table          script.Text    `key:"table" doc:"The table to look up. Its fields are l, and null where a row has no match."`
+	On             *script.Value  `key:"on" doc:"With table: the key's fields, as a list of names or a mapping from those of r to those of l."`
+	Index          script.Text    `key:"index_name" doc:"In place of table: the index to look up. A field that reads l takes its default where a row has no match."`
+	JoinOn         script.Text    `key:"join_on" doc:"With index_name: the fields of r that make the index's key, as in r.a,r.b."`
+	JoinType       script.Text    `key:"join_type" choices:"inner,left,full,semi,anti" doc:"Which rows are written. With table it is left unless given."`
+	Expect         string         `key:"expect" choices:"one_to_one,many_to_one,one_to_many" doc:"Fails the node if a row has more matches than this allows."`
 	Group          bool           `key:"group" doc:"Writes one row for each row of r, with aggregates over its matches."`
-	Filter         script.Text    `key:"filter" doc:"A condition on l that a match must meet."`
+	Filter         script.Text    `key:"filter" doc:"A condition on r and l that a match must meet."`
 	IndexBatchSize script.Ignored `key:"idx_read_batch_size"`
 	RightBatchSize script.Ignored `key:"right_lookup_read_batch_size"`
 }
 
 type lookup struct {
-	sides         [2]side
-	filter        *expression.Expression
-	grouped       bool
-	keepUnmatched bool
-	writer        *node.TableWriter
-	broadcast     sharedIndex
+	sides    [2]side
+	filter   *expression.Expression
+	joinType string
+	expect   string
+	grouped  bool
+	// nulls means that a missing row is nulls. Otherwise fields take their defaults.
+	nulls     bool
+	writer    *node.TableWriter
+	broadcast sharedIndex
 }
 
 // side is what the lookup needs of one input.
 type side struct {
 	expression.Input
-	key column.Key
-	// fields lists the columns that the table's fields read, apart from aggregates.
+	table string
+	key   column.Key
+	// visible is the schema as the table's fields see it; see padded.
+	visible column.Schema
+	// fields lists the visible columns that the table's fields read, apart from aggregates.
 	fields []int
 	// aggregated lists those that aggregates read.
 	aggregated []int
-	// columns lists all that are needed.
-	columns []int
+	// matching lists the columns that decide a match, and columns all that are needed.
+	matching, columns []int
 }
 
 func build(builder *node.Builder, settings *settings) node.Node {
-	n := &lookup{grouped: settings.Lookup.Group, keepUnmatched: settings.Lookup.JoinType == "left"}
+	given := &settings.Lookup
+	n := &lookup{expect: given.Expect, grouped: given.Group, nulls: given.Table.Value != ""}
+	n.joinType = n.readJoinType(builder, given)
 	l, r := &n.sides[left], &n.sides[right]
 	l.Input, r.Input = builder.Input(left, "r"), builder.Input(right, "l")
-	r.key = builder.InputKey(right)
-	l.key = joinKey(builder, settings.Lookup.JoinOn, l, r)
-	n.filter = builder.Condition(settings.Lookup.Filter, builder.Scope(r.Input))
-	if n.grouped {
-		n.writer = builder.GroupWriter(&settings.Writer, l.Input, r.Input)
-	} else {
-		n.writer = builder.TableWriter(&settings.Writer, l.Input, r.Input)
+	l.key, r.key = joinKeys(builder, given, l, r)
+	n.filter = builder.Condition(given.Filter, builder.Scope(l.Input, r.Input))
+	n.writer = n.buildWriter(builder, &settings.Writer)
+	if builder.Failed() || l.Schema == nil || r.Schema == nil {
+		return n
 	}
 	for input := range n.sides {
-		s := &n.sides[input]
-		s.fields = n.writer.Uses(input)
-		for _, aggregate := range n.writer.Aggregates {
-			if aggregate != nil {
-				s.aggregated = node.Union(s.aggregated, aggregate.Uses(input))
-			}
-		}
-		s.columns = node.Union(s.key.Columns(), s.fields, s.aggregated)
-	}
-	if n.filter != nil {
-		r.columns = node.Union(r.columns, n.filter.Uses(0))
+		n.sides[input].table = builder.Node.Inputs[input].Name()
+		n.findColumns(input)
 	}
 	return n
 }
 
-// joinKey returns the left side's key: the index's own, over the fields that join_on lists.
-func joinKey(builder *node.Builder, joinOn script.Text, l, r *side) column.Key {
-	if !joinOn.Present() || r.key == nil {
-		return nil
+func (n *lookup) readJoinType(builder *node.Builder, given *lookupSettings) string {
+	joinType := given.JoinType
+	switch {
+	case joinType.Value == "" && n.nulls:
+		return leftJoin
+	case joinType.Value == "" && given.Index.Value != "" && !builder.Failed():
+		builder.Errorf(given.Span, `"join_type" is missing`)
+	case joinType.Value == fullJoin && !n.nulls:
+		builder.Errorf(joinType.Span, `a full join needs "table" and "on" in place of "index_name" and "join_on"`)
+	case n.grouped && joinType.Value != "" && joinType.Value != innerJoin && joinType.Value != leftJoin:
+		builder.Errorf(joinType.Span, `with "group", the join is inner or left`)
 	}
-	fields := strings.Split(joinOn.Value, ",")
-	if len(fields) != len(r.key) {
-		builder.Errorf(joinOn.Span, "join_on lists %d fields, but the index has %d", len(fields), len(r.key))
-		return nil
-	}
-	key, offset := slices.Clone(r.key), 0
-	for i, source := range fields {
-		text := script.Text{Value: source, Span: joinOn.Part(offset, len(source))}
-		offset += len(source) + 1
-		field := builder.Compile(text, builder.Scope(l.Input), column.Type{})
-		if field == nil {
-			continue
+	return joinType.Value
+}
+
+// sifts reports whether the join only chooses among the left rows.
+func (n *lookup) sifts() bool { return n.joinType == semiJoin || n.joinType == antiJoin }
+
+func (n *lookup) findColumns(input int) {
+	s := &n.sides[input]
+	s.fields, s.matching = n.writer.Uses(input), s.key.Columns()
+	for _, aggregate := range n.writer.Aggregates {
+		if aggregate != nil {
+			s.aggregated = node.Union(s.aggregated, aggregate.Uses(input))
 		}
-		indexed := r.Schema[r.key[i].Column]
-		_, position, bare := field.Column()
-		if !bare {
-			builder.Errorf(text.Span, "join_on takes only fields, as in r.a,r.b").Hint = "compute the key in the node before"
-		} else if got := field.Type(); got != indexed.Type && got.Valid() && indexed.Type.Valid() {
-			builder.Errorf(text.Span, "this field is %s, but the index's field %q is %s", got, indexed.Name, indexed.Type)
-		}
-		key[i].Column = position
 	}
-	return key
+	if n.filter != nil {
+		s.matching = node.Union(s.matching, n.filter.Uses(input))
+	}
+	s.columns = s.stored(node.Union(s.matching, s.fields, s.aggregated))
+}
+
+// stored returns those of some visible columns that the table holds.
+func (s *side) stored(columns []int) []int {
+	return slices.DeleteFunc(slices.Clone(columns), func(position int) bool { return position >= len(s.Schema) })
 }
 
 func (n *lookup) Execute(ctx context.Context, attempt *node.Attempt) error {
+	j := n.newJoin(attempt)
+	if err := json.Unmarshal(attempt.Batch.Detail, &j.task); err != nil {
+		return err
+	}
+	if attempt.Stage.Name == expectStage {
+		return j.findExcess(ctx)
+	}
 	return n.writer.Write(ctx, attempt, func(sink *node.Sink) error {
-		join := n.newJoin(attempt, sink)
+		j.output = n.newOutput(sink)
 		switch {
+		case j.Subject == right:
+			return j.writeRightOnly(ctx)
+		case n.sifts():
+			return j.sift(ctx)
 		case n.grouped:
-			return join.aggregate(ctx)
-		case attempt.Stage.Name == broadcastStage:
-			return join.streamLeft(ctx)
+			return j.aggregate(ctx)
+		case j.Held == right:
+			return j.streamLeft(ctx)
 		default:
-			return join.streamRight(ctx)
+			return j.streamRight(ctx)
 		}
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/node"
 )
 
-// output turns pairs of rows into the table's rows. A pair's right half may be noMatch.
+// output turns pairs of rows into the table's rows. Either half of a pair may be noMatch.
 type output struct {
 	*lookup
 	sink *node.Sink
@@ -19,7 +19,7 @@ type output struct {
 	pending pairs
 	limit   int
 
-	// lefts has a row for every pair, and both has them for the matched pairs alone.
+	// With nulls, both has a row for every pair. With defaults, lefts has, and both has them for the matched pairs alone.
 	lefts    *column.Batch
 	both     [2]*column.Batch
 	matched  pairs
@@ -32,20 +32,18 @@ type output struct {
 func (n *lookup) newOutput(sink *node.Sink) *output {
 	fields := len(n.writer.Schema)
 	o := &output{
-		lookup: n, sink: sink, lefts: column.NewBatch(n.sides[left].Schema, n.sides[left].fields),
+		lookup: n, sink: sink, lefts: column.NewBatch(n.sides[left].visible, n.sides[left].fields),
 		scratch: make([]column.Vector, fields), computed: column.Batch{Columns: make([]*column.Vector, fields)},
 	}
 	for input, s := range n.sides {
-		o.both[input] = column.NewBatch(s.Schema, s.fields)
+		o.both[input] = column.NewBatch(s.visible, s.fields)
 	}
 	return o
 }
 
-// begin names the batches that pairs refer to from now on. It returns how many
-// pairs of that width make a batch.
-func (o *output) begin(lefts, rights *column.Batch, width int) int {
+// begin names the batches that pairs refer to from now on, and the bytes in the widest pair.
+func (o *output) begin(lefts, rights *column.Batch, width int) {
 	o.sources, o.limit = [2]*column.Batch{lefts, rights}, column.RowsPerBatch(width)
-	return o.limit
 }
 
 // add writes a pair, no later than the next flush.
@@ -66,6 +64,9 @@ func (o *output) write(rows *pairs) (err error) {
 	if o.computed.Rows = len(rows[left]); o.computed.Rows == 0 {
 		return nil
 	}
+	if o.nulls {
+		return o.writeWithNulls(rows)
+	}
 	matched := o.gather(rows)
 	for i, field := range o.writer.Fields {
 		switch {
@@ -83,6 +84,32 @@ func (o *output) write(rows *pairs) (err error) {
 		}
 	}
 	return o.sink.AddComputed(&o.computed)
+}
+
+func (o *output) writeWithNulls(rows *pairs) error {
+	for input, batch := range o.both {
+		o.sides[input].gatherVisible(batch, o.sources[input], rows[input])
+	}
+	return o.sink.Add(len(rows[left]), o.both[:]...)
+}
+
+// gatherVisible fills the visible columns that into has from some rows of source, which may be noMatch.
+func (s *side) gatherVisible(into, source *column.Batch, rows []int32) {
+	into.Rows = len(rows)
+	for position, values := range into.Columns {
+		switch {
+		case values == nil:
+		case position == len(s.Schema):
+			values.Reset(column.Bool)
+			for _, row := range rows {
+				values.AppendBool(row != noMatch)
+			}
+		case source == nil:
+			values.GatherOrNull(nil, rows)
+		default:
+			values.GatherOrNull(source.Columns[position], rows)
+		}
+	}
 }
 
 // gather copies the columns that the fields read, and returns how many pairs are matched.

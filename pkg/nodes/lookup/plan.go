@@ -13,76 +13,88 @@ const (
 	broadcastStage = "look up"
 	// hashedStage gives each batch the same range of keys from both sides.
 	hashedStage = "join by key"
+	// expectStage counts each row's matches, before a join multiplies anything.
+	expectStage = "check matches"
 )
 
+// task is what one batch does.
+type task struct {
+	// Subject is the side that the batch answers for. It has a share of that
+	// side's rows, and every row of the other side that could match them.
+	Subject int `json:"subject,omitempty"`
+	// Held is the side to hold in memory.
+	Held int `json:"held,omitempty"`
+	// RightOnly makes a batch whose subject is the left write the unmatched right rows too.
+	RightOnly bool `json:"right_only,omitempty"`
+}
+
+func (t task) batch(label string, subject, other table.Slice) node.Batch {
+	inputs := make([]table.Slice, 2)
+	inputs[t.Subject], inputs[1-t.Subject] = subject, other
+	return node.Batch{Label: label, Inputs: inputs, Detail: node.Detail(t)}
+}
+
+// arrangement is the two sides, laid out so that batches can be cut from them.
+type arrangement struct {
+	*lookup
+	planner *node.Planner
+	keyed   [2]node.Keyed
+	// ranges holds each side's ranges of keys, unless the right is broadcast.
+	ranges [2][]table.Slice
+}
+
 func (n *lookup) Plan(_ context.Context, planner *node.Planner) (*node.Output, error) {
-	var sides [2]node.Keyed
+	a := &arrangement{lookup: n, planner: planner}
 	for input, s := range n.sides {
-		sides[input] = node.NewKeyed(planner.Inputs[input], s.key, s.columns...)
+		a.keyed[input] = node.NewKeyed(planner.Inputs[input], s.key, s.columns...)
 	}
-	stage := &node.Stage{Rows: new(planner.Inputs[left].Rows())}
-	var err error
-	if worthBroadcasting(sides, planner.Sizing) {
-		stage.Name, stage.Batches = broadcastStage, n.broadcastBatches(planner, sides)
-	} else {
+	stage := &node.Stage{Name: broadcastStage, Rows: new(planner.Inputs[left].Rows())}
+	if !a.worthBroadcasting() {
+		if err := a.spread(); err != nil {
+			return nil, err
+		}
 		stage.Name = hashedStage
-		stage.Batches, err = n.hashedBatches(planner, sides)
 	}
-	if err != nil {
+	if err := a.checkExpectation(); err != nil {
 		return nil, err
 	}
-	written, err := planner.Run(func() (*node.Stage, error) { return stage, nil })
+	written, err := planner.Run(func() (*node.Stage, error) {
+		stage.Batches = a.batches(left, n.joinType == fullJoin)
+		return stage, nil
+	})
 	if err != nil {
 		return nil, err
 	}
 	return n.writer.Finish(planner, written)
 }
 
-// worthBroadcasting reports whether the right side fits in memory, and its list of chunks in every batch.
-func worthBroadcasting(sides [2]node.Keyed, sizing table.Sizing) bool {
+// worthBroadcasting reports whether the right side fits in memory, and a batch can list all the chunks that it needs.
+func (a *arrangement) worthBroadcasting() bool {
 	const mostChunks = 4096
-	return sides[right].Footprint() <= sizing.BroadcastBytes && len(sides[right].Table.Chunks()) <= mostChunks
+	few := func(input int) bool { return len(a.keyed[input].Table.Chunks()) <= mostChunks }
+	streamsWholeLeft := a.joinType == fullJoin || a.limited(right)
+	return a.keyed[right].Footprint() <= a.planner.Sizing.BroadcastBytes && few(right) && (!streamsWholeLeft || few(left))
 }
 
-func (n *lookup) broadcastBatches(planner *node.Planner, sides [2]node.Keyed) []node.Batch {
-	batches := planner.RowWiseBatches(1)
-	if n.grouped {
-		batches = node.PartBatches(sides[left].Table, planner.Sizing.BatchBytes, sides[left].Cost())
-	}
-	whole := table.Slice{Chunks: sides[right].Table.Chunks()}
-	for i := range batches {
-		batches[i].Inputs = append(batches[i].Inputs, whole)
-	}
-	return batches
-}
-
-func (n *lookup) hashedBatches(planner *node.Planner, sides [2]node.Keyed) (batches []node.Batch, err error) {
-	sizing := planner.Sizing
+// spread lays both sides out in the same ranges of keys.
+func (a *arrangement) spread() (err error) {
+	sizing, sides := a.planner.Sizing, &a.keyed
 	held, streamed := sides[left].Footprint(), sides[right].Table.ColumnBytes(sides[right].Columns)
-	bits := max(table.BitsFor(held, sizing.BatchBytes), table.BitsFor(streamed, n.streamedBatches()*sizing.BatchBytes))
-	if sides[right], err = planner.Spread(sides[right], bits); err != nil {
-		return nil, err
+	bits := max(table.BitsFor(held, sizing.BatchBytes), table.BitsFor(streamed, a.streamedBatches()*sizing.BatchBytes))
+	if sides[right], err = a.planner.Spread(sides[right], bits); err != nil {
+		return err
 	}
 	// More ranges use more cores and fit the cache, if the right side has them for free.
 	bits = max(bits, min(table.BitsFor(held+streamed, sizing.BatchSize(held+streamed)), sides[right].Depth()))
-	if sides[left], err = planner.Spread(sides[left], bits); err != nil {
-		return nil, err
+	if sides[left], err = a.planner.Spread(sides[left], bits); err != nil {
+		return err
 	}
-	rights := sides[right].Ranges(bits)
-	for i, keys := range sides[left].Ranges(bits) {
-		if len(keys.Chunks) == 0 {
-			continue
-		}
-		// Only a crowded key overfills a range by this much.
-		for _, share := range keys.Split(sizing.BatchBytes+sizing.BatchBytes/4, sides[left].Cost()) {
-			batches = append(batches, node.Batch{Label: node.RangeLabel(keys.Range), Inputs: []table.Slice{share, rights[i]}})
-		}
-	}
-	return batches, nil
+	a.ranges = [2][]table.Slice{sides[left].Ranges(bits), sides[right].Ranges(bits)}
+	return nil
 }
 
 // streamedBatches returns how many batches' worth of the right side one batch
-// may stream. That needs no memory, unless an aggregate keeps the text.
+// may stream. That needs no memory, unless an aggregate keeps the values.
 func (n *lookup) streamedBatches() int64 {
 	for _, aggregate := range n.writer.Aggregates {
 		if aggregate != nil && aggregate.Type().Kind == column.KindString {
@@ -90,4 +102,53 @@ func (n *lookup) streamedBatches() int64 {
 		}
 	}
 	return 4
+}
+
+// batches returns batches that between them answer for each row of one side
+// once and, with rightOnly, for each unmatched row of the right.
+func (a *arrangement) batches(subject int, rightOnly bool) (batches []node.Batch) {
+	if a.ranges[subject] == nil {
+		return a.broadcastBatches(subject, rightOnly)
+	}
+	for i, keys := range a.ranges[subject] {
+		if len(keys.Chunks) == 0 && (!rightOnly || len(a.ranges[right][i].Chunks) == 0) {
+			continue
+		}
+		shares := a.rangeBatches(i, task{Subject: subject, Held: subject})
+		switch {
+		case rightOnly && len(shares) == 1:
+			shares = a.rangeBatches(i, task{RightOnly: true})
+		case rightOnly: // No share of the left can tell that a right row has no match.
+			shares = append(shares, a.rangeBatches(i, task{Subject: right, Held: right})...)
+		}
+		batches = append(batches, shares...)
+	}
+	return batches
+}
+
+func (a *arrangement) rangeBatches(index int, t task) (batches []node.Batch) {
+	keys, limit := a.ranges[t.Subject][index], a.planner.Sizing.BatchBytes
+	// Only a crowded key overfills a range of the left by this much.
+	for _, share := range keys.Split(limit+limit/4, a.keyed[t.Subject].Cost()) {
+		batches = append(batches, t.batch(node.RangeLabel(keys.Range), share, a.ranges[1-t.Subject][index]))
+	}
+	return batches
+}
+
+func (a *arrangement) broadcastBatches(subject int, rightOnly bool) []node.Batch {
+	whole := func(input int) table.Slice { return table.Slice{Chunks: a.keyed[input].Table.Chunks()} }
+	if subject == right {
+		return []node.Batch{task{Subject: right, Held: right}.batch("rows of "+a.sides[right].table, whole(right), whole(left))}
+	}
+	batches, t := a.planner.RowWiseBatches(1), task{Held: right}
+	if a.grouped {
+		batches, t = node.PartBatches(a.keyed[left].Table, a.planner.Sizing.BatchBytes, a.keyed[left].Cost()), task{Held: left}
+	}
+	for i, part := range batches {
+		batches[i] = t.batch(part.Label, part.Inputs[0], whole(right))
+	}
+	if rightOnly {
+		batches = append(batches, a.broadcastBatches(right, false)...)
+	}
+	return batches
 }

@@ -1,8 +1,10 @@
-// Package tag holds the node kind that tags rows by many criteria at once.
+// Package tag holds the node kind that tags rows by many rules at once. With
+// first_match it writes each row once, with the tag of the first rule that it
+// meets. With tag_criteria it writes a row once for every criterion that it meets.
 package tag
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -12,76 +14,66 @@ import (
 	"github.com/runnel-etl/runnel/pkg/script"
 )
 
-// Kind is the node kind that writes a row for each input row and true criterion.
-var Kind = node.Define("tag_and_denormalize", "Writes a row for each input row and criterion that it meets.", build)
+// Kind is the node kind that tags rows.
+var Kind = node.Define("tag_and_denormalize", "Tags each row by the first rule that it meets, or writes it once for each criterion that it meets.", build)
 
 type settings struct {
 	Span        script.Span
-	Field       script.Text             `key:"tag_field_name" required:"true" doc:"The name under which p holds the tag."`
-	Criteria    script.Map[script.Text] `key:"tag_criteria" doc:"A condition on r for each tag."`
+	Field       script.Text             `key:"tag" older:"tag_field_name" required:"true" doc:"The name of the tag's field, which p holds."`
+	FirstMatch  []*script.Value         `key:"first_match" min:"1" doc:"Rules in order, each [tag, pattern] or, without of, [tag, condition]."`
+	RulesURL    script.Text             `key:"rules_url" doc:"A CSV file that holds first_match, in the columns tag and either pattern or condition."`
+	Of          script.Text             `key:"of" doc:"The string in which the rules' regular expressions are searched for."`
+	Else        script.Text             `key:"else" doc:"The tag of a row that meets no rule; by default null."`
+	Criteria    script.Map[script.Text] `key:"tag_criteria" doc:"In place of first_match: a condition on r for each tag. A row that meets none is dropped."`
 	CriteriaURL script.Text             `key:"tag_criteria_url" older:"tag_criteria_uri" doc:"A JSON file that holds tag_criteria."`
 }
 
-// tagger is the compiled criteria, in the script's order.
-type tagger struct {
-	input    expression.Input
-	tags     *column.Vector
-	criteria []*expression.Expression
-	matcher  *expression.Matcher
-}
-
 func build(builder *node.Builder, settings *node.ProcessorSettings[settings]) node.Node {
-	t := &tagger{input: builder.Input(0, "r"), tags: column.NewVector(column.String)}
-	processor := &node.Processor{
-		Adds: column.Schema{{Name: settings.Processor.Field.Value, Type: column.String}}, Start: t.start, Pure: true,
+	given := &settings.Processor
+	if builder.Node.Short && given.Field.Value != "" {
+		settings.Writer.Imply([]node.ImpliedField{{Name: given.Field.Value, Expression: "p." + given.Field.Value}}, nil)
 	}
-	for _, entry := range criteria(builder, &settings.Processor) {
-		if criterion := builder.Compile(entry.Value, builder.Scope(t.input), column.Bool); criterion != nil {
-			t.tags.AppendString(entry.Name.Value)
-			t.criteria = append(t.criteria, criterion)
-			processor.Reads = append(processor.Reads, criterion.Uses(0)...)
-		}
+	if given.FirstMatch != nil || given.RulesURL.Value != "" {
+		return buildFirstMatch(builder, given, &settings.Writer)
 	}
-	if !builder.Failed() {
-		t.matcher = expression.NewMatcher(t.criteria)
+	if stray := cmp.Or(given.Of, given.Else); stray.Present() {
+		builder.Errorf(stray.Span, `"of" and "else" go with "first_match" or "rules_url"`)
 	}
-	return node.RowWise(builder, &settings.Writer, processor)
+	return buildAllMatches(builder, given, &settings.Writer)
 }
 
-func criteria(builder *node.Builder, settings *settings) (found script.Map[script.Text]) {
-	if inline := len(settings.Criteria) > 0; inline == (settings.CriteriaURL.Value != "") {
-		if inline || !builder.Failed() {
-			builder.Errorf(settings.Span, "give exactly one of tag_criteria and tag_criteria_url")
-		}
-		return nil
-	} else if inline {
-		return settings.Criteria
-	}
-	text, readable := builder.Attachment(settings.CriteriaURL)
-	if !readable {
-		return nil
-	}
-	if document := script.ParseDocument(settings.CriteriaURL.Value, []byte(text), builder.Reporter); document != nil {
-		script.Decode(document, &found, builder.Reporter)
-	}
-	if len(found) == 0 && !builder.Failed() {
-		builder.Errorf(settings.CriteriaURL.Span, "the file holds no criteria")
-	}
-	return found
+// rules is compiled conditions over one input, in the script's order.
+type rules struct {
+	input      expression.Input
+	tags       *column.Vector
+	conditions []*expression.Expression
+	reads      []int
+	matcher    *expression.Matcher
 }
 
-func (t *tagger) start(context.Context, *node.Attempt) (node.Process, error) {
-	matcher := t.matcher.NewEvaluator()
-	return func(input, added *column.Batch) ([]int32, error) {
-		rows, tags, err := matcher.Match(input)
-		if failed, is := errors.AsType[*expression.CriterionError](err); is {
-			what := fmt.Sprintf("tag %q", t.tags.View(failed.Index))
-			return nil, node.Explain(err, what, t.criteria[failed.Index], []expression.Input{t.input}, input)
-		}
-		added.Columns[0].AppendRows(t.tags, tags)
-		if rows == nil { // That would mean one tag for every row.
-			rows = []int32{}
-		}
-		return rows, err
-	}, nil
+func newRules(input expression.Input) *rules {
+	return &rules{input: input, tags: column.NewVector(column.String)}
+}
+
+// add takes a condition that is nil after a mistake.
+func (r *rules) add(tag string, condition *expression.Expression) {
+	if condition != nil {
+		r.tags.AppendString(tag)
+		r.conditions, r.reads = append(r.conditions, condition), append(r.reads, condition.Uses(0)...)
+	}
+}
+
+func (r *rules) finish(builder *node.Builder) {
+	if r.reads = node.Union(r.reads); !builder.Failed() {
+		r.matcher = expression.NewMatcher(r.conditions)
+	}
+}
+
+// explain names the tag whose condition failed.
+func (r *rules) explain(err error, input *column.Batch) error {
+	if failed, is := errors.AsType[*expression.CriterionError](err); is {
+		what := fmt.Sprintf("tag %q", r.tags.View(failed.Index))
+		return node.Explain(err, what, r.conditions[failed.Index], []expression.Input{r.input}, input)
+	}
+	return err
 }

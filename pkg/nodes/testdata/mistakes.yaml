@@ -21,7 +21,7 @@ nodes:
   join:
     type: table_lookup_table
     r: {table: sales}
-    l: {index_name: idx_sales, join_on: r.amount, join_type: outer, group: true, filter: r.id > 1}
+    l: {index_name: idx_sales, join_on: r.amount, join_type: outer, group: true, filter: x.id > 1}
     w:
       name: joined
       fields:

@@ -2,118 +2,113 @@ package transform
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/script"
 	"github.com/runnel-etl/runnel/pkg/table"
 )
 
-// Distinct is the node kind that keeps the first row of each key.
-var Distinct = node.Define("distinct_table", "Keeps the first row for each key of the table's unique index.", newDistinct)
+// Distinct is the node kind that keeps one row of each key.
+var Distinct = node.Define("distinct_table", "Keeps one row for each key: that of p.distinct, or else of the table's unique index.", newDistinct)
 
-// The first stage computes the rows and lays them out by key. It drops the
-// repeats that it notices, and the second drops the rest, a range of keys at a time.
-const (
-	computeStage = "compute"
-	dropStage    = "drop repeats"
-)
+// droppedSide is the side table of the input rows that were not kept.
+const droppedSide = "dropped"
 
-type distinct struct {
-	writer *node.TableWriter
-	key    column.Key
+type distinctSettings struct {
+	settings
+	Processor *struct {
+		Key       []script.Text `key:"distinct" required:"true" single:"true" doc:"The fields that make the key, or [] for all. Nulls are equal."`
+		Keep      script.Text   `key:"keep" default:"first" doc:"Which row of a key to keep: first, last, or the first in an order such as updated(desc)."`
+		MustAgree []script.Text `key:"must_agree" single:"true" doc:"Fails the node if rows of one key differ in any of these fields."`
+	} `key:"p"`
 }
 
-func newDistinct(builder *node.Builder, settings *settings) node.Node {
-	n := &distinct{writer: builder.TableWriter(&settings.Writer, builder.Input(0, "r"))}
-	if having := settings.Writer.Having; strings.TrimSpace(having.Value) != "" {
-		builder.Errorf(having.Span, "a distinct_table cannot have a having").Hint = "filter in the node before or after it"
+// distinct chooses among input rows, a range of keys at a time, and keeps their order within it.
+type distinct struct {
+	schema    column.Schema
+	key       column.Key
+	mustAgree column.Key
+	// With neither keepLast nor order, the first row is kept.
+	keepLast bool
+	order    column.Key
+	writer   *node.TableWriter
+}
+
+func newDistinct(builder *node.Builder, settings *distinctSettings) node.Node {
+	given := settings.Processor
+	if given == nil {
+		return newDistinctByIndex(builder, &settings.Writer)
 	}
-	unique := slices.DeleteFunc(slices.Clone(n.writer.Indexes), func(index node.Index) bool { return !index.Unique })
-	if len(unique) == 1 {
-		n.key = unique[0].Key
-	} else if !builder.Failed() {
-		builder.Errorf(settings.Writer.Span, "a distinct_table needs exactly one unique index, and this has %d", len(unique))
+	input := builder.Input(0, "r")
+	n := &distinct{schema: input.Schema, keepLast: given.Keep.Value == "last", writer: builder.TableWriter(&settings.Writer, input)}
+	if n.key = builder.KeyList(given.Key, n.schema).Unordered(); len(given.Key) == 0 {
+		n.key = node.KeyOf(n.schema, n.schema.All())
 	}
+	if !n.keepLast && given.Keep.Value != "first" {
+		n.order = builder.KeyList([]script.Text{given.Keep}, n.schema)
+	}
+	n.mustAgree = builder.KeyList(given.MustAgree, n.schema)
+	builder.DeclareSide(droppedSide, n.schema)
 	return n
 }
 
 func (n *distinct) Plan(_ context.Context, planner *node.Planner) (*node.Output, error) {
-	schema, layout := n.writer.Schema, table.Layout{HashedBy: n.key}
-	computed, err := planner.Run(func() (*node.Stage, error) {
-		return &node.Stage{Name: computeStage, Batches: planner.RowWiseBatches(1), Rows: new(planner.Inputs[0].Rows())}, nil
-	})
+	batches, err := planner.KeyRanges(node.NewKeyed(planner.Inputs[0], n.key, n.schema.All()...))
 	if err != nil {
 		return nil, err
 	}
-	rows := computed.Table(schema, layout)
-	if len(rows.Parts) == 1 && computed.Results[0].Detail == nil {
-		return &node.Output{Table: rows, Counts: computed.Counts()}, nil
-	}
-	batches, err := planner.KeyRanges(node.NewKeyed(rows, n.key, schema.All()...))
+	kept, err := planner.RunStage(&node.Stage{Name: dropStage, Batches: batches, Rows: new(planner.Inputs[0].Rows())})
 	if err != nil {
 		return nil, err
 	}
-	kept, err := planner.Run(func() (*node.Stage, error) {
-		return &node.Stage{Name: dropStage, Batches: batches, Rows: new(rows.Rows()), Auxiliary: true}, nil
-	})
+	output, err := n.writer.Finish(planner, kept)
 	if err != nil {
 		return nil, err
 	}
-	return &node.Output{Table: kept.Table(schema, layout), Counts: computed.Counts().Then(kept.Counts())}, nil
+	output.Sides = map[string]*table.Table{droppedSide: kept.SideTable(n.schema)}
+	return output, nil
 }
 
 func (n *distinct) Execute(ctx context.Context, attempt *node.Attempt) error {
-	schema := n.writer.Schema
-	shape := table.Shape{Schema: schema, Columns: schema.All(), Layout: table.Layout{HashedBy: n.key}, Within: attempt.Batch.Inputs[0].Range}
-	return attempt.WritePart(ctx, shape, func(write func(*column.Batch) error) error {
-		firsts := firstRows{attempt: attempt, write: write}
-		if attempt.Stage.Name == dropStage {
-			firsts.seen = node.NewKeySet(n.key, attempt.Batch.Inputs[0].Rows(), attempt.Storage.Sizing)
-			return attempt.Read(ctx, schema, schema.All(), firsts.add)
-		}
-		return n.compute(ctx, attempt, firsts)
-	})
-}
-
-// rememberedKeys is how many keys the first stage holds. Past that, repeats are
-// too rare to be worth finding before the rows are laid out by key.
-const rememberedKeys = 1 << 16
-
-func (n *distinct) compute(ctx context.Context, attempt *node.Attempt, firsts firstRows) error {
-	projector := n.writer.NewProjector()
-	firsts.seen = node.NewKeySet(n.key, column.BatchRows, attempt.Storage.Sizing)
-	return attempt.Read(ctx, n.writer.Inputs[0].Schema, n.writer.Uses(0), func(input *column.Batch) error {
-		rows, err := projector.Compute(input.Rows, input)
-		if err == nil {
-			rows, err = projector.Narrow(rows)
-		}
-		if err != nil {
-			return err
-		}
-		if firsts.seen.Len() > rememberedKeys {
-			attempt.Result.Detail = node.Detail("repeats may remain")
-			return firsts.write(rows)
-		}
-		return firsts.add(rows)
-	})
-}
-
-// firstRows passes on the first row of each key.
-type firstRows struct {
-	attempt *node.Attempt
-	write   func(*column.Batch) error
-	seen    *node.KeySet
-	kept    column.Batch
-}
-
-func (f *firstRows) add(batch *column.Batch) error {
-	fresh := f.seen.Add(batch)
-	if len(fresh) == batch.Rows {
-		return f.write(batch)
+	choose, err := n.newChooser(ctx, attempt)
+	if err != nil {
+		return err
 	}
-	f.attempt.Result.Counts.Filtered += int64(batch.Rows - len(fresh))
-	f.kept.Gather(batch, fresh)
-	return f.write(&f.kept)
+	kept, dropped := column.NewBatch(n.schema, n.writer.Uses(0)), new(column.Batch)
+	var others []int32
+	return n.writer.Write(ctx, attempt, func(sink *node.Sink) error {
+		return attempt.WriteSide(ctx, n.schema, func(drop func(*column.Batch) error) error {
+			return attempt.Read(ctx, n.schema, n.schema.All(), func(rows *column.Batch) error {
+				chosen, err := choose(rows)
+				if err != nil {
+					return err
+				}
+				if len(chosen) == rows.Rows {
+					return sink.Add(rows.Rows, rows)
+				}
+				others = complement(chosen, rows.Rows, others[:0])
+				attempt.Result.Counts.Filtered += int64(len(others))
+				dropped.Gather(rows, others)
+				if err := drop(dropped); err != nil || len(chosen) == 0 {
+					return err
+				}
+				kept.Reset()
+				kept.AppendRows(rows, chosen)
+				return sink.Add(kept.Rows, kept)
+			})
+		})
+	})
+}
+
+// complement appends the rows below count that an ascending list lacks.
+func complement(listed []int32, count int, into []int32) []int32 {
+	for row := range int32(count) {
+		if len(listed) > 0 && listed[0] == row {
+			listed = listed[1:]
+		} else {
+			into = append(into, row)
+		}
+	}
+	return into
 }

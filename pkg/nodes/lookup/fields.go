@@ -1,0 +1,88 @@
+package lookup
+
+import (
+	"fmt"
+	"go/token"
+	"slices"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/expression"
+	"github.com/runnel-etl/runnel/pkg/node"
+)
+
+// matchedField tells, on either side, whether that side has a row in the pair.
+const matchedField = "matched"
+
+func (n *lookup) buildWriter(builder *node.Builder, settings *node.TableWriterSettings) *node.TableWriter {
+	var inputs []expression.Input
+	for input := range n.sides {
+		s := &n.sides[input]
+		if s.visible = s.Schema; n.nulls {
+			s.visible = padded(s.Schema, n.joinType == fullJoin || input == right && n.joinType == leftJoin)
+		}
+		inputs = append(inputs, expression.Input{Alias: s.Alias, Schema: s.visible})
+	}
+	if n.sifts() {
+		inputs = inputs[:right]
+	}
+	implied, clashes := n.impliedFields()
+	settings.Imply(nil, implied)
+	var writer *node.TableWriter
+	if n.grouped {
+		writer = builder.GroupWriter(settings, inputs...)
+	} else {
+		writer = builder.TableWriter(settings, inputs...)
+	}
+	for _, name := range clashes {
+		if qualified := "l." + name; settings.Fields == nil && writer.Schema.Index(qualified) >= 0 {
+			builder.Errorf(builder.Node.Span, "both tables have a field %q", name).Hint =
+				fmt.Sprintf(`in "w", write "rename": {%[1]q: "NEW_NAME"} or "drop": [%[1]q], or list the "fields"`, qualified)
+		}
+	}
+	return writer
+}
+
+// padded returns a schema with matchedField at its end, unless the table has
+// such a column of its own. If its row may be missing, any column may be null.
+func padded(schema column.Schema, missing bool) column.Schema {
+	if schema == nil {
+		return nil
+	}
+	schema = slices.Clone(schema)
+	for i := range schema {
+		schema[i].Type.Nullable = schema[i].Type.Nullable || missing
+	}
+	if schema.Index(matchedField) < 0 {
+		schema = append(schema, column.Field{Name: matchedField, Type: column.Bool})
+	}
+	return schema
+}
+
+// impliedFields returns r's columns, and then l's other than its key. A column
+// of l whose name r has too is named l.NAME, and is among the clashes.
+func (n *lookup) impliedFields() (fields []node.ImpliedField, clashes []string) {
+	l, r := &n.sides[left], &n.sides[right]
+	fields = node.PassThrough(l.Input)
+	if n.sifts() || n.grouped || len(r.key) == 0 || len(l.key) != len(r.key) {
+		return fields, nil
+	}
+	for position, field := range node.PassThrough(r.Input) {
+		component := slices.Index(r.key.Columns(), position)
+		switch {
+		case component >= 0 && n.joinType != fullJoin:
+			continue
+		case component >= 0:
+			key := &fields[l.key[component].Column]
+			// An expression cannot spell other names, so such keys stay two fields.
+			if token.IsIdentifier(key.Name) && token.IsIdentifier(field.Name) {
+				key.Expression += " ?? " + field.Expression
+				continue
+			}
+		}
+		if l.Schema.Index(field.Name) >= 0 {
+			clashes, field.Name = append(clashes, field.Name), field.Expression
+		}
+		fields = append(fields, field)
+	}
+	return fields, clashes
+}
