@@ -80,7 +80,10 @@ func (b *Builder) InputKey(input int) column.Key {
 
 // Scope returns a scope in which to compile expressions over the given inputs.
 func (b *Builder) Scope(inputs ...expression.Input) expression.Scope {
-	return expression.Scope{Inputs: inputs, Functions: b.options.Registry.functions, Now: b.options.Now, Constants: b.program.Script.Constants}
+	return expression.Scope{
+		Inputs: inputs, Functions: b.options.Registry.functions, Now: b.options.Now, Constants: b.program.Script.Constants,
+		ExactLiterals: b.Node.Short, NullAggregates: b.Node.Short,
+	}
 }
 
 // known reports whether expressions can be checked: with an input unknown,

@@ -16,8 +16,24 @@ type Kind struct {
 	Summary string
 	// Settings is the struct whose tags declare the kind's keys; see script.Decode.
 	Settings reflect.Type
+	Examples []Example
 
 	build func(*Builder) Node
+}
+
+// Example is a whole script that shows a kind at work. It appears in the reference, and runs as a test.
+type Example struct {
+	Title string
+	// Script is YAML.
+	Script string
+	// Inputs and Files are the files read and written, by relative path. Tables holds CSV by table name.
+	Inputs, Tables, Files map[string]string
+}
+
+// WithExamples returns the kind with these examples too.
+func (k Kind) WithExamples(examples ...Example) Kind {
+	k.Examples = slices.Concat(k.Examples, examples)
+	return k
 }
 
 // Define declares a kind. Its build function gets the node's decoded settings,

@@ -48,13 +48,15 @@ type Index struct {
 // TableWriter is a compiled w: it turns a node's rows into its table.
 type TableWriter struct {
 	Projection
-	// Aggregates is set where Fields is not, in a writer of groups.
-	Aggregates []*expression.Aggregate
 	// Defaults holds each field's default as one row.
 	Defaults []*column.Vector
 	Indexes  []Index
 	// Layout is hashed by the table's most useful index, so that this index needs no second copy.
 	Layout table.Layout
+
+	// grouped is by field, and set where Fields is not; see Groups.
+	grouped    []groupedField
+	aggregates []*expression.Aggregate
 }
 
 // TableWriter compiles the node's table, whose fields see the given inputs.
@@ -62,22 +64,20 @@ func (b *Builder) TableWriter(settings *TableWriterSettings, inputs ...expressio
 	return b.tableWriter(settings, false, inputs)
 }
 
-// GroupWriter is TableWriter for a table whose fields may be aggregates.
+// GroupWriter is TableWriter for a table whose fields may be aggregates or, in a
+// short-form node, have them inside. NewGroups computes those fields.
 func (b *Builder) GroupWriter(settings *TableWriterSettings, inputs ...expression.Input) *TableWriter {
 	return b.tableWriter(settings, true, inputs)
 }
 
 func (b *Builder) tableWriter(settings *TableWriterSettings, grouped bool, inputs []expression.Input) *TableWriter {
 	fields := b.Fields(settings.Fields, &settings.FieldChanges, inputs...)
-	w := &TableWriter{Projection: Projection{Inputs: inputs}, Aggregates: make([]*expression.Aggregate, len(fields))}
+	w := &TableWriter{Projection: Projection{Inputs: inputs}, grouped: make([]groupedField, len(fields))}
 	for i, entry := range fields {
 		field := entry.Value
-		if grouped && expression.IsAggregate(field.Expression.Value) {
-			w.AddField(b, entry.Name.Value, script.Text{}, field.Type)
-			w.Aggregates[i] = b.aggregate(field.Expression, w.fieldScope(b), w.Schema[i].Type)
-			if w.Aggregates[i] != nil {
-				w.Schema[i].Type = b.fieldType(field.Expression, w.Aggregates[i].Type(), field.Type, w.Schema[i].Type)
-			}
+		source := field.Expression.AsExpression().Value
+		if grouped && (expression.IsAggregate(source) || b.Node.Short && expression.HasAggregate(source)) {
+			w.addGroupedField(b, entry.Name.Value, field)
 		} else {
 			w.AddField(b, entry.Name.Value, field.Expression, field.Type)
 		}
@@ -100,20 +100,6 @@ func (b *Builder) tableWriter(settings *TableWriterSettings, grouped bool, input
 	}
 	b.DependOn(w.Layout)
 	return w
-}
-
-func (b *Builder) aggregate(text script.Text, scope expression.Scope, want column.Type) *expression.Aggregate {
-	if !known(scope) {
-		return nil
-	}
-	text = text.AsExpression()
-	aggregate, err := expression.CompileAggregate(text.Value, scope)
-	if err != nil {
-		b.Expression(text, err)
-		return nil
-	}
-	b.checkResult(text, aggregate, want)
-	return aggregate
 }
 
 func (b *Builder) defaultValue(text script.Text, t column.Type) *column.Vector {
