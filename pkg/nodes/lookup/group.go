@@ -2,10 +2,8 @@ package lookup
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/node"
 )
 
@@ -15,9 +13,9 @@ import (
 // key share it. Otherwise a group is a left row, which costs a step per pair.
 type groups struct {
 	*join
-	lefts        *index
-	byKey        bool
-	accumulators []*expression.Accumulator
+	lefts  *index
+	byKey  bool
+	totals *node.Groups
 	// firsts holds the first match of each matched group, for fields that read l outside an aggregate.
 	firsts  *column.Batch
 	firstOf []int32
@@ -42,8 +40,7 @@ func (j *join) aggregate(ctx context.Context) error {
 func (j *join) newGroups(lefts *index) *groups {
 	g := &groups{
 		join: j, lefts: lefts, byKey: len(j.sides[left].aggregated) == 0 && (j.filter == nil || len(j.filter.Uses(left)) == 0),
-		accumulators: make([]*expression.Accumulator, len(j.writer.Aggregates)),
-		firsts:       column.NewBatch(j.sides[right].Schema, j.sides[right].fields),
+		firsts: column.NewBatch(j.sides[right].Schema, j.sides[right].fields),
 	}
 	count := lefts.rows.Rows
 	if g.byKey {
@@ -53,12 +50,7 @@ func (j *join) newGroups(lefts *index) *groups {
 	for group := range g.firstOf {
 		g.firstOf[group] = noMatch
 	}
-	for field, aggregate := range j.writer.Aggregates {
-		if aggregate != nil {
-			g.accumulators[field] = aggregate.NewAccumulator()
-			g.accumulators[field].Reset(count)
-		}
-	}
+	g.totals = j.writer.NewGroups(count)
 	for input, s := range j.sides {
 		g.arguments[input] = column.NewBatch(s.Schema, s.aggregated)
 	}
@@ -95,16 +87,7 @@ func (g *groups) addPairs(rights *column.Batch) error {
 		arguments[right].Reset()
 		arguments[right].AppendRows(rights, g.pairs[right])
 	}
-	for field, accumulator := range g.accumulators {
-		if accumulator == nil {
-			continue
-		}
-		if err := accumulator.Add(g.pairs[left], arguments[:]...); err != nil {
-			what := fmt.Sprintf("field %q", g.writer.Schema[field].Name)
-			return node.Explain(err, what, g.writer.Aggregates[field], g.writer.Inputs, arguments[:]...)
-		}
-	}
-	return nil
+	return g.totals.Add(g.pairs[left], arguments[:]...)
 }
 
 func (g *groups) noteFirsts(rights *column.Batch) {
@@ -126,12 +109,7 @@ func (g *groups) groupOf(row int32) int32 {
 }
 
 func (g *groups) write() error {
-	width := g.lefts.widestRow + g.firsts.WidestRow()
-	for _, accumulator := range g.accumulators {
-		if accumulator != nil {
-			width += accumulator.Widest()
-		}
-	}
+	width := g.lefts.widestRow + g.firsts.WidestRow() + g.totals.Widest()
 	g.output.aggregate = g.results
 	g.output.begin(g.lefts.rows, g.firsts, width)
 	for row := range int32(g.lefts.rows.Rows) {
@@ -148,13 +126,13 @@ func (g *groups) write() error {
 	return g.output.flush()
 }
 
-// results gives one aggregate for some left rows.
-func (g *groups) results(field int, rows *pairs, into *column.Vector) error {
+// results gives a field that has aggregates for some left rows.
+func (g *groups) results(field int, rows *pairs, inputs ...*column.Batch) (*column.Vector, error) {
 	g.rows = column.Resize(g.rows, len(rows[left]))
 	for i, row := range rows[left] {
 		if g.rows[i] = g.groupOf(row); rows[right][i] == noMatch {
 			g.rows[i] = noMatch
 		}
 	}
-	return g.accumulators[field].Results(g.rows, g.writer.Defaults[field], into)
+	return g.totals.Field(field, g.rows, inputs...)
 }

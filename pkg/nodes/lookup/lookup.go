@@ -130,11 +130,7 @@ func (n *lookup) sifts() bool { return n.joinType == semiJoin || n.joinType == a
 func (n *lookup) findColumns(input int) {
 	s := &n.sides[input]
 	s.fields, s.matching = n.writer.Uses(input), s.key.Columns()
-	for _, aggregate := range n.writer.Aggregates {
-		if aggregate != nil {
-			s.aggregated = node.Union(s.aggregated, aggregate.Uses(input))
-		}
-	}
+	s.aggregated = n.writer.AggregateUses(input)
 	if n.filter != nil {
 		s.matching = node.Union(s.matching, n.filter.Uses(input))
 	}

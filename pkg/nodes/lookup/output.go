@@ -13,7 +13,7 @@ type output struct {
 	*lookup
 	sink *node.Sink
 	// aggregate computes an aggregate field, in a grouped lookup.
-	aggregate func(field int, rows *pairs, into *column.Vector) error
+	aggregate func(field int, rows *pairs, inputs ...*column.Batch) (*column.Vector, error)
 
 	sources [2]*column.Batch
 	pending pairs
@@ -68,12 +68,10 @@ func (o *output) write(rows *pairs) (err error) {
 		return o.writeWithNulls(rows)
 	}
 	matched := o.gather(rows)
-	for i, field := range o.writer.Fields {
+	for i := range o.writer.Fields {
 		switch {
-		case field == nil:
-			o.computed.Columns[i], err = &o.scratch[i], o.aggregateField(i, rows)
-		case len(field.Uses(right)) == 0 || matched == o.computed.Rows:
-			o.computed.Columns[i], err = o.sink.Field(i, o.computed.Rows, o.lefts, o.both[right])
+		case matched == o.computed.Rows || len(o.writer.FieldUses(i, right)) == 0:
+			o.computed.Columns[i], err = o.field(i, rows, o.lefts, o.both[right])
 		case o.grouped:
 			err = fmt.Errorf("field %q reads l outside an aggregate, but a row has no match; use an aggregate such as min, or an inner join", o.writer.Schema[i].Name)
 		default:
@@ -86,11 +84,16 @@ func (o *output) write(rows *pairs) (err error) {
 	return o.sink.AddComputed(&o.computed)
 }
 
-func (o *output) writeWithNulls(rows *pairs) error {
+func (o *output) writeWithNulls(rows *pairs) (err error) {
 	for input, batch := range o.both {
 		o.sides[input].gatherVisible(batch, o.sources[input], rows[input])
 	}
-	return o.sink.Add(len(rows[left]), o.both[:]...)
+	for i := range o.writer.Fields {
+		if o.computed.Columns[i], err = o.field(i, rows, o.both[:]...); err != nil {
+			return err
+		}
+	}
+	return o.sink.AddComputed(&o.computed)
 }
 
 // gatherVisible fills the visible columns that into has from some rows of source, which may be noMatch.
@@ -149,15 +152,15 @@ func (o *output) defaultedField(field, matched int) error {
 	return nil
 }
 
-func (o *output) aggregateField(field int, rows *pairs) error {
-	err := o.aggregate(field, rows, &o.scratch[field])
-	if err == nil {
-		return nil
+// field computes one field from inputs that have a row for each pair.
+func (o *output) field(field int, rows *pairs, inputs ...*column.Batch) (*column.Vector, error) {
+	if o.writer.Fields[field] != nil {
+		return o.sink.Field(field, len(rows[left]), inputs...)
 	}
-	err = fmt.Errorf("field %q: %w", o.writer.Schema[field].Name, err)
+	values, err := o.aggregate(field, rows, inputs...)
 	if rowError, is := errors.AsType[*column.RowError](err); is {
 		key := o.sides[left].key.Describe(o.sides[left].Schema, o.sources[left], int(rows[left][rowError.Row]))
-		return fmt.Errorf("%w (where %s)", err, key)
+		return nil, fmt.Errorf("%w (where %s)", err, key)
 	}
-	return err
+	return values, err
 }

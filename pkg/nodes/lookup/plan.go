@@ -96,8 +96,8 @@ func (a *arrangement) spread() (err error) {
 // streamedBatches returns how many batches' worth of the right side one batch
 // may stream. That needs no memory, unless an aggregate keeps the values.
 func (n *lookup) streamedBatches() int64 {
-	for _, aggregate := range n.writer.Aggregates {
-		if aggregate != nil && aggregate.Type().Kind == column.KindString {
+	for _, aggregate := range n.writer.Aggregates() {
+		if aggregate.Type().Kind == column.KindString || !aggregate.Mergeable() {
 			return 1
 		}
 	}
