@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"bytes"
 	"math"
 
 	"github.com/shopspring/decimal"
@@ -9,15 +10,24 @@ import (
 )
 
 // newExtremes returns the state of min for direction -1, or of max for 1.
-func newExtremes(k kind, direction int) state {
-	switch k {
-	case kindString:
-		return &extremeTexts{direction: direction}
-	case kindFloat:
-		return &extremeFloats{extremeNumbers{direction: direction}}
+func newExtremes(a *Aggregate, direction int) state {
+	kept := keptWords{valueType: a.valueType}
+	switch a.valueType.Kind {
+	case column.KindString:
+		return &chosenTexts{replaces: func(value, old []byte) bool { return bytes.Compare(value, old) == direction }}
+	case column.KindFloat:
+		return &extremeFloats{keptWords: kept, direction: direction}
 	default:
-		return &extremeNumbers{direction: direction}
+		return &extremeNumbers{keptWords: kept, direction: direction}
 	}
+}
+
+// newEnds returns the state of first or last.
+func newEnds(a *Aggregate, last bool) state {
+	if a.valueType.Kind == column.KindString {
+		return &chosenTexts{replaces: func(_, _ []byte) bool { return last }}
+	}
+	return &endWords{keptWords: keptWords{valueType: a.valueType}, last: last}
 }
 
 // A group's form is one of these, or the scale of its units plus formCompact.
@@ -27,19 +37,97 @@ const (
 	formCompact
 )
 
-// extremeNumbers keeps each group's best int or decimal.
-type extremeNumbers struct {
-	direction int
+// keptWords keeps one value, of any type but string, for each group.
+type keptWords struct {
+	valueType column.Type
 	units     []int64
 	forms     []uint8
 	wide      map[int32]decimal.Decimal
+	machine   machine
 }
 
-func (e *extremeNumbers) resize(kept, total int) {
-	e.units, e.forms = resized(e.units, kept, total), resized(e.forms, kept, total)
+func (k *keptWords) resize(kept, total int) {
+	k.units, k.forms = resized(k.units, kept, total), resized(k.forms, kept, total)
 	if kept == 0 {
-		e.wide = map[int32]decimal.Decimal{}
+		k.wide = map[int32]decimal.Decimal{}
 	}
+}
+
+func (k *keptWords) result(group int32, out *column.Vector) error {
+	switch form := k.forms[group]; form {
+	case formEmpty:
+		return errNoResult
+	case formWide:
+		return appendDecimal(out, k.wide[group])
+	default:
+		appendScaled(out, k.units[group], form-formCompact)
+		return nil
+	}
+}
+
+// A decimal that a table would round or refuse goes in a second column, as text.
+func (k *keptWords) partialTypes() []column.Type {
+	if k.valueType.Kind == column.KindDecimal {
+		return []column.Type{k.valueType.OrNull(), column.String}
+	}
+	return []column.Type{k.valueType.OrNull()}
+}
+
+func (k *keptWords) export(group int32, into []*column.Vector) error {
+	form, units, text := k.forms[group], k.units[group], ""
+	switch {
+	case form == formWide:
+		text = k.wide[group].String()
+	case form != formEmpty && k.valueType.Kind == column.KindDecimal:
+		stored, fits := column.Rescale(units, form-formCompact, k.valueType.Scale)
+		if !fits || compareScaled(units, form-formCompact, stored, k.valueType.Scale) != 0 {
+			text = string(column.AppendShort(nil, units, form-formCompact))
+		}
+		units = stored
+	}
+	if form == formEmpty || text != "" {
+		into[0].AppendNull()
+	} else {
+		into[0].AppendInt(units)
+	}
+	if k.valueType.Kind == column.KindDecimal {
+		into[1].AppendString(text)
+	}
+	return nil
+}
+
+// endWords keeps each group's first or last value.
+type endWords struct {
+	keptWords
+	last bool
+}
+
+func (e *endWords) add(groups []int32, values operand) *failure {
+	for i, word := range values.Ints {
+		if group := groups[i]; e.last || e.forms[group] == formEmpty {
+			e.units[group], e.forms[group] = word, formCompact+values.Type.Scale
+		}
+	}
+	return nil
+}
+
+func (e *endWords) merge(groups []int32, partials []*column.Vector) *failure {
+	return mergeResults(e, &e.machine, groups, partials[0])
+}
+
+// extremeNumbers keeps each group's best int, decimal, bool or time.
+type extremeNumbers struct {
+	keptWords
+	direction int
+}
+
+func (e *extremeNumbers) merge(groups []int32, partials []*column.Vector) *failure {
+	if failed := mergeResults(e, &e.machine, groups, partials[0]); failed != nil || e.valueType.Kind != column.KindDecimal {
+		return failed
+	}
+	return eachDecimalText(partials[1], func(i int, value decimal.Decimal) {
+		e.add(groups[i:], operand{Vector: &column.Vector{Type: e.valueType, Decimals: []decimal.Decimal{value}}})
+	})
 }
 
 func (e *extremeNumbers) add(groups []int32, values operand) *failure {
@@ -74,20 +162,15 @@ func (e *extremeNumbers) beatenBy(group int32, values operand, i int) bool {
 	}
 }
 
-func (e *extremeNumbers) result(group int32, out *column.Vector) error {
-	switch form := e.forms[group]; form {
-	case formEmpty:
-		return errNoResult
-	case formWide:
-		return appendDecimal(out, e.wide[group])
-	default:
-		appendScaled(out, e.units[group], form-formCompact)
-		return nil
-	}
+// extremeFloats keeps the bits of each group's best float. As in Go, a NaN wins.
+type extremeFloats struct {
+	keptWords
+	direction int
 }
 
-// extremeFloats keeps the bits of each group's best float. As in Go, a NaN wins.
-type extremeFloats struct{ extremeNumbers }
+func (e *extremeFloats) merge(groups []int32, partials []*column.Vector) *failure {
+	return mergeResults(e, &e.machine, groups, partials[0])
+}
 
 func (e *extremeFloats) add(groups []int32, values operand) *failure {
 	for i, value := range values.Floats() {

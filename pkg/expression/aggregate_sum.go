@@ -5,13 +5,13 @@ import (
 	"math/big"
 	"math/bits"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/runnel-etl/runnel/pkg/column"
 )
 
 // counts is the state of count, and part of the state of avg.
 type counts struct{ rows []int64 }
+
+func newCounts(*Aggregate) state { return &counts{} }
 
 func (c *counts) resize(kept, total int) { c.rows = resized(c.rows, kept, total) }
 
@@ -27,54 +27,85 @@ func (c *counts) result(group int32, out *column.Vector) error {
 	return nil
 }
 
-// totals is the state of sum, which can also divide its result.
+func (c *counts) partialTypes() []column.Type { return []column.Type{column.Int} }
+
+func (c *counts) export(group int32, into []*column.Vector) error { return c.result(group, into[0]) }
+
+func (c *counts) merge(groups []int32, partials []*column.Vector) *failure {
+	for i, group := range groups {
+		c.rows[group] += partials[0].Ints[i]
+	}
+	return nil
+}
+
+// totals is the state of a sum in which no rows give zero. It can also divide its result.
 type totals interface {
-	resize(kept, total int)
-	add(groups []int32, values operand) *failure
-	sum(group int32, out *column.Vector) error
+	state
+	mergeable
 	average(group int32, rows int64, out *column.Vector) error
 }
 
-type sums struct{ totals }
-
-func (s sums) result(group int32, out *column.Vector) error { return s.sum(group, out) }
-
-type averages struct {
-	totals totals
-	counts counts
-}
-
-func newSums(k kind, average bool) state {
-	var t totals
-	switch k {
-	case kindInt:
-		t = &intTotals{}
-	case kindFloat:
-		t = &floatTotals{}
+func newTotals(t column.Type) totals {
+	switch t.Kind {
+	case column.KindInt:
+		return &intTotals{}
+	case column.KindFloat:
+		return &floatTotals{}
 	default:
-		t = &decimalTotals{}
+		return &decimalTotals{scale: t.Scale}
 	}
-	if average {
-		return &averages{totals: t}
-	}
-	return sums{t}
 }
 
-func (a *averages) resize(kept, total int) {
-	a.totals.resize(kept, total)
-	a.counts.resize(kept, total)
-}
-
-func (a *averages) add(groups []int32, values operand) *failure {
-	if failed := a.totals.add(groups, values); failed != nil {
-		return failed
+func newSums(a *Aggregate) state {
+	if !a.result.Nullable {
+		return newTotals(a.valueType)
 	}
-	return a.counts.add(groups, values)
+	return &countedTotals{totals: newTotals(a.valueType)}
 }
 
-// result divides an empty group's total by 1, which gives 0.
-func (a *averages) result(group int32, out *column.Vector) error {
-	return a.totals.average(group, max(a.counts.rows[group], 1), out)
+func newAverages(a *Aggregate) state {
+	return &countedTotals{totals: newTotals(a.valueType), averages: true}
+}
+
+// countedTotals is the state of avg, and of a sum that must tell no rows from zero.
+type countedTotals struct {
+	totals   totals
+	counts   counts
+	averages bool
+}
+
+func (c *countedTotals) resize(kept, total int) {
+	c.totals.resize(kept, total)
+	c.counts.resize(kept, total)
+}
+
+func (c *countedTotals) add(groups []int32, values operand) *failure {
+	c.counts.add(groups, values)
+	return c.totals.add(groups, values)
+}
+
+func (c *countedTotals) result(group int32, out *column.Vector) error {
+	switch rows := c.counts.rows[group]; {
+	case rows == 0:
+		return errNoResult
+	case c.averages:
+		return c.totals.average(group, rows, out)
+	}
+	return c.totals.result(group, out)
+}
+
+func (c *countedTotals) partialTypes() []column.Type {
+	return append(c.counts.partialTypes(), c.totals.partialTypes()...)
+}
+
+func (c *countedTotals) export(group int32, into []*column.Vector) error {
+	into[0].AppendInt(c.counts.rows[group])
+	return c.totals.export(group, into[1:])
+}
+
+func (c *countedTotals) merge(groups []int32, partials []*column.Vector) *failure {
+	c.counts.merge(groups, partials)
+	return c.totals.merge(groups, partials[1:])
 }
 
 type floatTotals struct{ sums []float64 }
@@ -88,11 +119,21 @@ func (t *floatTotals) add(groups []int32, values operand) *failure {
 	return nil
 }
 
-func (t *floatTotals) sum(group int32, out *column.Vector) error { return t.average(group, 1, out) }
+func (t *floatTotals) result(group int32, out *column.Vector) error { return t.average(group, 1, out) }
 
 func (t *floatTotals) average(group int32, rows int64, out *column.Vector) error {
 	out.AppendFloat(t.sums[group] / float64(rows))
 	return nil
+}
+
+func (t *floatTotals) partialTypes() []column.Type { return []column.Type{column.Float} }
+
+func (t *floatTotals) export(group int32, into []*column.Vector) error {
+	return t.result(group, into[0])
+}
+
+func (t *floatTotals) merge(groups []int32, partials []*column.Vector) *failure {
+	return t.add(groups, operand{Vector: partials[0]})
 }
 
 // int128 holds any sum of int64s, so that only a final result can overflow.
@@ -113,6 +154,14 @@ func (n int128) big() *big.Int {
 	return value.Lsh(value, 64).Add(value, new(big.Int).SetUint64(n.low))
 }
 
+func (n int128) float() float64 {
+	if value, fits := n.narrow(); fits {
+		return float64(value)
+	}
+	value, _ := n.big().Float64()
+	return value
+}
+
 type intTotals struct{ sums []int128 }
 
 func (t *intTotals) resize(kept, total int) { t.sums = resized(t.sums, kept, total) }
@@ -124,7 +173,7 @@ func (t *intTotals) add(groups []int32, values operand) *failure {
 	return nil
 }
 
-func (t *intTotals) sum(group int32, out *column.Vector) error {
+func (t *intTotals) result(group int32, out *column.Vector) error {
 	sum, fits := t.sums[group].narrow()
 	if !fits {
 		return fmt.Errorf("the sum is %s: %w", t.sums[group].big(), errIntOverflow)
@@ -133,100 +182,33 @@ func (t *intTotals) sum(group int32, out *column.Vector) error {
 	return nil
 }
 
-// average floors, as big.Int.Div does.
+// average gives a float if out holds floats, and otherwise floors, as big.Int.Div does.
 func (t *intTotals) average(group int32, rows int64, out *column.Vector) error {
-	if sum, fits := t.sums[group].narrow(); fits {
+	switch sum, fits := t.sums[group].narrow(); {
+	case out.Type.Kind == column.KindFloat:
+		out.AppendFloat(t.sums[group].float() / float64(rows))
+	case fits:
 		out.AppendInt(sum/rows - bit(sum%rows < 0))
-	} else {
+	default:
 		out.AppendInt(new(big.Int).Div(t.sums[group].big(), big.NewInt(rows)).Int64())
 	}
 	return nil
 }
 
-// decimalTotals keeps each exact sum in up to three parts. Most jobs need only the first.
-type decimalTotals struct {
-	cents intTotals
-	// fractions sums the parts of a cent, in units of 10^-18. It grows only when there are some.
-	fractions []int128
-	wide      map[int32]decimal.Decimal
-}
+// The columns are a signed low word and the multiples of 2^64 beyond it, which are nearly always 0.
+func (t *intTotals) partialTypes() []column.Type { return []column.Type{column.Int, column.Int} }
 
-func (t *decimalTotals) resize(kept, total int) {
-	t.cents.resize(kept, total)
-	if kept == 0 {
-		t.fractions, t.wide = t.fractions[:0], map[int32]decimal.Decimal{}
-	}
-}
-
-func (t *decimalTotals) add(groups []int32, values operand) *failure {
-	scale := values.Type.Scale
-	switch {
-	case !values.Wide() && scale == cents:
-		return t.cents.add(groups, values)
-	case !values.Wide() && scale > cents:
-		t.fractions = resized(t.fractions, len(t.fractions), len(t.cents.sums))
-		cent := column.PowersOfTen[scale-cents]
-		for i, units := range values.Ints {
-			t.cents.sums[groups[i]].add(units / cent)
-			t.fractions[groups[i]].add(units % cent * column.PowersOfTen[column.MaxDigits-scale])
-		}
-		return nil
-	}
-	for i, group := range groups {
-		if !values.Wide() {
-			if units, fits := multiply(values.Ints[i], column.PowersOfTen[cents-scale]); fits {
-				t.cents.sums[group].add(units)
-				continue
-			}
-		}
-		if tooWide(values.Decimal(i)) {
-			return failAt(i, errDecimalTooWide)
-		}
-		t.wide[group] = t.wide[group].Add(values.Decimal(i))
-	}
+func (t *intTotals) export(group int32, into []*column.Vector) error {
+	sum := t.sums[group]
+	into[0].AppendInt(int64(sum.low))
+	into[1].AppendInt(sum.high - int64(sum.low)>>63)
 	return nil
 }
 
-// inCents returns a group's sum if it is a whole number of cents that a table can store.
-func (t *decimalTotals) inCents(group int32) (int64, bool) {
-	units, fits := t.cents.sums[group].narrow()
-	_, wide := t.wide[group]
-	return units, fits && !wide && t.fraction(group) == int128{} && magnitude(units) <= uint64(column.MaxUnits)
-}
-
-func (t *decimalTotals) fraction(group int32) int128 {
-	if int(group) < len(t.fractions) {
-		return t.fractions[group]
+func (t *intTotals) merge(groups []int32, partials []*column.Vector) *failure {
+	for i, group := range groups {
+		t.sums[group].add(partials[0].Ints[i])
+		t.sums[group].high += partials[1].Ints[i]
 	}
-	return int128{}
-}
-
-func (t *decimalTotals) exact(group int32) decimal.Decimal {
-	fraction := decimal.NewFromBigInt(t.fraction(group).big(), -column.MaxDigits)
-	return decimal.NewFromBigInt(t.cents.sums[group].big(), -cents).Add(fraction).Add(t.wide[group])
-}
-
-func (t *decimalTotals) sum(group int32, out *column.Vector) error {
-	if units, fits := t.inCents(group); fits {
-		appendScaled(out, units, cents)
-		return nil
-	}
-	return appendStorable(out, t.exact(group))
-}
-
-func (t *decimalTotals) average(group int32, rows int64, out *column.Vector) error {
-	if units, fits := t.inCents(group); fits {
-		units, _ = divideUnits(units, rows, scales{left: cents, result: cents})
-		appendScaled(out, units, cents)
-		return nil
-	}
-	return appendStorable(out, divideWide(t.exact(group), decimal.NewFromInt(rows), cents).Round(cents))
-}
-
-func appendStorable(out *column.Vector, value decimal.Decimal) error {
-	if _, fits := column.RoundUnits(value, cents); !fits {
-		return fmt.Errorf("the result is %.40s: %w", value, column.ErrDecimalOverflow)
-	}
-	out.AppendDecimal(value)
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strings"
 	"testing"
 
@@ -82,7 +83,7 @@ func TestAggregateMistakes(t *testing.T) {
 		"sum(r.id) + 1":             "expected an aggregate",
 		"sum(max(r.id))":            "the aggregate max cannot be used here",
 		"sum(r.name)":               "sum cannot take (string); expected sum(int) int or sum(float) float or sum(decimal2) decimal2",
-		"count(r.id)":               "expected count() int",
+		"count(r.id, 1)":            "expected count() int",
 		"min_if(r.id)":              "expected min_if(int, bool) int",
 		"string_agg(r.name, r.not)": "the separator must be a constant",
 	} {
@@ -154,15 +155,16 @@ func extremeModel(name string, k kind, values []any, best any) any {
 }
 
 func TestAggregatesAgreeWithPlainGo(t *testing.T) {
-	for _, function := range aggregates[1:] {
-		for _, k := range function.takes {
-			source := fmt.Sprintf("%s_if(r.%s_2, %s r.bool_2)", function.name, k, map[bool]string{true: "`, `,"}[function.separated])
+	ordered := append(slices.Clone(numberKinds), kindString)
+	for name, kinds := range map[string][]kind{"sum": numberKinds, "avg": numberKinds, "min": ordered, "max": ordered, "string_agg": {kindString}} {
+		for _, k := range kinds {
+			source := fmt.Sprintf("%s_if(r.%s_2, %s r.bool_2)", name, k, map[string]string{"string_agg": "`, `,"}[name])
 			accumulator := mustAccumulate(t, source, newGenerator(0).scope, 0)
 			fallback, results := fallbackFor(accumulator), &column.Vector{}
 			for seed := range uint64(150) {
 				accumulator.Reset(0)
 				for group, values := range feed(t, accumulator, k, seed) {
-					want, fine := model{evaluate: func(int) any { return aggregateModel(function.name, k, values, fallback.Value(0)) }}.try(0)
+					want, fine := model{evaluate: func(int) any { return aggregateModel(name, k, values, fallback.Value(0)) }}.try(0)
 					err := accumulator.Results([]int32{int32(group), int32(group)}, fallback, results)
 					require.Equal(t, fine, err == nil, "seed %d: %s: %v", seed, source, err)
 					if fine {

@@ -1,7 +1,6 @@
 package expression
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -16,8 +15,9 @@ var errJoinedTooLong = fmt.Errorf("the text of one group would pass %d MiB", max
 // groupTexts keeps a text for each group in one buffer. A text that outgrows its
 // room moves to the end and takes twice as much, so time and waste stay linear.
 type groupTexts struct {
-	buffer []byte
-	rooms  []room
+	buffer  []byte
+	rooms   []room
+	machine machine
 }
 
 // room is a place in the buffer. Its size is 0 until the group has a value.
@@ -54,18 +54,35 @@ func (g *groupTexts) extend(group int32, more string) {
 }
 
 func (g *groupTexts) result(group int32, out *column.Vector) error {
+	if g.empty(group) {
+		return errNoResult
+	}
 	return appendString(out, viewOf(g.text(group)))
 }
 
-// extremeTexts is the state of min and max on strings.
-type extremeTexts struct {
-	groupTexts
-	direction int
+func (g *groupTexts) partialTypes() []column.Type { return []column.Type{column.String.OrNull()} }
+
+func (g *groupTexts) export(group int32, into []*column.Vector) error {
+	if g.empty(group) {
+		into[0].AppendNull()
+		return nil
+	}
+	return g.result(group, into[0])
 }
 
-func (e *extremeTexts) add(groups []int32, values operand) *failure {
+// chosenTexts is the state of min, max, first and last on strings.
+type chosenTexts struct {
+	groupTexts
+	replaces func(value, old []byte) bool
+}
+
+func (e *chosenTexts) merge(groups []int32, partials []*column.Vector) *failure {
+	return mergeResults(e, &e.machine, groups, partials[0])
+}
+
+func (e *chosenTexts) add(groups []int32, values operand) *failure {
 	for i, group := range groups {
-		if e.empty(group) || bytes.Compare(values.text(i), e.text(group)) == e.direction {
+		if e.empty(group) || e.replaces(values.text(i), e.text(group)) {
 			e.rooms[group].length = 0
 			e.extend(group, values.view(i))
 		}
@@ -77,6 +94,12 @@ func (e *extremeTexts) add(groups []int32, values operand) *failure {
 type joinedTexts struct {
 	groupTexts
 	separator string
+}
+
+func newJoinedTexts(a *Aggregate) state { return &joinedTexts{separator: a.separator} }
+
+func (j *joinedTexts) merge(groups []int32, partials []*column.Vector) *failure {
+	return mergeResults(j, &j.machine, groups, partials[0])
 }
 
 func (j *joinedTexts) add(groups []int32, values operand) *failure {

@@ -20,6 +20,20 @@ type term struct {
 	scale    uint8
 	nullable bool
 	span     Span
+	// exact is the decimal twin of a float made of literals; see check_literal.go.
+	exact *term
+}
+
+// String returns the term's type, as a message shows it.
+func (t term) String() string {
+	if t.kind == kindDecimal {
+		return column.Decimal(t.scale).String()
+	}
+	return t.kind.String()
+}
+
+func anyNullable(terms []term) bool {
+	return slices.ContainsFunc(terms, func(t term) bool { return t.nullable })
 }
 
 func typed(n node, k kind, t column.Type) term {
@@ -48,6 +62,8 @@ type checker struct {
 	// guarded is set within a part that a row may never reach. What is sure to
 	// fail there is left to fail when a row does.
 	guarded bool
+	// grouped collects the aggregates, where they are allowed.
+	grouped *Grouped
 }
 
 func newChecker(source string, scope Scope) *checker {
@@ -58,11 +74,16 @@ func newChecker(source string, scope Scope) *checker {
 }
 
 func (c *checker) check(syntax *Syntax) (checked term) {
-	switch syntax.Form {
-	case FormLiteral:
+	switch {
+	case syntax.Form == FormLiteral:
 		checked = literal(syntax.Value)
-	case FormName, FormField:
+		checked.exact = c.exactLiteral(syntax)
+	case syntax.Form == FormName && syntax.Name == "null":
+		checked = term{kind: kindNull, nullable: true}
+	case syntax.Form == FormName, syntax.Form == FormField:
 		checked = c.checkName(syntax)
+	case c.grouped != nil && isAggregate(syntax):
+		checked = c.liftAggregate(syntax)
 	default:
 		checked = c.checkCall(syntax)
 	}
@@ -142,8 +163,11 @@ func (c *checker) checkField(syntax *Syntax, input int) term {
 		c.mistakes.add(syntax.Span, strings.TrimSpace(hint), "unknown field %q", clip(syntax.FullName()))
 		return term{}
 	}
+	return c.readColumn(input, position, schema[position].Type)
+}
+
+func (c *checker) readColumn(input, position int, t column.Type) term {
 	c.uses[input] = append(c.uses[input], position)
-	t := schema[position].Type
 	return typed(&field{input: input, position: position, result: t}, kindOf(t), t)
 }
 

@@ -57,17 +57,33 @@ func (c *checker) checkCall(syntax *Syntax) term {
 	if !found || slices.Contains(kinds, 0) {
 		return term{}
 	}
-	for _, s := range function.signatures {
+	if function.compares && slices.Contains(kinds, kindNull) {
+		c.mistakes.add(syntax.Span, "write is_null(x) or !is_null(x)", "a comparison with null is never true")
+		return term{}
+	}
+	twins, exact := twinsOf(arguments)
+	if _, fits := choose(function.signatures, kindsOf(twins)); exact && fits && slices.Contains(kinds, kindDecimal) {
+		arguments, exact = twins, false
+	}
+	s, found := choose(function.signatures, kindsOf(arguments))
+	if !found {
+		c.wrongArguments(syntax, arguments, function)
+		return term{}
+	}
+	built := c.build(syntax, s, arguments)
+	if exact && built.kind == kindFloat {
+		built.exact = c.exactResult(syntax, function, twins)
+	}
+	return built
+}
+
+func choose(signatures []signature, kinds []kind) (signature, bool) {
+	for _, s := range signatures {
 		if s.accepts(kinds) {
-			return c.build(syntax, s, arguments)
+			return s, true
 		}
 	}
-	if syntax.Form == FormCall {
-		c.wrongArguments(syntax, kinds, function.Signatures())
-	} else {
-		c.mistakes.add(syntax.Span, syntax.Name+" takes "+function.Doc, "cannot apply %s to %s", syntax.Name, joinKinds(kinds, " and "))
-	}
-	return term{}
+	return signature{}, false
 }
 
 func kindsOf(terms []term) []kind {
@@ -78,8 +94,17 @@ func kindsOf(terms []term) []kind {
 	return kinds
 }
 
-func (c *checker) wrongArguments(syntax *Syntax, kinds []kind, signatures []string) {
-	c.mistakes.add(syntax.Span, "expected "+strings.Join(signatures, " or "), "%s cannot take (%s)", syntax.FullName(), joinKinds(kinds, ", "))
+func (c *checker) wrongArguments(syntax *Syntax, arguments []term, function Function) {
+	types := namesOf(arguments)
+	if syntax.Form == FormCall {
+		c.mistakes.add(syntax.Span, "expected "+strings.Join(function.Signatures(), " or "),
+			"%s cannot take (%s)", syntax.FullName(), clip(strings.Join(types, ", ")))
+		return
+	}
+	if syntax.Form == FormMembership {
+		types = slices.Compact(types)
+	}
+	c.mistakes.add(syntax.Span, syntax.Name+" takes "+function.Doc, "cannot apply %s to %s", syntax.Name, clip(strings.Join(types, " and ")))
 }
 
 func (c *checker) find(syntax *Syntax) (Function, bool) {
@@ -93,9 +118,12 @@ func (c *checker) find(syntax *Syntax) (Function, bool) {
 	if found {
 		return function, true
 	}
-	if _, _, isAggregate := findAggregate(name); isAggregate {
-		c.mistakes.add(syntax.Span, "an aggregate must be the whole expression of a field, in a lookup with group: true",
-			"the aggregate %s cannot be used here", name)
+	if isAggregate(syntax) {
+		hint := "aggregates belong in the fields of a group_by or a grouped lookup, or in a check, and not within each other"
+		if (name == "min" || name == "max") && len(syntax.Arguments) > 1 {
+			hint = "to compare values in one row, write least(…) or greatest(…)"
+		}
+		c.mistakes.add(syntax.Span, hint, "the aggregate %s cannot be used here", name)
 	} else {
 		c.mistakes.add(syntax.Span, c.hintForFunction(name), "unknown function %q", clip(name))
 	}
@@ -119,13 +147,23 @@ func (c *checker) hintForFunction(name string) string {
 	return suggest.Hint(name, names)
 }
 
-func (c *checker) build(syntax *Syntax, s signature, arguments []term) term {
-	built := term{kind: s.result, scale: s.resultScale(arguments)}
+// promote converts arguments, in place, to the kinds that a signature works on.
+func (c *checker) promote(syntax *Syntax, s signature, arguments []term) {
 	for i, argument := range arguments {
 		if conversion, needed := promotions[[2]kind{argument.kind, s.parameter(i)}]; needed {
 			arguments[i] = c.build(syntax, conversion, []term{argument})
+		} else if argument.kind == kindNull {
+			arguments[i] = nullFor(s.parameter(i))
 		}
-		built.nullable = built.nullable || argument.nullable
+		arguments[i].span = argument.span
+	}
+}
+
+func (c *checker) build(syntax *Syntax, s signature, arguments []term) term {
+	c.promote(syntax, s, arguments)
+	built := term{kind: s.result, scale: s.resultScale(arguments), nullable: anyNullable(arguments)}
+	if s.nullable != nil {
+		built.nullable = s.nullable(arguments)
 	}
 	built.node = s.build(&site{checker: c, syntax: syntax, arguments: arguments, result: built.columnType()})
 	if built.node == nil {
@@ -147,6 +185,8 @@ func (c *checker) fold(syntax *Syntax, t term) term {
 	var m machine
 	value, failed := t.node.evaluate(&m, m.allRows(1))
 	switch {
+	case failed == nil && value.null(0):
+		t.node = &null{t.columnType()}
 	case failed == nil && len(value.Bytes) <= maxFoldedText:
 		t.node = &constant{value.Vector}
 	case failed != nil && !c.guarded:

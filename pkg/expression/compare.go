@@ -23,6 +23,22 @@ func (o outcomes) ignoresOrder() bool { return (o&less == 0) == (o&greater == 0)
 // has takes -1, 0 or 1 as cmp.Compare gives them, or 2 for unordered.
 func (o outcomes) has(order int) int64 { return int64(o>>(uint(order+1)&3)) & 1 }
 
+// kernelFor returns the comparison of two values of one kind. It never fails.
+func (o outcomes) kernelFor(k kind) kernel {
+	switch k {
+	case kindString:
+		return o.compareTexts
+	case kindFloat:
+		return o.compareFloats
+	case kindDecimal:
+		return o.compareDecimals
+	case kindDatetime:
+		return o.compareTimes
+	default:
+		return o.compareInts
+	}
+}
+
 func (o outcomes) compareInts(out *column.Vector, arguments []operand, count int) *failure {
 	results, left, right := ints(out, count), arguments[0].Ints[:count], arguments[1].Ints[:count]
 	for i := range results {

@@ -40,9 +40,10 @@ func (e *Errors) add(at Span, hint, format string, arguments ...any) {
 }
 
 var (
-	errDivisionByZero = errors.New("division by zero")
-	errIntOverflow    = errors.New("the result does not fit an int")
-	errTextTooLong    = errors.New("the text of one batch of rows would pass 2 GiB")
+	errDivisionByZero  = errors.New("division by zero")
+	errIntOverflow     = errors.New("the result does not fit an int")
+	errTooManyDistinct = errors.New("the different values of one batch of groups would pass 2 GiB")
+	errTextTooLong     = errors.New("the text of one batch of rows would pass 2 GiB")
 )
 
 // failure is an error at one position of a kernel's arguments. It is a concrete

@@ -10,7 +10,7 @@
 //  2. Results are those of evaluating one row at a time, lazily. An error is
 //     that of the first row that has one, and a guarded row has none.
 //  3. No int or decimal wraps or loses digits, and no result depends on the host.
-//  4. A null operand gives a null, but for &&, || and iif, which follow SQL.
+//  4. A null operand gives a null, but for &&, ||, ?:, ?? and in, which follow SQL.
 package expression
 
 import (
@@ -33,8 +33,15 @@ type Scope struct {
 	Inputs []Input
 	// Functions is Builtin() if nil.
 	Functions *Functions
-	// RoundDecimals rounds the result of each decimal + - * / to two places.
+	// RoundDecimals rounds the result of each decimal + - * / to the
+	// larger scale of its operands, and a quotient to at least two places.
 	RoundDecimals bool
+	// ExactLiterals makes a literal such as 1.19 an exact decimal where it meets one. Elsewhere it is a float.
+	ExactLiterals bool
+	// NullAggregates selects SQL's rules: an aggregate of no values is null, but
+	// for a count, and the avg of ints is a float. Otherwise no values give a zero
+	// or a default, and that avg is floored.
+	NullAggregates bool
 	// Now is the value of time.Now().
 	Now time.Time
 	// Constants holds more names, such as "limits.Large", with values as column.Vector.Value returns them.
@@ -71,13 +78,19 @@ type Expression struct {
 
 // Compile checks source against scope. Its error is an Errors.
 func Compile(source string, scope Scope) (*Expression, error) {
-	syntax, err := Parse(source)
+	return newChecker(source, scope).compile()
+}
+
+func (c *checker) compile() (*Expression, error) {
+	syntax, err := Parse(c.source)
 	if err != nil {
 		return nil, err
 	}
-	c := newChecker(source, scope)
 	root := c.check(syntax)
-	if !anyValue.accepts(root.kind) {
+	switch {
+	case root.kind == kindNull:
+		c.mistakes.add(syntax.Span, "give it one, as in int(null) or string(null)", "null alone has no type")
+	case !anyValue.accepts(root.kind):
 		c.mistakes.add(syntax.Span, "", "a %s can only be passed to time.Date", root.kind)
 	}
 	if len(c.mistakes) > 0 {

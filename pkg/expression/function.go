@@ -14,7 +14,13 @@ type Function struct {
 	Name string
 	// Doc says what it returns, for the reference.
 	Doc string
+	// Example is a call and Result is what it gives, for the reference.
+	Example, Result string
 
+	// summary, if set, stands in the reference for signatures that differ only in their type.
+	summary string
+	// compares means that null as an argument is a mistake.
+	compares bool
 	// signatures are tried in order.
 	signatures []signature
 	// guards means that the first argument decides which rows reach the others.
@@ -23,15 +29,31 @@ type Function struct {
 
 // Signatures returns each way to call the function, as in "len(string) int".
 func (f Function) Signatures() []string {
+	if f.summary != "" {
+		return []string{f.summary}
+	}
 	texts := make([]string, len(f.signatures))
 	for i, s := range f.signatures {
-		parameters := joinKinds(s.parameters, ", ")
+		parameters := strings.Join(namesOf(s.parameters), ", ")
 		if s.variadic {
 			parameters += "…"
 		}
 		texts[i] = fmt.Sprintf("%s(%s) %s", f.Name, parameters, s.result)
+		if s.nullable != nil && s.nullable(make([]term, len(s.parameters))) {
+			texts[i] += "?"
+		}
 	}
 	return texts
+}
+
+func (f Function) example(call, result string) Function {
+	f.Example, f.Result = call, result
+	return f
+}
+
+func (f Function) summarized(summary string) Function {
+	f.summary = summary
+	return f
 }
 
 // signature is one way to call a function.
@@ -42,6 +64,8 @@ type signature struct {
 	result   kind
 	// scale, if set, gives the places of a decimal result.
 	scale func(arguments []term) uint8
+	// nullable, if set, says whether the result can be null. Otherwise it can if any argument can.
+	nullable func(arguments []term) bool
 	// build returns the node for one use, or nil after reporting a mistake.
 	build func(*site) node
 }
@@ -72,6 +96,26 @@ func finestScale(arguments []term) (scale uint8) {
 func (s signature) withScale(scale uint8) signature {
 	s.scale = func([]term) uint8 { return scale }
 	return s
+}
+
+// dividing returns the signature with a decimal result of at least two places.
+func (s signature) dividing() signature {
+	s.scale = func(arguments []term) uint8 { return max(finestScale(arguments), cents) }
+	return s
+}
+
+// repeating returns the signature with any number of arguments for its last parameter.
+func (s signature) repeating() signature {
+	s.variadic = true
+	return s
+}
+
+// alwaysNullable marks signatures that can give null for arguments that are not.
+func alwaysNullable(signatures ...signature) []signature {
+	for i := range signatures {
+		signatures[i].nullable = func([]term) bool { return true }
+	}
+	return signatures
 }
 
 func (s signature) accepts(arguments []kind) bool {
@@ -114,7 +158,7 @@ func define(name, doc string, signatures ...signature) Function {
 type Functions struct{ byName map[string]Function }
 
 var builtin = sync.OnceValue(func() *Functions {
-	return new(Functions).With(slices.Concat(conversions(), choices(), mathFunctions(), textFunctions(), timeFunctions())...)
+	return new(Functions).With(slices.Concat(conversions(), choices(), nullFunctions(), mathFunctions(), textFunctions(), timeFunctions())...)
 })
 
 // Builtin returns the functions that every script has.

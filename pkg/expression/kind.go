@@ -1,7 +1,7 @@
 package expression
 
 import (
-	"strings"
+	"fmt"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 )
@@ -25,6 +25,8 @@ const (
 	// Kinds that only time.Date takes. A month is held as an int, and a zone as a datetime in it.
 	kindMonth kind = iota + 100
 	kindZone
+	// The literal null suits any parameter that a column could fill.
+	kindNull
 	// Kinds of parameter that accept several kinds of argument.
 	asFloat   // any number, converted to float
 	asDecimal // a decimal, or an int converted to one
@@ -66,6 +68,8 @@ func (k kind) String() string {
 		return "number"
 	case asDecimal:
 		return "decimal2 or int"
+	case kindNull:
+		return "null"
 	case anyValue:
 		return "any"
 	default:
@@ -74,6 +78,9 @@ func (k kind) String() string {
 }
 
 func (k kind) accepts(argument kind) bool {
+	if argument == kindNull {
+		return k != kindMonth && k != kindZone
+	}
 	switch k {
 	case asFloat:
 		return argument == kindFloat || asDecimal.accepts(argument)
@@ -88,10 +95,21 @@ func (k kind) accepts(argument kind) bool {
 	}
 }
 
-func joinKinds(kinds []kind, separator string) string {
-	names := make([]string, len(kinds))
-	for i, k := range kinds {
-		names[i] = k.String()
+// alikeOperands describes the operands that alike accepts.
+const alikeOperands = "two numbers, or two values of one type"
+
+// alike returns a signature for each way to bring values to one kind, as arithmetic does with numbers.
+func alike(build func(result, parameter kind) signature) []signature {
+	return []signature{
+		build(kindInt, kindInt), build(kindDecimal, asDecimal), build(kindFloat, asFloat),
+		build(kindString, kindString), build(kindBool, kindBool), build(kindDate, kindDate), build(kindDatetime, kindDatetime),
 	}
-	return strings.Join(names, separator)
+}
+
+func namesOf[T fmt.Stringer](values []T) []string {
+	names := make([]string, len(values))
+	for i, value := range values {
+		names[i] = value.String()
+	}
+	return names
 }

@@ -114,6 +114,26 @@ func (m *machine) pickRows(rows, positions []int32) []int32 {
 	return picked
 }
 
+// evaluateAll evaluates each of nodes on the same rows.
+func (m *machine) evaluateAll(rows []int32, nodes ...node) ([]operand, *failure) {
+	held := m.operands.push()
+	*held = column.Resize(*held, len(nodes))
+	for i, n := range nodes {
+		var failed *failure
+		if (*held)[i], failed = n.evaluate(m, rows); failed != nil {
+			return nil, failed
+		}
+	}
+	return *held, nil
+}
+
+// pair returns the arguments for a kernel that takes two.
+func (m *machine) pair(left, right operand) []operand {
+	held := m.operands.push()
+	*held = append((*held)[:0], left, right)
+	return *held
+}
+
 // flatten copies text into a vector of its own.
 func (m *machine) flatten(text operand) (operand, *failure) {
 	if failed := checkTextSize(len(text.rows), text); failed != nil {

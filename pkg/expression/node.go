@@ -2,6 +2,8 @@ package expression
 
 import (
 	"fmt"
+	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/column"
@@ -76,17 +78,14 @@ func (c *call) evaluate(m *machine, rows []int32) (operand, *failure) {
 		return operand{Vector: out}, nil
 	}
 	defer m.release(m.mark())
-	held := m.operands.push()
-	*held = column.Resize(*held, len(c.arguments))
-	arguments, nulls := *held, false
-	for i, argument := range c.arguments {
-		var failed *failure
-		if arguments[i], failed = argument.evaluate(m, rows); failed != nil {
-			return operand{}, failed
-		}
-		nulls = nulls || len(arguments[i].Nulls) > 0
+	arguments, failed := m.evaluateAll(rows, c.arguments...)
+	if failed != nil {
+		return operand{}, failed
 	}
-	if nulls {
+	if slices.ContainsFunc(arguments, func(o operand) bool { return len(o.Nulls) > 0 }) {
+		if c.applyThroughNulls(out, arguments, len(rows)) {
+			return operand{Vector: out}, nil
+		}
 		return operand{Vector: out}, c.applyAroundNulls(m, out, arguments, rows)
 	}
 	return operand{Vector: out}, c.apply(out, arguments, rows)
@@ -100,6 +99,32 @@ func (c *call) apply(out *column.Vector, arguments []operand, rows []int32) *fai
 	return failAt(int(rows[failed.Row]), fmt.Errorf("%s: %w", c.describe(arguments, failed.Row), failed.Err))
 }
 
+// applyThroughNulls tries a cheap kernel on every row, since a null holds a zero,
+// and then blanks the null rows. It reports false if that did not work out.
+func (c *call) applyThroughNulls(out *column.Vector, arguments []operand, count int) bool {
+	cheap := c.safe || spellings[c.name] != ""
+	if !cheap || c.result.Kind == column.KindString || c.kernel(out, arguments, count) != nil || out.Wide() {
+		return false
+	}
+	for _, argument := range arguments {
+		if argument.rows == nil {
+			out.Nulls.AddAll(argument.Nulls)
+			continue
+		}
+		for i := 0; i < count && len(argument.Nulls) > 0; i++ {
+			if argument.null(i) {
+				out.Nulls.Add(i)
+			}
+		}
+	}
+	for i, word := range out.Nulls {
+		for ; word != 0; word &= word - 1 {
+			out.Ints[64*i+bits.TrailingZeros64(word)] = 0
+		}
+	}
+	return true
+}
+
 func (c *call) applyAroundNulls(m *machine, out *column.Vector, arguments []operand, rows []int32) *failure {
 	present := m.present(len(rows), arguments...)
 	for i, argument := range arguments {
@@ -109,16 +134,15 @@ func (c *call) applyAroundNulls(m *machine, out *column.Vector, arguments []oper
 	if failed := c.apply(dense, arguments, m.pickRows(rows, present)); failed != nil {
 		return failed
 	}
-	out.Reset(dense.Type)
-	next := 0
-	for position := range rows {
-		if next < len(present) && int(present[next]) == position {
-			out.AppendRow(dense, next)
-			next++
-		} else {
-			out.AppendNull()
-		}
+	dense.AppendNull()
+	sources := m.list(len(rows))
+	for position := range sources {
+		sources[position] = int32(len(present))
 	}
+	for i, position := range present {
+		sources[position] = int32(i)
+	}
+	out.Gather(dense, sources)
 	return nil
 }
 
@@ -179,43 +203,4 @@ func (l *logical) evaluate(m *machine, rows []int32) (operand, *failure) {
 		}
 	}
 	return operand{Vector: out}, nil
-}
-
-// choice gives each row the value of one branch. A null condition takes the second.
-type choice struct {
-	condition node
-	// branches holds the node for false, then the one for true.
-	branches [2]node
-	result   column.Type
-}
-
-func (c *choice) evaluate(m *machine, rows []int32) (operand, *failure) {
-	out := m.vector(c.result)
-	defer m.release(m.mark())
-	truth, failed := c.condition.evaluate(m, rows)
-	if failed != nil {
-		return operand{}, failed
-	}
-	var values [2]operand
-	for side, branch := range c.branches {
-		if values[side], failed = branch.evaluate(m, m.where(truth, int64(side), rows)); failed != nil {
-			return operand{}, failed
-		}
-	}
-	var next [2]int
-	plain := isPlain(values[0], out.Type) && isPlain(values[1], out.Type)
-	for position, side := range truth.Ints {
-		if plain {
-			out.Ints = append(out.Ints, values[side].Ints[next[side]])
-		} else if err := appendFrom(out, values[side], next[side]); err != nil {
-			return operand{}, failAt(int(rows[position]), err)
-		}
-		next[side]++
-	}
-	return operand{Vector: out}, nil
-}
-
-// isPlain reports whether an operand's Ints can be copied as they are into a vector of type t.
-func isPlain(o operand, t column.Type) bool {
-	return t.Kind != column.KindString && !o.Wide() && len(o.Nulls) == 0 && o.Type.Scale == t.Scale
 }

@@ -5,8 +5,12 @@ import "github.com/runnel-etl/runnel/pkg/column"
 // operators holds each operator's signatures. Doc completes "+ takes …".
 var operators = map[string]Function{
 	"+": define("+", "two numbers or two strings", append(arithmetic(addInts, decimalAddition, addFloats),
-		checked(concatenate, kindString, kindString, kindString))...),
+		checked(concatenate, kindString, kindString, kindString),
+		checked(shiftDates(0, 1, 1), kindDate, kindDate, kindInt),
+		checked(shiftDates(1, 0, 1), kindDate, kindInt, kindDate))...),
 	"-": define("-", "numbers", append(arithmetic(subtractInts, decimalSubtraction, subtractFloats),
+		checked(shiftDates(0, 1, -1), kindDate, kindDate, kindInt),
+		safe(daysBetweenDates, kindInt, kindDate, kindDate),
 		checked(negateInts, kindInt, kindInt),
 		checked(negateDecimals, kindDecimal, kindDecimal),
 		safe(negateFloats, kindFloat, kindFloat))...),
@@ -24,6 +28,11 @@ var operators = map[string]Function{
 	"&&": connective(0),
 	"||": connective(1),
 	"!":  define("!", "a bool", safe(not, kindBool, kindBool)),
+
+	"??":     coalescence(),
+	"?:":     {Doc: "a bool and then " + alikeOperands, guards: true, signatures: alike(choosing)},
+	"in":     inList(false),
+	"not in": inList(true),
 }
 
 // promotions holds the conversion from a kind of argument to a kind of parameter.
@@ -39,7 +48,7 @@ func arithmetic(onInts kernel, onDecimals decimalOperation, onFloats kernel) []s
 		return s.call(onDecimals.kernel(s.checker.scope.RoundDecimals, s.result.Scale))
 	}, kindDecimal, asDecimal, asDecimal)
 	if onDecimals.divides {
-		decimals.scale = func(arguments []term) uint8 { return max(finestScale(arguments), cents) }
+		decimals = decimals.dividing()
 	}
 	return []signature{checked(onInts, kindInt, kindInt, kindInt), decimals, safe(onFloats, kindFloat, asFloat, asFloat)}
 }
@@ -51,7 +60,7 @@ func comparison(wanted outcomes) Function {
 		safe(wanted.compareFloats, kindBool, asFloat, asFloat),
 		custom(wanted.buildTextComparison, kindBool, kindString, kindString),
 		safe(wanted.compareTimes, kindBool, kindDatetime, kindDatetime))
-	if wanted.ignoresOrder() {
+	if f.compares = true; wanted.ignoresOrder() {
 		f.Doc = "two numbers, two strings, two datetimes or two bools"
 		f.signatures = append(f.signatures, safe(wanted.compareInts, kindBool, kindBool, kindBool))
 	}
@@ -71,17 +80,4 @@ func not(out *column.Vector, arguments []operand, count int) *failure {
 		results[i] = 1 - truth
 	}
 	return nil
-}
-
-func choices() []Function {
-	build := func(s *site) node {
-		return &choice{condition: s.arguments[0].node, branches: [2]node{s.arguments[2].node, s.arguments[1].node}, result: s.result}
-	}
-	var functions []Function
-	for prefix, k := range map[string]kind{"int": kindInt, "float": kindFloat, "decimal2": kindDecimal, "string": kindString, "time": kindDatetime} {
-		f := define(prefix+".iif", "The second argument if the first is true, else the third. The other is not evaluated.", custom(build, k, kindBool, k, k))
-		f.guards = true
-		functions = append(functions, f)
-	}
-	return functions
 }

@@ -2,6 +2,7 @@ package expression
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
@@ -23,12 +24,14 @@ type Form uint8
 
 // The forms of syntax.
 const (
-	FormLiteral Form = iota + 1 // Value
-	FormName                    // Name, such as true
-	FormField                   // Alias.Name, such as r.total or time.UTC
-	FormCall                    // Name(Arguments) or Alias.Name(Arguments)
-	FormUnary                   // the operator Name, and one argument
-	FormBinary                  // the operator Name, and two arguments
+	FormLiteral     Form = iota + 1 // Value
+	FormName                        // Name, such as true
+	FormField                       // Alias.Name, such as r.total or time.UTC
+	FormCall                        // Name(Arguments) or Alias.Name(Arguments)
+	FormUnary                       // the operator Name, and one argument
+	FormBinary                      // the operator Name, and two arguments
+	FormConditional                 // the operator ?:, and three arguments
+	FormMembership                  // the operator in or not in, its subject and then its list
 )
 
 // Syntax is a parsed expression, with no meaning given to its names yet.
@@ -40,6 +43,8 @@ type Syntax struct {
 	// Value is a string, an int64, a float64, or a decimal.Decimal for an integer too large for an int64.
 	Value     any
 	Arguments []*Syntax
+	// digits is the text of a float literal.
+	digits string
 }
 
 // FullName returns Alias.Name, or Name if there is no alias.
@@ -64,7 +69,7 @@ func Parse(source string) (*Syntax, error) {
 	if len(mistakes) > 0 {
 		return nil, mistakes
 	}
-	r := reader{source: source, lexemes: lexemes, closing: map[int]int{}}
+	r := reader{source: source, lexemes: lexemes, closing: map[int]int{}, enclosed: map[*Syntax]bool{}}
 	if syntax := r.parse(); len(r.mistakes) == 0 {
 		return syntax, nil
 	}
@@ -75,7 +80,8 @@ func Parse(source string) (*Syntax, error) {
 type reader struct {
 	source   string
 	lexemes  []lexeme
-	closing  map[int]int // from each "(" to its ")"
+	closing  map[int]int      // from each "(" to its ")", and each "[" to its "]"
+	enclosed map[*Syntax]bool // what stands in parentheses of its own
 	mistakes Errors
 }
 
@@ -87,7 +93,8 @@ func (r *reader) parse() *Syntax {
 	case len(r.lexemes) > maxLexemes:
 		r.mistakes.add(whole, "", "the expression has more than %d names, literals and symbols", maxLexemes)
 	default:
-		r.pairParentheses()
+		r.pairBrackets()
+		r.checkNeighbours()
 	}
 	if len(r.mistakes) > 0 {
 		return nil
@@ -108,24 +115,47 @@ func (r *reader) parse() *Syntax {
 
 func (r *reader) unexpected(index int) {
 	at := r.lexemes[min(index, len(r.lexemes)-1)].Span
-	hint := map[string]string{"and": "write &&", "or": "write ||"}[strings.ToLower(at.in(r.source))]
-	r.mistakes.add(at, hint, "unexpected %q", clip(at.in(r.source)))
+	r.mistakes.add(at, wordHints[strings.ToLower(at.in(r.source))], "unexpected %q", clip(at.in(r.source)))
 }
 
-func (r *reader) pairParentheses() {
+var wordHints = map[string]string{
+	"and": "write &&", "or": "write ||", "is": "write is_null(x) or !is_null(x)", "like": "use strings.Contains or re.MatchString",
+}
+
+func (r *reader) pairBrackets() {
 	var open []int
 	for i, l := range r.lexemes {
+		opening := map[string]string{")": "(", "]": "["}[l.symbol]
 		switch {
-		case l.symbol == "(":
+		case l.symbol == "(" || l.symbol == "[":
 			open = append(open, i)
-		case l.symbol == ")" && len(open) == 0:
+		case opening == "":
+		case len(open) == 0 || r.lexemes[open[len(open)-1]].symbol != opening:
 			r.unexpected(i)
-		case l.symbol == ")":
+		default:
 			r.closing[open[len(open)-1]], open = i, open[:len(open)-1]
 		}
 	}
 	for _, i := range open {
-		r.mistakes.add(r.lexemes[i].Span, "", "this parenthesis is not closed")
+		r.mistakes.add(r.lexemes[i].Span, "", "this %s is not closed", map[string]string{"(": "parenthesis", "[": "list"}[r.lexemes[i].symbol])
+	}
+}
+
+// checkNeighbours refuses what expr's grammar would take in a sense of its own.
+func (r *reader) checkNeighbours() {
+	var previous lexeme
+	for _, l := range append(r.lexemes[:len(r.lexemes):len(r.lexemes)], lexeme{}) {
+		switch {
+		case previous.takesList() && l.symbol != "[":
+			r.mistakes.add(previous.Span, "write it as in [1, 2]", "a list must follow %s", previous.symbol)
+		case l.symbol == "[" && !previous.takesList():
+			r.mistakes.add(l.Span, "a list can only follow in", `unexpected "["`)
+		case previous.symbol == "[" && l.symbol == "]":
+			r.mistakes.add(previous.through(l.Span), "", "the list is empty")
+		case previous.symbol == "?" && l.symbol == ":":
+			r.mistakes.add(previous.through(l.Span), "to replace a null, write ??", "a value is missing between ? and :")
+		}
+		previous = l
 	}
 }
 
@@ -154,11 +184,13 @@ func (r *reader) convert(node ast.Node) *Syntax {
 		operand := r.convert(node.Node)
 		return &Syntax{Span: l.through(operand.Span), Form: FormUnary, Name: l.symbol, Arguments: []*Syntax{operand}}
 	case *ast.BinaryNode:
-		if l.symbol == "!" {
-			r.unexpected(index)
+		if l.takesList() {
+			return r.convertMembership(index, node)
 		}
-		left, right := r.convert(node.Left), r.convert(node.Right)
-		return &Syntax{Span: left.through(right.Span), Form: FormBinary, Name: l.symbol, Arguments: []*Syntax{left, right}}
+		return r.convertBinary(index, node)
+	case *ast.ConditionalNode:
+		arguments := r.convertAll([]ast.Node{node.Cond, node.Exp1, node.Exp2})
+		return &Syntax{Span: arguments[0].through(arguments[2].Span), Form: FormConditional, Name: "?:", Arguments: arguments}
 	case *ast.CallNode:
 		return r.convertCall(index, node.Arguments)
 	default:
@@ -166,11 +198,43 @@ func (r *reader) convert(node ast.Node) *Syntax {
 	}
 }
 
-func (r *reader) convertCall(index int, nodes []ast.Node) *Syntax {
-	arguments := make([]*Syntax, len(nodes))
+func (r *reader) convertAll(nodes []ast.Node) []*Syntax {
+	converted := make([]*Syntax, len(nodes))
 	for i, node := range nodes {
-		arguments[i] = r.convert(node)
+		converted[i] = r.convert(node)
 	}
+	return converted
+}
+
+func (r *reader) convertBinary(index int, node *ast.BinaryNode) *Syntax {
+	symbol, sides := r.lexemes[index].symbol, r.convertAll([]ast.Node{node.Left, node.Right})
+	if symbol == "!" {
+		r.unexpected(index)
+	}
+	whole := &Syntax{Span: sides[0].through(sides[1].Span), Form: FormBinary, Name: symbol, Arguments: sides}
+	for _, side := range sides {
+		// Languages disagree on what a + b ?? 0 means, and either reading gives a number.
+		if symbol == "??" && side.Form == FormBinary && side.Name != "??" && !r.enclosed[side] {
+			r.mistakes.add(whole.Span, fmt.Sprintf("write (a ?? b) %[1]s c or a ?? (b %[1]s c)", side.Name), "?? and %s need parentheses to say which comes first", side.Name)
+			break
+		}
+	}
+	return whole
+}
+
+func (r *reader) convertMembership(index int, node *ast.BinaryNode) *Syntax {
+	subject, last := r.convert(node.Left), r.closing[index+1]
+	list, is := node.Right.(*ast.ArrayNode)
+	if !is {
+		r.unexpected(last + 1)
+		return subject
+	}
+	arguments := append([]*Syntax{subject}, r.convertAll(list.Nodes)...)
+	return &Syntax{Span: subject.through(r.lexemes[last].Span), Form: FormMembership, Name: r.lexemes[index].symbol, Arguments: arguments}
+}
+
+func (r *reader) convertCall(index int, nodes []ast.Node) *Syntax {
+	arguments := r.convertAll(nodes)
 	first := r.lexemes[index]
 	if name := first.operand; name != nil {
 		span := first.through(r.lexemes[r.closing[index+1]].Span)
@@ -182,6 +246,6 @@ func (r *reader) convertCall(index int, nodes []ast.Node) *Syntax {
 		r.mistakes.add(span, "", "these parentheses must hold one value")
 		return &Syntax{Span: span}
 	}
-	arguments[0].Span = span
+	arguments[0].Span, r.enclosed[arguments[0]] = span, true
 	return arguments[0]
 }

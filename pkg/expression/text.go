@@ -10,8 +10,7 @@ import (
 )
 
 func textFunctions() []Function {
-	sprintf := custom(buildSprintf, kindString, kindString, anyValue)
-	sprintf.variadic = true
+	sprintf := custom(buildSprintf, kindString, kindString, anyValue).repeating()
 	return []Function{
 		define("len", "The length in bytes.", safe(lengths, kindInt, kindString)),
 		define("fmt.Sprintf", "Formats as Go does. Under `%s` or `%v`, a decimal has no trailing zeros; `%.2f` rounds it exactly.", sprintf),

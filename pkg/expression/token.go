@@ -17,17 +17,17 @@ type lexeme struct {
 
 // spellings gives the text that stands for each symbol before expr's parser.
 // It departs from the symbol where expr's grammar departs from Go's: there, !
-// binds more loosely than *, and a<b<c means a<b && b<c.
+// binds more loosely than *, a<b<c means a<b && b<c, and ?? binds tightest.
 var spellings = map[string]string{
 	"+": "+", "-": "-", "*": "*", "/": "/", "%": "%", "&&": "&&", "||": "||", "!": "-",
 	"==": "==", "!=": "==", "<": "==", "<=": "==", ">": "==", ">=": "==",
+	"in": "==", "not in": "==", "??": "..", "?": "?", ":": ":", "[": "[", "]": "]",
 	"(": "(", ")": ")", ",": ",",
 }
 
 var symbolHints = map[string]string{
 	"=": "compare with ==", "&": "write && for and", "|": "write || for or",
 	"--": "put a space between the signs", "<-": "put a space between < and -",
-	"?": "choose with int.iif(condition, a, b) and its like",
 }
 
 // scan splits source as Go does, and lifts out the literals and names.
@@ -45,7 +45,7 @@ func scan(source string) (lexemes []lexeme, mistakes Errors) {
 		at.Length = min(len(text), len(source)-at.Offset)
 		switch {
 		case kind == token.EOF:
-			return joinNames(lexemes, &mistakes), mistakes
+			return markKeywords(joinNames(lexemes, &mistakes)), mistakes
 		case kind == token.SEMICOLON && text == "\n":
 		case kind == token.COMMENT:
 			// A // may well be meant as Python's division, so it is never skipped.
@@ -57,6 +57,11 @@ func scan(source string) (lexemes []lexeme, mistakes Errors) {
 		case kind.IsLiteral():
 			value := readLiteral(source, kind, &at, &mistakes)
 			lexemes = append(lexemes, lexeme{Span: at, operand: &Syntax{Span: at, Form: FormLiteral, Value: value}})
+			if kind == token.FLOAT {
+				lexemes[len(lexemes)-1].operand.digits = text
+			}
+		case text == "?" && len(lexemes) > 0 && lexemes[len(lexemes)-1] == lexeme{Span: Span{at.Offset - 1, 1}, symbol: "?"}:
+			lexemes[len(lexemes)-1] = lexeme{Span: Span{at.Offset - 1, 2}, symbol: "??"}
 		case spellings[text] != "" || text == ".":
 			lexemes = append(lexemes, lexeme{Span: at, symbol: text})
 		default:
@@ -85,17 +90,35 @@ func joinNames(lexemes []lexeme, mistakes *Errors) []lexeme {
 	return joined
 }
 
+// markKeywords makes operators of the words "in" and "not in" where they follow a value.
+func markKeywords(lexemes []lexeme) []lexeme {
+	marked := lexemes[:0]
+	for i := 0; i < len(lexemes); i++ {
+		next := lexemes[i]
+		switch {
+		case i == 0 || marked[len(marked)-1].operand == nil && marked[len(marked)-1].symbol != ")":
+		case next.isWord("in"):
+			next = lexeme{Span: next.Span, symbol: "in"}
+		case next.isWord("not") && i+1 < len(lexemes) && lexemes[i+1].isWord("in"):
+			i++
+			next = lexeme{Span: next.through(lexemes[i].Span), symbol: "not in"}
+		}
+		marked = append(marked, next)
+	}
+	return marked
+}
+
+func (l lexeme) isWord(word string) bool { return l.is(FormName) && l.operand.Name == word }
+
+func (l lexeme) takesList() bool { return l.symbol == "in" || l.symbol == "not in" }
+
 func (l lexeme) is(form Form) bool { return l.operand != nil && l.operand.Form == form }
 
 func readLiteral(source string, kind token.Token, at *Span, mistakes *Errors) any {
 	text := at.in(source)
-	switch kind {
-	case token.CHAR:
-		mistakes.add(*at, "use double quotes or backticks", "single quotes do not make a string")
-		return nil
-	case token.STRING:
+	if kind == token.STRING || kind == token.CHAR {
 		value, length := readString(source[at.Offset:])
-		if length < 0 || text[0] == '"' && length > at.Length {
+		if length < 0 || text[0] != '`' && length > at.Length {
 			mistakes.add(*at, "", "this string is not closed")
 		} else {
 			at.Length = length
@@ -124,7 +147,8 @@ func readNumber(kind token.Token, text string) (any, error) {
 }
 
 // readString returns the string literal that source starts with, and its length
-// there, or -1. Backslashes stay, for regular expressions; only \" is decoded.
+// there, or -1. Backslashes stay, for regular expressions; only \" is
+// decoded, and between single quotes \' too.
 func readString(source string) (value string, length int) {
 	quote := source[0]
 	var decoded []byte
@@ -132,8 +156,8 @@ func readString(source string) (value string, length int) {
 		switch {
 		case source[i] == quote:
 			return string(decoded), i + 1
-		case source[i] == '\\' && quote == '"' && i+1 < len(source):
-			if i++; source[i] != '"' {
+		case source[i] == '\\' && quote != '`' && i+1 < len(source):
+			if i++; source[i] != '"' && source[i] != quote {
 				decoded = append(decoded, '\\')
 			}
 		}

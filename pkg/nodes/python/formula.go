@@ -97,6 +97,10 @@ func (t *translation) write(syntax *expression.Syntax) {
 	case expression.FormCall:
 		t.writeCall(syntax)
 	default:
+		if syntax.Form == expression.FormConditional || syntax.Form == expression.FormMembership || syntax.Name == "??" {
+			t.fail(syntax, "compute it in the function, or in another field", "%s cannot be used in a call to Python", syntax.Name)
+			return
+		}
 		t.writeOperation(syntax)
 	}
 }
