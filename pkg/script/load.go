@@ -90,11 +90,11 @@ func loadNode(entry Entry[*Value], policies policySet, reporter *Reporter) *Node
 	if node.Review != nil && !node.Manual {
 		reporter.Errorf(node.Review.Span, `only a manual node can have a "review"`).Hint = `set "start_policy" to "manual"`
 	}
-	if node.Kind = node.Type; node.Type.Value == typeCustom {
+	if node.Kind = node.Type; node.Type.Value == CustomType {
 		node.Kind = settings.Processor
 		if node.Kind.Value == "" {
 			node.Kind = Text{}
-			reporter.Errorf(node.Type.Span, `a %s node needs "custom_proc_type"`, typeCustom)
+			reporter.Errorf(node.Type.Span, `a %s node needs "custom_proc_type"`, CustomType)
 		}
 	}
 	if explicit := settings.ExplicitRunOnly; explicit != nil && explicit.Text == "true" && !node.Manual {

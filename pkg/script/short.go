@@ -57,7 +57,7 @@ func impliedKind(settings *Value, reporter *Reporter) Text {
 		reportUnknownProcessor(processor, reporter)
 		return Text{}
 	}
-	return cmp.Or(kind, Text{typeTable, settings.Span})
+	return cmp.Or(kind, Text{DefaultKind, settings.Span})
 }
 
 func reportUnknownProcessor(processor *Value, reporter *Reporter) {

@@ -220,7 +220,9 @@ func (a *argument) operand() string {
 			items[i] = quote(item)
 		}
 		return "[" + strings.Join(items, ", ") + "]"
-	case "float", "date":
+	case "date":
+		return "date(" + quote(a.text) + ")"
+	case "float":
 		return "(" + ParametersAlias + "." + a.Name + ")"
 	case "decimal":
 		if !strings.Contains(a.text, ".") {

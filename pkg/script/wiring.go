@@ -2,14 +2,19 @@ package script
 
 import "strings"
 
-// The node types whose wiring is known. A node of another type reads and
+const (
+	// DefaultKind is that of a node whose keys imply no other.
+	DefaultKind = "table_table"
+	// CustomType is the type of a node that names its kind in "custom_proc_type".
+	CustomType = "table_custom_tfm_table"
+)
+
+// The other node types whose wiring is known. A node of another type reads and
 // writes whichever tables it names.
 const (
 	typeFileTable = "file_table"
-	typeTable     = "table_table"
 	typeDistinct  = "distinct_table"
 	typeLookup    = "table_lookup_table"
-	typeCustom    = "table_custom_tfm_table"
 	typeTableFile = "table_file"
 
 	typeTag     = "tag_and_denormalize"
@@ -25,9 +30,9 @@ type wiring struct{ reads, looksUp, writes, capillaries bool }
 
 var wirings = map[string]wiring{
 	typeFileTable: {capillaries: true, writes: true},
-	typeTable:     {capillaries: true, reads: true, writes: true},
+	DefaultKind:   {capillaries: true, reads: true, writes: true},
 	typeDistinct:  {capillaries: true, reads: true, writes: true},
-	typeCustom:    {capillaries: true, reads: true, writes: true},
+	CustomType:    {capillaries: true, reads: true, writes: true},
 	typeLookup:    {capillaries: true, reads: true, looksUp: true, writes: true},
 	typeTableFile: {capillaries: true, reads: true},
 	typeTag:       {reads: true, writes: true},
@@ -129,6 +134,7 @@ func (n *Node) wireLookup(reporter *Reporter) {
 	switch given := n.Settings.Member("l"); {
 	case lookup.Table.Value != "" && lookup.Index.Value != "":
 		reporter.Errorf(lookup.Table.Span, `give either "table" or "index_name"`)
+		fallthrough
 	case lookup.Table.Value != "":
 		n.Inputs = append(n.Inputs, Input{Table: lookup.Table.Value, On: lookedUpKey(lookup.On), Span: lookup.Table.Span})
 		return

@@ -63,7 +63,7 @@ type translation struct {
 }
 
 func (s *scope) translate(reporter *script.Reporter, position int, settings fieldSettings) *formula {
-	f := &formula{Field: s.calculated.Schema[position], position: position, text: settings.Expression, whole: settings.Columns}
+	f := &formula{Field: s.calculated.Schema[position], position: position, text: settings.Expression.AsExpression(), whole: settings.Columns}
 	if f.text.Value == "" {
 		return f
 	}
