@@ -1,5 +1,7 @@
 package node
 
+import "strings"
+
 // CheckAction says what follows when a check does not pass.
 type CheckAction string
 
@@ -23,6 +25,14 @@ type CheckResult struct {
 	// FailingRows counts the rows at fault, and Side names the side table that keeps them.
 	FailingRows int64  `json:"failing_rows,omitempty"`
 	Side        string `json:"side,omitempty"`
+	// Of and Value are the expression and the figure of a check on change, for the next run to compare with.
+	Of    string `json:"of,omitempty"`
+	Value string `json:"value,omitempty"`
+}
+
+// unworkable fails a check whose figures have no result, as in a division by zero.
+func (r *CheckResult) unworkable(err error) {
+	r.Passed, r.Message = false, strings.TrimPrefix(r.Message+"; it cannot be worked out: "+err.Error(), "; ")
 }
 
 // Unpassed returns the checks with that action that did not pass.

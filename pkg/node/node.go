@@ -100,4 +100,7 @@ type Output struct {
 	Checks []CheckResult           `json:"checks,omitempty"`
 	Files  []File                  `json:"files,omitempty"`
 	Counts Counts                  `json:"counts"`
+	// Skipped means that the node's condition was not true, for SkipReason. It then has no tables or files.
+	Skipped    bool   `json:"skipped,omitempty"`
+	SkipReason string `json:"skip_reason,omitempty"`
 }

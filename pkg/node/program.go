@@ -45,6 +45,8 @@ type Compiled struct {
 
 	indexes map[string]Index
 	node    Node
+	when    *when
+	checks  *checks
 }
 
 // Options is what compiling needs beside the script.
@@ -91,6 +93,7 @@ func (p *Program) compile(node *script.Node, options Options, reporter *script.R
 	builder.DependOn(semanticsVersion, kind.Name, node.Short, node.When.Value, string(node.Settings.Without("r", "urls").Canonical()))
 	compiled.node = kind.build(builder)
 	compiled.Digest = hex.EncodeToString(builder.digest.Sum(nil))
+	builder.compileGuards()
 	return compiled
 }
 
@@ -101,7 +104,7 @@ func (p *Program) Node(name string) *Compiled { return p.nodes[name] }
 // An error fails the node, unless it wraps an outage.
 func (c *Compiled) Plan(ctx context.Context, planner Planner) (next *Stage, output *Output, err error) {
 	defer recoverInto(&err)
-	output, err = c.node.Plan(ctx, &planner)
+	output, err = c.planGuarded(ctx, &planner)
 	if errors.Is(err, errPending) {
 		return planner.next, nil, nil
 	}
@@ -111,6 +114,9 @@ func (c *Compiled) Plan(ctx context.Context, planner Planner) (next *Stage, outp
 // Execute does one batch of one of the node's stages.
 func (c *Compiled) Execute(ctx context.Context, attempt *Attempt) (err error) {
 	defer recoverInto(&err)
+	if isCheck, err := c.executeCheck(ctx, attempt); isCheck {
+		return err
+	}
 	switch attempt.Stage.Name {
 	case shuffleStage:
 		err = executeShuffle(ctx, attempt)

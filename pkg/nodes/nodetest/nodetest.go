@@ -27,6 +27,8 @@ type Case struct {
 	Files map[string]string
 	// Sizing is the default one if zero.
 	Sizing table.Sizing
+	// Previous holds, by node, the outputs of the last good run, if there was one.
+	Previous map[string]*node.Output
 }
 
 // Outcome is what a script made.
@@ -70,16 +72,16 @@ func (c Case) Run(ctx context.Context) (*Outcome, error) {
 	}
 	o.Warnings = diagnostics
 	for _, each := range program.Script.Nodes {
-		if err := o.runNode(ctx, program.Node(each.Name)); err != nil {
+		if err := o.runNode(ctx, program.Node(each.Name), c.Previous[each.Name]); err != nil {
 			return o, fmt.Errorf("node %q: %w", each.Name, err)
 		}
 	}
 	return o, nil
 }
 
-func (o *Outcome) runNode(ctx context.Context, compiled *node.Compiled) error {
+func (o *Outcome) runNode(ctx context.Context, compiled *node.Compiled, previous *node.Output) error {
 	planner := node.Planner{Sizing: o.storage.Sizing, Files: o.files, RunNumber: 1}
-	planner.Previous = func() (*node.Output, int, error) { return nil, 0, nil }
+	planner.Previous = func() (*node.Output, int, error) { return previous, 1, nil }
 	for _, input := range compiled.Inputs {
 		planner.Inputs = append(planner.Inputs, o.Outputs[input.Node.Name].TableOf(input.Side))
 	}
