@@ -5,38 +5,53 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"time"
 
+	"github.com/runnel-etl/runnel/pkg/expression"
+	"github.com/runnel-etl/runnel/pkg/inspect"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/spf13/cobra"
 )
 
+const alignedFormat = "table"
+
+var showFormats = []string{alignedFormat, string(inspect.CSV), string(inspect.NDJSON), string(inspect.Spreadsheet)}
+
+type showFlags struct {
+	run           int
+	offset, limit int64
+	format        string
+	query         inspect.Query
+}
+
 func (a *app) showCommand() *cobra.Command {
-	var number int
-	var limit int64
-	var format string
-	formats := slices.Sorted(maps.Keys(rowFormats))
+	var f showFlags
 	command := &cobra.Command{
-		Use:     "show TABLE",
-		Short:   "Print a table's rows",
-		Example: "  runnel show orders --limit 0 --format csv > orders.csv",
-		Args:    cobra.ExactArgs(1),
+		Use:   "show TABLE",
+		Short: "Print a table's rows",
+		Example: "  runnel show orders --limit 0 --format csv > orders.csv\n" +
+			"  runnel show orders --where 'r.total > 100' --columns id,total",
+		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			if rowFormats[format] == nil || limit < 0 {
-				return usagef("the format must be one of %v, and the limit at least 0", formats)
+			if !slices.Contains(showFormats, f.format) || f.limit < 0 || f.offset < 0 {
+				return usagef("the format must be one of %v, and the limit and offset at least 0", showFormats)
 			}
-			found, err := a.findTable(command.Context(), args[0], number)
+			found, err := a.findTable(command.Context(), args[0], f.run)
 			if err != nil {
 				return err
 			}
-			return a.show(command.Context(), found, limit, format)
+			return asUsage(a.show(command.Context(), sourceOf(found), &f))
 		},
 	}
-	command.Flags().IntVar(&number, "run", 0, "the run whose copy to print; by default the newest that has one")
-	command.Flags().Int64Var(&limit, "limit", 20, "the most rows to print; 0 prints all")
-	command.Flags().StringVar(&format, "format", "table", "table, csv or ndjson")
-	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	flags := command.Flags()
+	flags.IntVar(&f.run, "run", 0, "the run whose copy to print; by default the newest that has one")
+	flags.Int64Var(&f.limit, "limit", 20, "the most rows to print; 0 prints all")
+	flags.Int64Var(&f.offset, "offset", 0, "how many rows to leave out first")
+	flags.StringVar(&f.query.Where, "where", "", "a condition on the row r, as in 'r.total > 100'")
+	flags.StringSliceVar(&f.query.Columns, "columns", nil, "the columns to print; by default all")
+	flags.StringVar(&f.format, "format", alignedFormat, "table, csv, ndjson, or spreadsheet: CSV in which text stays text")
+	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(showFormats, cobra.ShellCompDirectiveNoFileComp))
 	return command
 }
 
@@ -61,21 +76,38 @@ func (a *app) findTable(ctx context.Context, name string, number int) (*run.Stor
 	return nil, cmp.Or(firstMiss, a.errNoRuns())
 }
 
-func (a *app) show(ctx context.Context, found *run.StoredTable, limit int64, format string) error {
-	schema, total := found.Table.Schema, found.Table.Rows()
-	shown := min(cmp.Or(limit, total), total)
-	printer, err := newRowPrinter(a.stdout, schema, format)
+func sourceOf(found *run.StoredTable) inspect.Source {
+	return inspect.Source{Table: found.Table, Storage: found.Storage}
+}
+
+// asUsage makes a request that package inspect refused a usage error.
+func asUsage(err error) error {
+	if errors.Is(err, inspect.ErrInvalid) {
+		return usageError{err}
+	}
+	return err
+}
+
+func (a *app) show(ctx context.Context, source inspect.Source, f *showFlags) error {
+	f.query.Functions, f.query.Now = expression.Builtin().With(a.extensions.Functions...), time.Now().UTC()
+	selection, err := source.Select(f.query)
 	if err != nil {
 		return err
 	}
-	if err := found.Storage.Scan(ctx, schema, schema.All(), found.Table.Chunks().Head(shown), printer.print); err != nil {
-		return err
+	var shown int64
+	if f.format == alignedFormat {
+		shown, err = printAligned(ctx, a.stdout, selection, f.offset, f.limit)
+	} else {
+		shown, err = selection.Write(ctx, a.stdout, inspect.Format(f.format), f.offset, f.limit)
 	}
-	if err := printer.end(); err != nil {
-		return err
-	}
-	if shown < total {
+	switch total := selection.Total(); {
+	case err != nil || f.limit == 0 || shown < f.limit || f.offset+shown == total:
+	case f.query.Where != "":
+		fmt.Fprintln(a.stderr, "More rows may match; --limit 0 prints all.")
+	case f.offset > 0:
+		fmt.Fprintf(a.stderr, "These are rows %s to %s of %s.\n", count(f.offset+1), count(f.offset+shown), count(total))
+	default:
 		fmt.Fprintf(a.stderr, "These are the first %s of %s rows; --limit 0 prints all.\n", count(shown), count(total))
 	}
-	return nil
+	return err
 }

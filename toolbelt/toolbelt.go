@@ -80,6 +80,9 @@ func (a *app) rootCommand() *cobra.Command {
 		a.runCommand(), a.startCommand(), a.stopCommand(), a.resumeCommand(), a.statusCommand(), a.historyCommand(),
 		a.validateCommand(), a.graphCommand(), a.showCommand(), a.dropCommand(), a.daemonCommand(), a.versionCommand(),
 	)
+	root.AddCommand(a.profileCommand(), a.diffCommand())
+	root.AddCommand(a.testCommand(), a.schemaCommand())
+	root.AddCommand(a.auditCommand())
 	root.AddCommand(a.capillariesCommands()...)
 	return root
 }
