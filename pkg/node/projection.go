@@ -18,6 +18,9 @@ type Projection struct {
 	// Fields is nil where the node computes a field itself, as with an aggregate.
 	Fields []*expression.Expression
 	Having *expression.Expression
+
+	// judgedAsStored lists the fields that Having sees rounded to their type.
+	judgedAsStored []int
 }
 
 // AddField compiles one more field. Without a type, it has that of its expression.
@@ -51,6 +54,10 @@ func (p *Projection) fieldScope(b *Builder) expression.Scope {
 // SetHaving compiles the condition, once all fields are added.
 func (p *Projection) SetHaving(b *Builder, having script.Text) {
 	p.Having = b.Condition(having, b.Scope(p.written()))
+	// Short-form arithmetic keeps every digit, and a row must not pass on digits that the table will not show.
+	if p.Having != nil && b.Node.Short {
+		p.judgedAsStored = p.Having.Uses(0)
+	}
 }
 
 func (p *Projection) written() expression.Input {
@@ -74,6 +81,7 @@ type Projector struct {
 	fields     []*expression.Evaluator
 	having     *expression.Evaluator
 	computed   column.Batch
+	judged     column.Batch
 	kept       column.Batch
 	stored     column.Batch
 	narrowed   []column.Vector
@@ -125,8 +133,14 @@ func (p *Projector) Filter(computed *column.Batch) (kept *column.Batch, rows []i
 	if p.having == nil {
 		return computed, nil, nil
 	}
-	if rows, err = p.having.Select(computed.Rows, computed); err != nil {
-		return nil, nil, Explain(err, "having", p.projection.Having, []expression.Input{p.projection.written()}, computed)
+	p.judged.Rows, p.judged.Columns = computed.Rows, append(p.judged.Columns[:0], computed.Columns...)
+	for _, field := range p.projection.judgedAsStored {
+		if p.judged.Columns[field], err = p.NarrowField(field, computed); err != nil {
+			return nil, nil, err
+		}
+	}
+	if rows, err = p.having.Select(computed.Rows, &p.judged); err != nil {
+		return nil, nil, Explain(err, "having", p.projection.Having, []expression.Input{p.projection.written()}, &p.judged)
 	}
 	if len(rows) == computed.Rows {
 		return computed, nil, nil
