@@ -1,0 +1,117 @@
+// Package scripttest runs a script on the small cases kept beside it, and says
+// how the results differ from those expected.
+//
+// A case runs on the real engine, with every gate approved. Its store, queue and
+// files are in memory, so it reads no real input and writes no real output.
+package scripttest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/runnel-etl/runnel/daemon"
+	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/pkg/node"
+	queues "github.com/runnel-etl/runnel/pkg/queue/memory"
+	"github.com/runnel-etl/runnel/pkg/run"
+	"github.com/runnel-etl/runnel/pkg/script"
+	stores "github.com/runnel-etl/runnel/pkg/store/memory"
+)
+
+// Runner runs cases of one script.
+type Runner struct {
+	Registry *node.Registry
+	// Source has an absolute Directory, where a case's files appear to be. Its parameters yield to a case's.
+	Source *script.Source
+	// Fetch, if set, reads code or criteria that the script refers to and the case lacks.
+	Fetch func(url string) ([]byte, error)
+}
+
+// keyspace is that of every case, each of which has a store of its own.
+const keyspace = "test"
+
+// Run returns how a case's results differ from those it expects. Its error is
+// script.Diagnostics for a script with mistakes, unless the case expects that.
+func (r Runner) Run(ctx context.Context, c *Case) ([]Difference, error) {
+	files := location.NewInMemory()
+	for name, content := range c.Inputs {
+		files.Put(r.path(name), []byte(content))
+	}
+	engine := run.New(run.Options{Store: stores.New(), Queue: queues.New(), Files: files, Registry: r.Registry, Log: zerolog.Nop()})
+	source, failure := r.prepare(ctx, c, files)
+	if failure == nil {
+		failure = runThroughGates(ctx, engine, source)
+	}
+	if _, invalid := errors.AsType[script.Diagnostics](failure); ctx.Err() != nil || invalid && c.Failure == "" {
+		return nil, failure
+	}
+	differences := compareFailure(c.Failure, failure)
+	if len(differences) > 0 {
+		return differences, nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Tables)) {
+		differences = append(differences, compareTable(ctx, engine, name, c.Tables[name])...)
+	}
+	written := files.Contents()
+	for _, name := range slices.Sorted(maps.Keys(c.Files)) {
+		content, found := written[filepath.ToSlash(r.path(name))]
+		differences = append(differences, compareFile(name, c.Files[name], string(content), found)...)
+	}
+	return differences, nil
+}
+
+func (r Runner) path(name string) string { return filepath.Join(r.Source.Directory, name) }
+
+// prepare returns the script with the case's parameters, having put what it refers to among the files.
+func (r Runner) prepare(ctx context.Context, c *Case, files *location.Files) (*script.Source, error) {
+	source := *r.Source
+	source.Parameters, source.Attachments = map[string]any{}, nil
+	maps.Copy(source.Parameters, r.Source.Parameters)
+	maps.Copy(source.Parameters, c.Parameters)
+	_, diagnostics := node.Compile(&source, node.Options{Registry: r.Registry, Now: time.Now(), Fetch: func(url string) ([]byte, error) {
+		content, err := files.ReadAll(ctx, url, maxFileBytes)
+		if r.Fetch != nil && (errors.Is(err, fs.ErrNotExist) || !location.IsLocal(url)) {
+			return r.Fetch(url)
+		}
+		return content, err
+	}})
+	return &source, diagnostics.Err()
+}
+
+// runThroughGates runs the script, and then from each gate that it reaches.
+func runThroughGates(ctx context.Context, engine *run.Engine, source *script.Source) error {
+	working, stop := context.WithCancelCause(ctx)
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	defer stop(nil)
+	workers.Go(func() { stop(daemon.Run(working, engine, daemon.Options{Abort: working, Log: zerolog.Nop()})) })
+
+	request := run.Request{Keyspace: keyspace, Source: source, User: "starter"}
+	for passed := 0; ; passed++ {
+		started, _, err := engine.Start(working, request)
+		if err != nil {
+			return err
+		}
+		status, err := engine.Wait(working, started.Ref)
+		switch {
+		case err != nil:
+			return cmp.Or(context.Cause(working), err)
+		case status.State != run.Waiting:
+			return status.Err()
+		case slices.Equal(status.Gates, request.Start):
+			return fmt.Errorf("the run still waits at %v after approval", status.Gates)
+		}
+		// Each gate has a reviewer of its own, since one may refuse whoever started the run.
+		request.Start, request.User = status.Gates, fmt.Sprintf("reviewer %d", passed+1)
+	}
+}
