@@ -165,7 +165,7 @@ func (b *Builder) lookedUpKey(schema column.Schema) column.Key {
 	if err != nil || len(key) == 0 { // The lookup reports what is wrong with its key.
 		return nil
 	}
-	return key.Unordered()
+	return key.Unordered().ForJoin()
 }
 
 // Finish returns the node's output, given the stage that wrote its table. It

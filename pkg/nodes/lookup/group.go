@@ -2,6 +2,7 @@ package lookup
 
 import (
 	"context"
+	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/node"
@@ -40,7 +41,7 @@ func (j *join) aggregate(ctx context.Context) error {
 func (j *join) newGroups(lefts *index) *groups {
 	g := &groups{
 		join: j, lefts: lefts, byKey: len(j.sides[left].aggregated) == 0 && (j.filter == nil || len(j.filter.Uses(left)) == 0),
-		firsts: column.NewBatch(j.sides[right].Schema, j.sides[right].fields),
+		firsts: column.NewBatch(j.sides[right].Schema, j.sides[right].stored(j.sides[right].fields)),
 	}
 	count := lefts.rows.Rows
 	if g.byKey {
@@ -52,7 +53,7 @@ func (j *join) newGroups(lefts *index) *groups {
 	}
 	g.totals = j.writer.NewGroups(count)
 	for input, s := range j.sides {
-		g.arguments[input] = column.NewBatch(s.Schema, s.aggregated)
+		g.arguments[input] = column.NewBatch(s.visible, s.aggregated)
 	}
 	return g
 }
@@ -79,13 +80,11 @@ func (g *groups) add(rights *column.Batch, keys []int32) error {
 func (g *groups) addPairs(rights *column.Batch) error {
 	g.noteFirsts(rights)
 	arguments := [2]*column.Batch{g.arguments[left], rights}
-	arguments[left].Reset()
-	arguments[left].AppendRows(g.lefts.rows, g.pairs[left])
-	// When every right row has one group, the rows can be used where they are.
-	if !g.byKey || len(g.pairs[right]) != rights.Rows {
+	g.sides[left].gatherVisible(arguments[left], g.lefts.rows, g.pairs[left])
+	// When every right row has one group, the rows can be used where they are, unless l.matched is read.
+	if !g.byKey || len(g.pairs[right]) != rights.Rows || slices.Contains(g.sides[right].aggregated, len(rights.Columns)) {
 		arguments[right] = g.arguments[right]
-		arguments[right].Reset()
-		arguments[right].AppendRows(rights, g.pairs[right])
+		g.sides[right].gatherVisible(arguments[right], rights, g.pairs[right])
 	}
 	return g.totals.Add(g.pairs[left], arguments[:]...)
 }

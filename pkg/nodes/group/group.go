@@ -1,0 +1,183 @@
+// Package group holds the node kind that aggregates the rows of each key.
+//
+// The first stage turns each batch into partial results, laid out by key, and
+// the second merges them, a range of keys at a time and in batch order. An
+// aggregate that has no partial form, such as a median, has the first stage pass
+// on the rows themselves, and the second hold the values of its range.
+//
+// Nulls form a group. A small table's groups come in order of first appearance.
+package group
+
+import (
+	"context"
+	"slices"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/expression"
+	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/script"
+	"github.com/runnel-etl/runnel/pkg/table"
+)
+
+// Kind is the node kind that groups rows.
+var Kind = node.Define("group_by", "Writes a row for each key, with aggregates over its rows.", build)
+
+const (
+	gatherStage = "group"
+	mergeStage  = "merge groups"
+)
+
+// rowsInput is the position of r among the inputs of the table's fields. p follows it.
+const rowsInput = 0
+
+type settings struct {
+	Keys *script.Value `key:"group_by" required:"true" doc:"The key: a list of fields, in which {NAME: EXPRESSION} computes one. An empty list gives one row."`
+}
+
+type groupBy struct {
+	// keys computes the key's fields, which the table's fields see as p.
+	keys   node.Projection
+	key    column.Key
+	writer *node.TableWriter
+	// between is what the first stage writes: the keys, and then either each
+	// aggregate's partial result or, if one has none, the columns that they read.
+	between   column.Schema
+	mergeable bool
+	// aggregated lists the input columns that aggregates read, and partialWidths the columns of each partial result.
+	aggregated, partialWidths []int
+}
+
+func build(builder *node.Builder, settings *node.ProcessorSettings[settings]) node.Node {
+	input := builder.Input(0, "r")
+	n := &groupBy{keys: node.Projection{Inputs: []expression.Input{input}, Schema: column.Schema{}}}
+	if given := settings.Processor.Keys; given != nil {
+		n.addKeys(builder, given)
+	}
+	keys := expression.Input{Alias: "p", Schema: n.keys.Schema}
+	if builder.Failed() || input.Schema == nil {
+		keys.Schema = nil
+	}
+	settings.Writer.Imply(node.PassThrough(keys), []node.ImpliedField{})
+	n.writer = builder.GroupWriter(&settings.Writer, input, keys)
+	if builder.Failed() || input.Schema == nil || slices.ContainsFunc(input.Schema, func(field column.Field) bool { return !field.Type.Valid() }) {
+		return n
+	}
+	n.refuseUngrouped(builder, settings.Writer.Fields)
+	n.setBetween()
+	return n
+}
+
+// addKeys reads a name, a mapping from names to expressions, or a list of either.
+func (n *groupBy) addKeys(builder *node.Builder, given *script.Value) {
+	switch input := n.keys.Inputs[0].Schema; given.Kind {
+	case script.List:
+		for _, item := range given.Items {
+			n.addKeys(builder, item)
+		}
+	case script.Object:
+		var computed script.Map[node.FieldSettings]
+		script.Decode(given, &computed, builder.Reporter)
+		for _, entry := range computed {
+			n.addKey(builder, entry.Name, entry.Value, column.Component{})
+		}
+	default:
+		var item script.Text
+		if script.Decode(given, &item, builder.Reporter); !item.Present() {
+			return
+		}
+		for _, component := range builder.KeyList([]script.Text{item}, input).Unordered() {
+			name := input[component.Column].Name
+			source := script.Text{Value: "r." + name, Span: builder.Node.Span}
+			n.addKey(builder, script.Text{Value: name, Span: item.Span}, node.FieldSettings{Expression: source}, component)
+		}
+	}
+}
+
+func (n *groupBy) addKey(builder *node.Builder, name script.Text, field node.FieldSettings, rules column.Component) {
+	if n.keys.Schema.Index(name.Value) >= 0 {
+		builder.Errorf(name.Span, "the key has %q twice", name.Value)
+	}
+	rules.Column = len(n.keys.Schema)
+	n.keys.AddField(builder, name.Value, field.Expression, field.Type)
+	rules.Type = n.keys.Schema[rules.Column].Type
+	n.key = append(n.key, rules)
+}
+
+// keyHolding returns the key's field that is just this column of the input, or -1.
+func (n *groupBy) keyHolding(position int) int {
+	for i, field := range n.keys.Fields {
+		if _, own, bare := field.Column(); bare && own == position && n.keys.Schema[i].Type == field.Type() {
+			return i
+		}
+	}
+	return -1
+}
+
+// refuseUngrouped reports the fields whose value would depend on which row of a group was asked.
+func (n *groupBy) refuseUngrouped(builder *node.Builder, listed script.Map[node.FieldSettings]) {
+	for field, written := range n.writer.Schema {
+		at := builder.Node.Span
+		if place := slices.Index(listed.Names(), written.Name); place >= 0 {
+			at = listed[place].Value.Expression.Span
+		}
+		for _, position := range n.writer.FieldUses(field, rowsInput) {
+			if name := n.keys.Inputs[0].Schema[position].Name; n.keyHolding(position) < 0 {
+				builder.Errorf(at, "field %q reads r.%s, which is not in the key, outside an aggregate", written.Name, name).
+					Hint = "add it to group_by, or take one value, as in first(r." + name + "). A computed key is p.NAME"
+			}
+		}
+	}
+}
+
+func (n *groupBy) setBetween() {
+	n.between, n.aggregated = slices.Clone(n.keys.Schema), n.writer.AggregateUses(rowsInput)
+	aggregates := n.writer.Aggregates()
+	if n.mergeable = !slices.ContainsFunc(aggregates, func(a *expression.Aggregate) bool { return !a.Mergeable() }); n.mergeable {
+		for _, aggregate := range aggregates {
+			partial := aggregate.PartialSchema()
+			n.between, n.partialWidths = append(n.between, partial...), append(n.partialWidths, len(partial))
+		}
+		return
+	}
+	for _, position := range n.aggregated {
+		n.between = append(n.between, n.keys.Inputs[0].Schema[position])
+	}
+}
+
+func (n *groupBy) Plan(_ context.Context, planner *node.Planner) (*node.Output, error) {
+	gathered, err := planner.RunStage(&node.Stage{Name: gatherStage, Batches: planner.RowWiseBatches(1), Rows: new(planner.Inputs[0].Rows())})
+	if err != nil {
+		return nil, err
+	}
+	between := gathered.Table(n.between, table.Layout{HashedBy: n.key})
+	batches, err := planner.KeyRanges(node.NewKeyed(between, n.key, n.between.All()...))
+	if err != nil {
+		return nil, err
+	}
+	merged, err := planner.RunStage(&node.Stage{Name: mergeStage, Batches: batches, Rows: new(between.Rows()), Auxiliary: true})
+	if err != nil {
+		return nil, err
+	}
+	output, err := n.writer.Finish(planner, merged)
+	if err != nil {
+		return nil, err
+	}
+	output.Counts = gathered.Counts().Then(output.Counts)
+	return output, nil
+}
+
+func (n *groupBy) Execute(ctx context.Context, attempt *node.Attempt) error {
+	if attempt.Stage.Name == gatherStage {
+		return n.gather(ctx, attempt)
+	}
+	return n.merge(ctx, attempt)
+}
+
+// partialsOf returns, for each aggregate, the columns of a batch of between that hold its partial result.
+func (n *groupBy) partialsOf(between *column.Batch) (partials [][]*column.Vector) {
+	rest := between.Columns[len(n.key):]
+	for _, width := range n.partialWidths {
+		partials, rest = append(partials, rest[:width]), rest[width:]
+	}
+	return partials
+}
