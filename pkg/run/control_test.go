@@ -115,7 +115,7 @@ func TestDropDeletesAllAndNoOldMessageHitsTheNextLife(t *testing.T) {
 		require.NoError(w, w.Drop(w.ctx, "TEST", run.Actor{}))
 		<-first.done
 		for _, key := range watched.keys() {
-			assert.Regexp(w, `^(drop|turn)/`, key)
+			assert.Regexp(w, `^(drop|turn|audit)/`, key)
 		}
 		assert.Equal(w, []string{"/out/a.csv"}, w.outputNames())
 		_, err := w.Status(w.ctx, busy)

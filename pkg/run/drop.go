@@ -26,7 +26,7 @@ func (e *Engine) Drop(ctx context.Context, keyspace string, by Actor) error {
 			continue
 		}
 		// This one decision stops every run of the keyspace, and proves its records dead. It is kept.
-		if _, _, err := e.decide(ctx, life.drops().key(life.Life), Event{Kind: EventStop, At: now(), Actor: by}); err != nil {
+		if err := e.decideDrop(ctx, life, by); err != nil {
 			return err
 		}
 		e.announceChange()
@@ -37,9 +37,22 @@ func (e *Engine) Drop(ctx context.Context, keyspace string, by Actor) error {
 	return nil
 }
 
+// decideDrop audits the drop that stands, which an earlier caller may have died before doing.
+func (e *Engine) decideDrop(ctx context.Context, k keyspace, by Actor) error {
+	winner, _, err := e.decide(ctx, k.drops().key(k.Life), Event{Kind: EventStop, At: now(), Actor: by})
+	if err != nil {
+		return err
+	}
+	var drop Event
+	if err := e.loadBody(ctx, winner, &drop); err != nil {
+		return err
+	}
+	return e.Audit(ctx, AuditEntry{At: drop.At, Action: "drop", Actor: drop.Actor, Keyspace: k.Name})
+}
+
 func (e *Engine) eraseKeyspace(ctx context.Context, k keyspace) error {
 	err := e.eachRun(ctx, k, 0, func(id string, number int) (bool, error) {
-		err := e.eraseRun(ctx, id)
+		err := e.eraseRun(ctx, id, number)
 		if err == nil {
 			err = e.store.DeleteDecision(ctx, k.numbers().key(number))
 		}
@@ -52,7 +65,7 @@ func (e *Engine) eraseKeyspace(ctx context.Context, k keyspace) error {
 	entries, err := e.activeRuns(ctx, "")
 	for _, entry := range entries {
 		if entry.Keyspace == k {
-			err = errors.Join(err, e.eraseRun(ctx, entry.RunID))
+			err = errors.Join(err, e.eraseRun(ctx, entry.RunID, 0))
 		}
 	}
 	if err != nil {
@@ -62,11 +75,11 @@ func (e *Engine) eraseKeyspace(ctx context.Context, k keyspace) error {
 }
 
 // eraseRun deletes each record only after those that it leads to.
-func (e *Engine) eraseRun(ctx context.Context, id string) error {
+func (e *Engine) eraseRun(ctx context.Context, id string, number int) error {
 	e.views.Remove(id)
 	h, defined, err := e.loadDefinition(ctx, id)
 	if err == nil {
-		err = e.newView(h, 0, defined).erase(ctx)
+		err = e.newView(h, number, defined).erase(ctx)
 	}
 	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, errPagesLost) {
 		return err
@@ -80,6 +93,11 @@ func (e *Engine) eraseRun(ctx context.Context, id string) error {
 func (v *view) erase(ctx context.Context) error {
 	if err := errors.Join(v.log.refresh(ctx), v.refreshNodes(ctx)); err != nil {
 		return err
+	}
+	if v.number > 0 {
+		if err := v.completeAudit(ctx); err != nil {
+			return err
+		}
 	}
 	// A node that has begun to move its files is left to finish.
 	if !v.publishing() {

@@ -20,6 +20,8 @@ const (
 	EventPublish EventKind = "publish"
 	// EventPin says that another run reads this one's chunks.
 	EventPin EventKind = "pin"
+	// EventUnpin says that the run which pinned this one no longer needs it.
+	EventUnpin EventKind = "unpin"
 )
 
 // Actor is who asked for something, and why.
@@ -105,6 +107,7 @@ func (v *view) record(ctx context.Context, propose func(events) (*Event, error))
 			return err
 		}
 		if v.engine.announceChange(); won {
+			v.audit(ctx, event)
 			return nil
 		}
 		if err := v.refreshLog(ctx); err != nil {

@@ -91,7 +91,7 @@ func (v *view) settle(ctx context.Context) error {
 }
 
 func (v *view) windUp(ctx context.Context, log events) error {
-	if err := v.sweep(ctx, log); err != nil {
+	if err := errors.Join(v.sweep(ctx, log), v.completeAudit(ctx)); err != nil {
 		return err
 	}
 	if err := v.record(ctx, v.proposeEnd); err != nil {

@@ -226,7 +226,9 @@ func (e *Engine) create(ctx context.Context, keyspace string, h *header, defined
 	if err != nil {
 		return nil, err
 	}
-	return e.newView(h, number, defined), nil
+	v := e.newView(h, number, defined)
+	v.audit(ctx, h.startEvent())
+	return v, nil
 }
 
 func (e *Engine) readDefinition(ctx context.Context, id string) (record[header], error) {
