@@ -52,7 +52,7 @@ func (a *app) diffCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.IntVar(&to, "to", 0, "the later run; by default the newest that has the table")
 	flags.IntVar(&from, "from", 0, "the earlier run; by default the one before that has the table")
-	flags.StringVar(&options.Key, "key", "", "the columns that identify a row; by default the table's index, or else the whole row")
+	flags.StringVar(&options.Key, "key", "", "the columns that identify a row; by default the table's unique key or index, or else the whole row")
 	flags.IntVar(&options.Sample, "limit", 10, "the most added, removed and changed rows to print, of each")
 	flags.BoolVar(&options.SkipTotals, "no-totals", false, "leave out the sums, and so read only the chunks that differ")
 	declareJSON(command, &asJSON)

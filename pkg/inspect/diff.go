@@ -13,7 +13,7 @@ const MaxSample = 1000
 // DiffOptions says how to compare.
 type DiffOptions struct {
 	// Key lists the columns that identify a row, as an index does. By default it is
-	// the table's unique index or the key it is laid out by, if it has one.
+	// the table's unique key or the key it is laid out by, if it has one.
 	Key string
 	// Sample is how many added, removed and changed rows to return, of each.
 	Sample int

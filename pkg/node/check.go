@@ -46,6 +46,8 @@ type judging struct {
 	findings findings
 	// kept holds the failing rows so far.
 	kept *table.Table
+	// unique is the first key that a check has found to be unique.
+	unique column.Key
 }
 
 // plan runs the node's stages and its checks, in the order that suits it.
@@ -91,6 +93,10 @@ func (c *checks) judge(planner *Planner, output *Output) (*table.Table, error) {
 			return nil, err
 		}
 		output.Checks = append(output.Checks, result)
+	}
+	if own := output.Table; own != nil && own.Unique == nil {
+		keyed := *own // A kind may have passed on the manifest of its input.
+		keyed.Unique, output.Table = j.unique, &keyed
 	}
 	return j.kept, nil
 }

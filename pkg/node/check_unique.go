@@ -22,6 +22,9 @@ func (c *checks) uniqueCheck(b *Builder, components []script.Text) *check {
 			failing += batch.Failing[0]
 		}
 		if result.setFailing(failing, j.subject.Rows(), "share their key with another"); failing == 0 {
+			if j.unique == nil {
+				j.unique = keyed.Key
+			}
 			return nil
 		}
 		// Only a check that fails pays for moving whole rows.

@@ -22,7 +22,7 @@ type Table struct {
 	Schema column.Schema `json:"schema"`
 	Layout Layout        `json:"layout,omitzero"`
 	Parts  []Part        `json:"parts"`
-	// Unique is a key that no two rows share, if one is known.
+	// Unique is a key that no two rows share, nulls apart, if one is known.
 	Unique column.Key `json:"unique,omitempty"`
 }
 
@@ -39,7 +39,9 @@ type Layout struct {
 // Part is what one attempt wrote.
 type Part struct {
 	// Label names the part for people, by its source file where it has one.
-	Label  string `json:"label,omitempty"`
+	Label string `json:"label,omitempty"`
+	// Source is the URL of the file that all its rows came from, unless a shuffle has mixed them.
+	Source string `json:"source,omitempty"`
 	Chunks Chunks `json:"chunks,omitempty"`
 	// ColumnBytes is the size of each column in memory.
 	ColumnBytes []int64 `json:"column_bytes,omitempty"`
