@@ -138,10 +138,3 @@ func mapFloats(f func(float64) float64) kernel {
 		return nil
 	}
 }
-
-func mathFunctions() []Function {
-	return []Function{
-		define("math.Sqrt", "The square root; NaN for a negative number.", safe(mapFloats(math.Sqrt), kindFloat, asFloat)),
-		define("math.Round", "The nearest whole number, with halves away from zero.", safe(mapFloats(math.Round), kindFloat, asFloat)),
-	}
-}

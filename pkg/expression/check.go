@@ -32,6 +32,10 @@ func (t term) String() string {
 	return t.kind.String()
 }
 
+func allNullable(terms []term) bool {
+	return !slices.ContainsFunc(terms, func(t term) bool { return !t.nullable })
+}
+
 func anyNullable(terms []term) bool {
 	return slices.ContainsFunc(terms, func(t term) bool { return t.nullable })
 }

@@ -1,12 +1,10 @@
 package expression
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/suggest"
 )
 
 // site is one use of a function or an operator, with arguments that fit its signature.
@@ -19,11 +17,7 @@ type site struct {
 
 // call returns a node that applies a kernel to the site's arguments.
 func (s *site) call(k kernel) *call {
-	nodes := make([]node, len(s.arguments))
-	for i, argument := range s.arguments {
-		nodes[i] = argument.node
-	}
-	return &call{name: s.syntax.FullName(), source: s.syntax.in(s.checker.source), arguments: nodes, result: s.result, kernel: k}
+	return &call{name: s.syntax.FullName(), source: s.syntax.in(s.checker.source), arguments: nodesOf(s.arguments), result: s.result, kernel: k}
 }
 
 // safeCall is call for a kernel that never fails.
@@ -53,19 +47,26 @@ func (c *checker) checkCall(syntax *Syntax) term {
 	for i, argument := range syntax.Arguments {
 		arguments[i] = c.checkGuarded(argument, function.guards && i > 0)
 	}
-	kinds := kindsOf(arguments)
-	if !found || slices.Contains(kinds, 0) {
+	if !found || slices.Contains(kindsOf(arguments), 0) {
 		return term{}
 	}
+	return c.resolve(syntax, function, arguments)
+}
+
+// resolve builds a call from the first signature that its arguments fit.
+func (c *checker) resolve(syntax *Syntax, function Function, arguments []term) term {
+	kinds := kindsOf(arguments)
 	if function.compares && slices.Contains(kinds, kindNull) {
 		c.mistakes.add(syntax.Span, "write is_null(x) or !is_null(x)", "a comparison with null is never true")
 		return term{}
 	}
+	s, found := choose(function.signatures, kinds)
 	twins, exact := twinsOf(arguments)
-	if _, fits := choose(function.signatures, kindsOf(twins)); exact && fits && slices.Contains(kinds, kindDecimal) {
-		arguments, exact = twins, false
+	if exact && (slices.Contains(kinds, kindDecimal) || s.result == kindDecimal) {
+		if decimals, fits := choose(function.signatures, kindsOf(twins)); fits {
+			s, found, arguments, exact = decimals, true, twins, false
+		}
 	}
-	s, found := choose(function.signatures, kindsOf(arguments))
 	if !found {
 		c.wrongArguments(syntax, arguments, function)
 		return term{}
@@ -86,6 +87,14 @@ func choose(signatures []signature, kinds []kind) (signature, bool) {
 	return signature{}, false
 }
 
+func nodesOf(terms []term) []node {
+	nodes := make([]node, len(terms))
+	for i, t := range terms {
+		nodes[i] = t.node
+	}
+	return nodes
+}
+
 func kindsOf(terms []term) []kind {
 	kinds := make([]kind, len(terms))
 	for i, t := range terms {
@@ -104,17 +113,19 @@ func (c *checker) wrongArguments(syntax *Syntax, arguments []term, function Func
 	if syntax.Form == FormMembership {
 		types = slices.Compact(types)
 	}
-	c.mistakes.add(syntax.Span, syntax.Name+" takes "+function.Doc, "cannot apply %s to %s", syntax.Name, clip(strings.Join(types, " and ")))
+	hint := syntax.Name + " takes " + function.Doc
+	if kinds := kindsOf(arguments); (syntax.Name == "+" || syntax.Name == "-") && slices.ContainsFunc(kinds, kindDatetime.accepts) {
+		hint = "a date takes + or - whole days, and - another date; for the rest use time.Add and time.Diff"
+	}
+	c.mistakes.add(syntax.Span, hint, "cannot apply %s to %s", syntax.Name, clip(strings.Join(types, " and ")))
 }
 
 func (c *checker) find(syntax *Syntax) (Function, bool) {
 	name := syntax.FullName()
-	function, found := c.scope.Functions.byName[name]
 	if syntax.Form != FormCall {
-		function, found = operators[name], true
-	} else if t, err := column.ParseType(name); !found && err == nil && t.Kind == column.KindDecimal {
-		function, found = decimalConversion(t.Scale), true
+		return operators[name], true
 	}
+	function, found := c.scope.Functions.find(name)
 	if found {
 		return function, true
 	}
@@ -125,26 +136,9 @@ func (c *checker) find(syntax *Syntax) (Function, bool) {
 		}
 		c.mistakes.add(syntax.Span, hint, "the aggregate %s cannot be used here", name)
 	} else {
-		c.mistakes.add(syntax.Span, c.hintForFunction(name), "unknown function %q", clip(name))
+		c.mistakes.add(syntax.Span, c.scope.Functions.hint(name), "unknown function %q", clip(name))
 	}
 	return function, false
-}
-
-func (c *checker) hintForFunction(name string) string {
-	names := slices.Sorted(maps.Keys(c.scope.Functions.byName))
-	var endings []string
-	for _, candidate := range names {
-		if _, ending, _ := strings.Cut(candidate, "."); strings.EqualFold(ending, name) {
-			endings = append(endings, candidate)
-		}
-	}
-	if len(endings) > 0 {
-		return "write " + strings.Join(endings, " or ")
-	}
-	for _, aggregate := range aggregates {
-		names = append(names, aggregate.name, aggregate.name+conditionalSuffix)
-	}
-	return suggest.Hint(name, names)
 }
 
 // promote converts arguments, in place, to the kinds that a signature works on.

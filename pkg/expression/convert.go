@@ -15,6 +15,7 @@ import (
 
 var (
 	errNotAnInt      = errors.New("not a whole number in base 10")
+	errNotABool      = errors.New("not true, false, t, f, 1 or 0")
 	errNotANumber    = errors.New("not a number")
 	errFloatOverflow = errors.New("too large for a float")
 	errNotFinite     = errors.New("not a finite number")
@@ -27,20 +28,25 @@ func conversions() []Function {
 			safe(copyInts, kindInt, kindBool),
 			unchanged(kindInt, kindInt),
 			checked(floatsToInts, kindInt, kindFloat),
-			checked(decimalsToInts, kindInt, kindDecimal)),
+			checked(decimalsToInts, kindInt, kindDecimal)).
+			example("int(-2.7)", "-2"),
 		define("float", "The nearest float.",
 			rowByRow(func(in []operand, i int) (float64, error) { return parseFloat(in[0].view(i)) }, kindString),
 			safe(intsToFloats, kindFloat, kindBool),
-			unchanged(kindFloat, asFloat)),
-		decimalConversion(cents),
+			unchanged(kindFloat, asFloat)).
+			example("float('1e3')", "1000"),
+		decimalConversion(cents).example("decimal2('1.005')", "1.005").knownAs("decimal"),
+		define("bool", "Reads true, false, t, f, 1 or 0.", unchanged(kindBool, kindBool), rowByRow(parseBool, kindString)).
+			example("bool('t')", "true"),
 		define("string", "The value as Go's `%v` prints it. A decimal has no trailing zeros.",
-			checked(valuesToTexts, kindString, anyValue)),
+			checked(valuesToTexts, kindString, anyValue)).
+			example("string(decimal2(1.50))", `"1.5"`),
 	}
 }
 
 // decimalConversion returns decimal2, decimal4 and so on.
 func decimalConversion(scale uint8) Function {
-	return define(column.Decimal(scale).String(), "The exact value, not rounded. A float is read from its shortest text.",
+	return define(column.Decimal(scale).String(), "The exact value, not rounded. A float is read from its shortest text. `decimal0` to `decimal18` are alike.",
 		checked(textsToDecimals, kindDecimal, kindString).withScale(scale),
 		safe(intsToDecimals, kindDecimal, kindBool).withScale(scale),
 		checked(floatsToDecimals, kindDecimal, kindFloat).withScale(scale),
@@ -59,6 +65,14 @@ func copyDecimals(out *column.Vector, arguments []operand, count int) *failure {
 	out.Type.Scale = arguments[0].Type.Scale
 	out.AppendRange(arguments[0].Vector, 0, count)
 	return nil
+}
+
+func parseBool(in []operand, i int) (bool, error) {
+	value, err := strconv.ParseBool(in[0].view(i))
+	if err != nil {
+		return false, errNotABool
+	}
+	return value, nil
 }
 
 func parseInt(text string) (int64, error) {

@@ -1,6 +1,120 @@
 package expression
 
-import "github.com/runnel-etl/runnel/pkg/column"
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // Zones work on a host that has no database of them.
+
+	"github.com/runnel-etl/runnel/pkg/column"
+)
+
+var (
+	errNotADate     = errors.New("not a date such as 2024-12-31; for other layouts write date(time.Parse(…))")
+	errNotADatetime = errors.New("not a datetime such as 2024-12-31T23:59:00Z; for other layouts use time.Parse")
+	errNoSuchDay    = errors.New("there is no such day")
+)
+
+func dateFunctions() []Function {
+	return []Function{
+		define("date", "The day that a datetime shows in its own zone, or that text or a year, month and day name.",
+			unchanged(kindDate, kindDate),
+			rowByRow(dayOf, kindDatetime).giving(kindDate),
+			reading(time.DateOnly, errNotADate).giving(kindDate),
+			rowByRow(makeDay, kindInt, kindInt, kindInt).giving(kindDate)).
+			example("date(2024, 3, 1) - date('2024-02-01')", "29").knownAs("todate", "makedate"),
+		define("datetime", "A date's midnight in UTC, or the datetime that RFC 3339 text names.",
+			unchanged(kindDatetime, kindDatetime), reading(time.RFC3339, errNotADatetime)).
+			example("datetime(date('2024-03-01'))", "2024-03-01T00:00:00Z").knownAs("timestamp"),
+		define("time.In", "The same instant in a named zone, whose clock and calendar other functions then use.",
+			rowByRow(func(in []operand, i int) (time.Time, error) {
+				zone, err := findZone(in[1].view(i))
+				return in[0].Time(i).In(zone), err
+			}, kindDatetime, kindString).checkingZone(1)).
+			example("date(time.In(datetime('2024-06-30T22:30:00Z'), 'Europe/Berlin'))", "2024-07-01").knownAs("timezone", "attimezone"),
+		define("time.ParseInLocation", "As `time.Parse`, but without an offset the clock is that of a named zone.",
+			rowByRow(func(in []operand, i int) (time.Time, error) {
+				zone, err := findZone(in[2].view(i))
+				if err != nil {
+					return time.Time{}, err
+				}
+				return parseTimeIn(in[0].view(i), in[1].view(i), zone)
+			}, kindString, kindString, kindString).checkingZone(2)).
+			example("time.ParseInLocation('02.01.2006 15:04', '01.07.2024 12:00', 'Europe/Berlin')", "2024-07-01T12:00:00+02:00"),
+		define("time.FromUnixMilli", "The datetime so many milliseconds after 1970.", safe(copyInts, kindDatetime, kindInt)).
+			example("time.FromUnixMilli(1500)", "1970-01-01T00:00:01.5Z").knownAs("epochms", "totimestamp"),
+	}
+}
+
+func reading(layout string, mismatch error) signature {
+	return rowByRow(func(in []operand, i int) (time.Time, error) {
+		value, err := time.ParseInLocation(layout, in[0].view(i), time.UTC)
+		if err != nil {
+			return value, mismatch
+		}
+		return value, nil
+	}, kindString)
+}
+
+// farthest is the longest step, and the latest date, in milliseconds: about 30 million years.
+const farthest = 1e18
+
+func checkRange(t time.Time) error {
+	if magnitude(t.Unix()) > farthest/1000 {
+		return errTimeOutOfRange
+	}
+	return nil
+}
+
+func dayOf(in []operand, i int) (time.Time, error) {
+	t := in[0].Time(i)
+	return column.DateOf(t), checkRange(t)
+}
+
+func makeDay(in []operand, i int) (time.Time, error) {
+	year, month, day := in[0].Ints[i], in[1].Ints[i], in[2].Ints[i]
+	value := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)
+	if y, m, d := value.Date(); magnitude(year) > 1e8 || [3]int64{int64(y), int64(m), int64(d)} != [3]int64{year, month, day} {
+		return value, errNoSuchDay
+	}
+	return value, nil
+}
+
+// zones holds each *time.Location that has been loaded, by name.
+var zones sync.Map
+
+// findZone returns UTC beside an error. It refuses Local, localtime and the like, which differ from host to host.
+func findZone(name string) (*time.Location, error) {
+	if zone, found := zones.Load(name); found {
+		return zone.(*time.Location), nil
+	}
+	name = strings.Clone(name)
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "Local" || !zoneName.MatchString(name) {
+		return time.UTC, fmt.Errorf("unknown zone %q; name it as in Europe/Berlin or UTC", clip(name))
+	}
+	zones.Store(name, zone)
+	return zone, nil
+}
+
+var zoneName = regexp.MustCompile(`^[A-Z][\w+-]*(/[A-Z][\w+-]*)*$`)
+
+// checkingZone returns the signature, refusing at load a constant argument that names no zone.
+func (s signature) checkingZone(argument int) signature {
+	build := s.build
+	s.build = func(at *site) node {
+		if name, known := at.arguments[argument].constantText(); known {
+			if _, err := findZone(name); err != nil {
+				return at.refuse(argument, "", err)
+			}
+		}
+		return build(at)
+	}
+	return s
+}
 
 // shiftDates adds days, with a sign, to dates. The first two say which argument is which.
 func shiftDates(dates, days int, sign int64) kernel {
@@ -8,7 +122,7 @@ func shiftDates(dates, days int, sign int64) kernel {
 		for i := range ints(out, count) {
 			shift, shiftFits := multiply(arguments[days].Ints[i], sign*column.DayMilliseconds)
 			date, fits := add(arguments[dates].Ints[i], shift)
-			if out.Ints[i] = date; !fits || !shiftFits {
+			if out.Ints[i] = date; !fits || !shiftFits || magnitude(date) > farthest {
 				return failAt(i, errTimeOutOfRange)
 			}
 		}

@@ -59,10 +59,11 @@ func outcome(source string, scope Scope, batch *column.Batch) string {
 
 // In these files a line is an expression, and the indented lines after it are its outcome.
 func TestGoldenFiles(t *testing.T) {
-	for _, name := range []string{"values", "unrounded", "failures", "mistakes"} {
+	for _, name := range []string{"values", "unrounded", "failures", "mistakes", "short_form", "functions"} {
 		t.Run(name, func(t *testing.T) {
 			scope, batch := sample()
 			scope.RoundDecimals = name != "unrounded"
+			scope.ExactLiterals = name == "short_form" || name == "functions"
 			requireCurrent(t, "testdata/"+name+".txt", func(old string) (updated string) {
 				for line := range strings.Lines(old) {
 					switch {
@@ -80,9 +81,18 @@ func TestGoldenFiles(t *testing.T) {
 
 func TestReferenceIsCurrent(t *testing.T) {
 	const start, end = "<!-- functions -->\n", "<!-- /functions -->"
-	table := "| Function | Result |\n|---|---|\n"
+	table := "| Function | Result | Example |\n|---|---|---|\n"
+	scope, batch := sample()
 	for _, function := range Builtin().All() {
-		table += fmt.Sprintf("| `%s` | %s |\n", strings.Join(function.Signatures(), "`<br>`"), function.Doc)
+		_, value, _ := strings.Cut(outcome(function.Example, scope, batch), " ")
+		assert.Equal(t, function.Result, value, "%s: %s", function.Name, function.Example)
+		assert.Contains(t, function.Example, function.Name+"(")
+		fence := "`"
+		if strings.Contains(function.Example, fence) {
+			fence = "``"
+		}
+		table += fmt.Sprintf("| `%s` | %s | %s is `%s` |\n",
+			strings.Join(function.Signatures(), "`<br>`"), function.Doc, fence+function.Example+fence, function.Result)
 	}
 	requireCurrent(t, "../../docs/expressions.md", func(old string) string {
 		before, rest, _ := strings.Cut(old, start)
@@ -177,6 +187,10 @@ var everyday = []string{
 	"r.total > decimal2(`1.005`) && r.id < 500", "r.total/r.id > 2", "decimal2.iif(r.in, r.total, decimal2(r.id))", "r.name + `-` + string(r.id)",
 	"fmt.Sprintf(`%s %d %.2f`, r.total, r.id, r.ratio)", "re.MatchString(`1[0-4]+$`, r.name)", "strings.ReplaceAll(r.name, `1`, `one`)",
 	"time.Parse(`2006-01-02`, r.not)", "time.Format(r.day, `2006-01-02`)", "time.DiffMilli(r.day, time.Now())",
+	"r.in ? r.total : 0", "(r.id > 500 ? null : r.total) ?? 0", "null_if(r.id, 7) + r.id", "r.name in ['a', 'customer 7']", "r.id not in [1, 2, 3]",
+	"strings.ToUpper(r.name)", "strings.TrimSpace(r.name)", "strings.SplitPart(r.name, ' ', 2)", "strings.Substring(r.name, 2, 5)",
+	"strings.PadLeft(r.name, 20, '0')", "strings.Contains(r.name, '12')", "hash.XXH3(r.name)", "round(r.total, 1)", "abs(r.total)", "least(r.id, 500)",
+	"date(r.day) + r.id", "date(r.not)", "time.Year(r.day)", "time.Truncate(r.day, 'month')", "time.Add(r.day, r.id, 'day')",
 }
 
 func everydayBatch(schema column.Schema) *column.Batch {
@@ -224,10 +238,11 @@ func BenchmarkEvaluate(b *testing.B) {
 }
 
 func FuzzCompile(f *testing.F) {
-	for _, source := range append(everyday, "sum_if(r.total, r.in)", `"a\"`, "((1),)", "time.Date(1,time.May,2,3,4,5,6,time.FixedZone(``,7))") {
+	for _, source := range append(everyday, "sum_if(r.total, r.in)", "r.größe ?? 1 in [1, null] ? 1.5 : r.total", `"a\"`, "((1),)", "time.Date(1,time.May,2,3,4,5,6,time.FixedZone(``,7))") {
 		f.Add(source)
 	}
 	scope, batch := sample()
+	scope.ExactLiterals = true
 	f.Fuzz(func(t *testing.T, source string) {
 		// Besides not panicking, outcome needs every mistake to lie within the source.
 		require.NotEmpty(t, outcome(source, scope, batch))

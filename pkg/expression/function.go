@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/suggest"
 )
 
 // Function is an entry in the table of functions. Func1, Func2 and Func3 make one.
@@ -19,6 +22,8 @@ type Function struct {
 
 	// summary, if set, stands in the reference for signatures that differ only in their type.
 	summary string
+	// otherNames are what other languages call it, in lower case and without underscores, for hints.
+	otherNames []string
 	// compares means that null as an argument is a mistake.
 	compares bool
 	// signatures are tried in order.
@@ -48,6 +53,11 @@ func (f Function) Signatures() []string {
 
 func (f Function) example(call, result string) Function {
 	f.Example, f.Result = call, result
+	return f
+}
+
+func (f Function) knownAs(names ...string) Function {
+	f.otherNames = names
 	return f
 }
 
@@ -101,6 +111,12 @@ func (s signature) withScale(scale uint8) signature {
 // dividing returns the signature with a decimal result of at least two places.
 func (s signature) dividing() signature {
 	s.scale = func(arguments []term) uint8 { return max(finestScale(arguments), cents) }
+	return s
+}
+
+// giving returns the signature with another kind of result that has the same form.
+func (s signature) giving(result kind) signature {
+	s.result = result
 	return s
 }
 
@@ -158,7 +174,11 @@ func define(name, doc string, signatures ...signature) Function {
 type Functions struct{ byName map[string]Function }
 
 var builtin = sync.OnceValue(func() *Functions {
-	return new(Functions).With(slices.Concat(conversions(), choices(), nullFunctions(), mathFunctions(), textFunctions(), timeFunctions())...)
+	return new(Functions).With(slices.Concat(
+		conversions(), choices(), nullFunctions(), mathFunctions(),
+		textFunctions(), textEditingFunctions(), extractingFunctions(),
+		timeFunctions(), dateFunctions(), calendarFunctions(),
+	)...)
 })
 
 // Builtin returns the functions that every script has.
@@ -177,4 +197,45 @@ func (f *Functions) With(functions ...Function) *Functions {
 // All returns the functions in order of name.
 func (f *Functions) All() []Function {
 	return slices.SortedFunc(maps.Values(f.byName), func(a, b Function) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// find also takes decimal4 and its like, and abs for math.Abs and so on.
+func (f *Functions) find(name string) (Function, bool) {
+	if function, found := f.byName[name]; found {
+		return function, true
+	}
+	if t, err := column.ParseType(name); err == nil && t.Kind == column.KindDecimal {
+		return decimalConversion(t.Scale), true
+	}
+	function, found := f.byName["math."+strings.ToUpper(name[:1])+name[1:]]
+	return function, found && name == strings.ToLower(name)
+}
+
+// hint suggests what an unknown name may mean.
+func (f *Functions) hint(name string) string {
+	wanted := plainName(name)
+	if operator, found := map[string]string{"coalesce": "a ?? b", "ifnull": "a ?? b", "nvl": "a ?? b", "if": "condition ? a : b"}[wanted]; found {
+		return "write " + operator
+	}
+	var names, alike []string
+	for _, function := range f.All() {
+		if names = append(names, function.Name); plainName(function.Name) == wanted || slices.Contains(function.otherNames, wanted) {
+			alike = append(alike, function.Name)
+		}
+	}
+	if len(alike) > 0 && !strings.Contains(name, ".") {
+		return "write " + strings.Join(alike, " or ")
+	}
+	for _, aggregate := range aggregates {
+		names = append(names, aggregate.name, aggregate.name+conditionalSuffix)
+	}
+	if hint := suggest.Hint(name, names); hint != "" || len(alike) == 0 {
+		return hint
+	}
+	return "write " + strings.Join(alike, " or ")
+}
+
+// plainName returns a name without its prefix, case or underscores.
+func plainName(name string) string {
+	return strings.ToLower(strings.ReplaceAll(name[strings.IndexByte(name, '.')+1:], "_", ""))
 }

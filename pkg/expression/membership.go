@@ -73,7 +73,7 @@ func (n *membership) evaluate(m *machine, rows []int32) (operand, *failure) {
 	}
 	// found holds 1 for a match, and unknown for a row that has none but met a null.
 	found := ints(out, len(rows))
-	if !n.lookUp(subject, found) {
+	if !n.lookUp(m.aligned(subject, column.Decimal(n.scale)), found) {
 		failed = n.compare(m, n.listed, subject, found, rows)
 	}
 	if failed == nil {

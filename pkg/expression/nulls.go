@@ -44,7 +44,7 @@ func nullFunctions() []Function {
 	test := custom(func(s *site) node { return &nullTest{s.arguments[0].node} }, kindBool, anyValue)
 	test.nullable = func([]term) bool { return false }
 	return []Function{
-		define("is_null", "Whether the value is null.", test).example("is_null(int(null))", "true"),
+		define("is_null", "Whether the value is null.", test).example("is_null(null_if(0, 0))", "true"),
 		define("null_if", "Null if the two are equal, else the first.", alwaysNullable(alike(func(result, parameter kind) signature {
 			return custom(buildNullIf, result, parameter, parameter)
 		})...)...).example("null_if('n/a', 'n/a')", "null").summarized("null_if(T, T) T?"),
@@ -110,7 +110,7 @@ func coalescence() Function {
 		s := custom(func(s *site) node {
 			return &coalescing{left: s.arguments[0].node, right: s.arguments[1].node, result: s.result}
 		}, result, parameter, parameter)
-		s.nullable = func(arguments []term) bool { return arguments[0].nullable && arguments[1].nullable }
+		s.nullable = allNullable
 		return s
 	})}
 }

@@ -127,6 +127,8 @@ func (g *generator) expression(k kind, depth int) model {
 	case depth == 0:
 		position := 3*slices.Index(modelKinds, k) + pick(g.Rand, 0, 0, 1, 1, 2)
 		return model{"r." + g.scope.Inputs[0].Schema[position].Name, g.batch.Columns[position].Value}
+	case g.IntN(4) == 0:
+		return g.aboutNulls(k, depth)
 	case k == kindBool && choice < 2:
 		return logicalModel(of(k), of(k), choice == 0)
 	case k == kindBool && choice == 2:

@@ -12,12 +12,16 @@ import (
 func textFunctions() []Function {
 	sprintf := custom(buildSprintf, kindString, kindString, anyValue).repeating()
 	return []Function{
-		define("len", "The length in bytes.", safe(lengths, kindInt, kindString)),
-		define("fmt.Sprintf", "Formats as Go does. Under `%s` or `%v`, a decimal has no trailing zeros; `%.2f` rounds it exactly.", sprintf),
+		define("len", "The length in bytes.", safe(lengths, kindInt, kindString)).
+			example("len('Zoë')", "4"),
+		define("fmt.Sprintf", "Formats as Go does. Under `%s` or `%v`, a decimal has no trailing zeros; `%.2f` rounds it exactly.", sprintf).
+			example("fmt.Sprintf('%s: %05.1f', 'a', 2.5)", `"a: 002.5"`).knownAs("format", "printf", "concat"),
 		define("strings.ReplaceAll", "The first argument, with the third in place of each occurrence of the second.",
-			checked(replaceAll, kindString, kindString, kindString, kindString)),
+			checked(replaceAll, kindString, kindString, kindString, kindString)).
+			example("strings.ReplaceAll('1,234', ',', '')", `"1234"`).knownAs("replace"),
 		define("re.MatchString", "Whether the first argument, a Go regular expression, matches anywhere in the second.",
-			custom(buildMatch, kindBool, kindString, kindString)),
+			custom(buildMatch, kindBool, kindString, kindString)).
+			example("re.MatchString('^\\d{5}$', '10115')", "true").knownAs("regexpmatches", "match", "matches", "like"),
 	}
 }
 

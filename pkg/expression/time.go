@@ -12,26 +12,34 @@ import (
 var errTimeOutOfRange = errors.New("the date is out of range")
 
 func timeFunctions() []Function {
-	fixedZone := rowByRow(makeZone, kindString, kindInt)
-	fixedZone.result = kindZone
 	return []Function{
 		define("time.Parse", "Reads the second argument by the first, a Go layout. Without an offset it is in UTC.",
-			custom(buildParse, kindDatetime, kindString, kindString)),
-		define("time.Format", "Writes a datetime by a Go layout.", checked(formatTimes, kindString, kindDatetime, kindString)),
+			custom(buildParse, kindDatetime, kindString, kindString)).
+			example("time.Parse('02.01.2006 15:04', '31.12.2024 08:30')", "2024-12-31T08:30:00Z").knownAs("strptime"),
+		define("time.Format", "Writes a datetime by a Go layout.", checked(formatTimes, kindString, kindDatetime, kindString)).
+			example("time.Format(date('2024-12-31'), '2006-01')", `"2024-12"`).knownAs("strftime"),
 		define("time.Date", "The datetime for a year, month, day, hour, minute, second, nanosecond and zone.",
-			rowByRow(makeDate, kindInt, kindMonth, kindInt, kindInt, kindInt, kindInt, kindInt, kindZone)),
-		define("time.FixedZone", "The zone of that name, so many seconds east of UTC.", fixedZone),
+			rowByRow(makeDate, kindInt, kindMonth, kindInt, kindInt, kindInt, kindInt, kindInt, kindZone)).
+			example("time.Date(2024, time.May, 1, 9, 0, 0, 0, time.UTC)", "2024-05-01T09:00:00Z"),
+		define("time.FixedZone", "The zone of that name, so many seconds east of UTC.", rowByRow(makeZone, kindString, kindInt).giving(kindZone)).
+			example("time.Date(2024, time.May, 1, 9, 0, 0, 0, time.FixedZone('', 3600))", "2024-05-01T09:00:00+01:00"),
 		define("time.Now", "When the run started, in UTC.", custom(func(s *site) node {
 			s.checker.usesNow = true
 			return literal(s.checker.scope.Now.UTC()).node
-		}, kindDatetime)),
+		}, kindDatetime)).
+			example("time.Now() > date('2020-01-01')", "true").knownAs("today"),
 		define("time.Unix", "Whole seconds since 1970.",
-			rowByRow(func(in []operand, i int) (int64, error) { return in[0].Time(i).Unix(), nil }, kindDatetime)),
+			rowByRow(func(in []operand, i int) (int64, error) { return in[0].Time(i).Unix(), nil }, kindDatetime)).
+			example("time.Unix(date('1970-01-02'))", "86400"),
 		define("time.UnixMilli", "Whole milliseconds since 1970.",
-			rowByRow(func(in []operand, i int) (int64, error) { return milliseconds(in[0], i) }, kindDatetime)),
-		define("time.DiffMilli", "The first minus the second, in whole milliseconds.", rowByRow(millisecondsBetween, kindDatetime, kindDatetime)),
-		define("time.Before", "Whether the first is earlier than the second.", safe(less.compareTimes, kindBool, kindDatetime, kindDatetime)),
-		define("time.After", "Whether the first is later than the second.", safe(greater.compareTimes, kindBool, kindDatetime, kindDatetime)),
+			rowByRow(func(in []operand, i int) (int64, error) { return milliseconds(in[0], i) }, kindDatetime)).
+			example("time.UnixMilli(date('1970-01-02'))", "86400000"),
+		define("time.DiffMilli", "The first minus the second, in whole milliseconds.", rowByRow(millisecondsBetween, kindDatetime, kindDatetime)).
+			example("time.DiffMilli(date('2024-01-02'), date('2024-01-01'))", "86400000"),
+		define("time.Before", "Whether the first is earlier than the second.", safe(less.compareTimes, kindBool, kindDatetime, kindDatetime)).
+			example("time.Before(date('2024-01-01'), date('2024-01-02'))", "true"),
+		define("time.After", "Whether the first is later than the second.", safe(greater.compareTimes, kindBool, kindDatetime, kindDatetime)).
+			example("time.After(date('2024-01-01'), date('2024-01-02'))", "false"),
 	}
 }
 
@@ -46,14 +54,17 @@ func buildParse(s *site) node {
 }
 
 func parseTime(in []operand, i int) (time.Time, error) {
-	layout := in[0].view(i)
+	return parseTimeIn(in[0].view(i), in[1].view(i), time.UTC)
+}
+
+func parseTimeIn(layout, text string, zone *time.Location) (time.Time, error) {
 	// Plain Parse would consult the host's zone.
-	value, err := time.ParseInLocation(layout, in[1].view(i), time.UTC)
+	value, err := time.ParseInLocation(layout, text, zone)
 	if err != nil {
 		return value, fmt.Errorf("%.200w", err)
 	}
 	// Go reads a name such as EST as if it were UTC, which would be hours out.
-	if value.Location() != time.UTC && !strings.Contains(layout, "-07") && !strings.Contains(layout, "Z07") {
+	if value.Location() != time.UTC && value.Location() != zone && !strings.Contains(layout, "-07") && !strings.Contains(layout, "Z07") {
 		if name, _ := value.Zone(); name != "GMT" {
 			return value, fmt.Errorf("the zone %s has no known offset; use a numeric one, as in -07:00", name)
 		}
