@@ -42,7 +42,7 @@ func (d *deviations) result(group int32, out *column.Vector) error {
 	if m.count < 2 {
 		return errNoResult
 	}
-	if math.IsInf(m.mean, 0) { // An infinite value gives NaN wherever it comes in the order.
+	if math.IsInf(m.mean, 0) || math.IsNaN(m.mean) { // An infinite value gives NaN wherever it comes in the order.
 		m.squares = math.NaN()
 	}
 	out.AppendFloat(math.Sqrt(m.squares / (m.count - 1)))

@@ -201,7 +201,9 @@ func BenchmarkAccumulate(b *testing.B) {
 	for i := range groups {
 		groups[i] = int32(i * 7919 % 1000)
 	}
-	for _, source := range []string{"count()", "sum(r.total)", "avg_if(r.total, r.in)", "max(r.total)", "min(r.name)", "string_agg(r.name, `,`)"} {
+	for _, source := range []string{"count()", "sum(r.total)", "avg_if(r.total, r.in)", "max(r.total)", "min(r.name)", "string_agg(r.name, `,`)",
+		"count_distinct(r.name)", "stddev(r.ratio)", "last(r.total)", "sum(null_if(r.id, 7))",
+	} {
 		b.Run(source, func(b *testing.B) {
 			accumulator := mustAccumulate(b, source, scope, 0)
 			for b.Loop() {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -131,6 +132,10 @@ func TestOutputReadsBackInPyarrowAndDuckDB(t *testing.T) {
 		"groups":      groups,
 		"17 digits":   column.Of(column.Decimal2, int64(1e17-1), int64(1-1e17)),
 		"18 digits":   column.Of(column.Decimal2, int64(5), -column.MaxUnits),
+		"dates":       column.Of(column.Date.OrNull(), -column.DayMilliseconds, nil, 20000*column.DayMilliseconds),
+		"one date":    column.Of(column.Date, slices.Repeat([]any{column.DayMilliseconds}, 50)...),
+		"4 places":    column.Of(column.Decimal(4), int64(12345)),
+		"18 places":   column.Of(column.Decimal(18), int64(-1)),
 		"long text":   column.Of(column.String, strings.Repeat("€", 900), "a"+strings.Repeat("€", 900)),
 		"empty text":  column.Of(column.String, "", ""),
 		"zero":        column.Of(column.Float, 0.0),
@@ -157,5 +162,6 @@ func TestOutputReadsBackInPyarrowAndDuckDB(t *testing.T) {
 	assert.Equal(t, []string{"string", "string", "int64", "int64", "double", "bool", "decimal128(17, 2)", "timestamp[ms, tz=UTC]", "string"}, types["gzip"])
 	assert.Equal(t, types["gzip"], types["empty"])
 	assert.Equal(t, []string{"decimal128(17, 2)"}, types["17 digits"])
+	assert.Equal(t, []string{"date32[day]", "decimal128(17, 4)"}, slices.Concat(types["dates"], types["4 places"]))
 	assert.Equal(t, []string{"decimal128(18, 2)"}, types["18 digits"])
 }

@@ -51,7 +51,7 @@ def texts(array: Any) -> tuple[str, list[str | None]] | None:
     if types.is_decimal(t):
         return "decimal", spell(array, decimal_text)
     if types.is_date32(t):
-        return "datetime", spell(array.cast(pa.int32()), lambda d: str(d * 86400000))
+        return "date", spell(array.cast(pa.int32()), lambda d: str(d * 86400000))
     if types.is_timestamp(t):
         units = UNITS_PER_MILLISECOND[t.unit]
         return "datetime", spell(array.cast(pa.int64()), lambda n: str(n // units))
