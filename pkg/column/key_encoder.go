@@ -137,7 +137,8 @@ func (e *KeyEncoder) fold(component *Component, text []byte) []byte {
 		return text
 	}
 	ascii := !slices.ContainsFunc(text, func(b byte) bool { return b >= utf8.RuneSelf })
-	folded := append(e.folded[:0], text...)
+	folded := e.folded[:0]
+	folded = append(folded, text...)
 	if component.Length > 0 {
 		if !ascii {
 			folded = e.withoutAccents(folded[:0], text)

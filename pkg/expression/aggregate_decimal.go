@@ -133,7 +133,9 @@ func (t *decimalTotals) export(group int32, into []*column.Vector) error {
 }
 
 func (t *decimalTotals) merge(groups []int32, partials []*column.Vector) *failure {
-	t.units.merge(groups, partials)
+	if failed := t.units.merge(groups, partials); failed != nil {
+		return failed
+	}
 	return eachDecimalText(partials[2], func(i int, rest decimal.Decimal) {
 		t.wide[groups[i]] = t.wide[groups[i]].Add(rest)
 	})

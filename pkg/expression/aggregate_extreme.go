@@ -73,7 +73,7 @@ func (k *keptWords) partialTypes() []column.Type {
 	return []column.Type{k.valueType.OrNull()}
 }
 
-func (k *keptWords) export(group int32, into []*column.Vector) error {
+func (k *keptWords) export(group int32, into []*column.Vector) error { //nolint:unparam // It is part of mergeable.
 	form, units, text := k.forms[group], k.units[group], ""
 	switch {
 	case form == formWide:
@@ -126,7 +126,7 @@ func (e *extremeNumbers) merge(groups []int32, partials []*column.Vector) *failu
 		return failed
 	}
 	return eachDecimalText(partials[1], func(i int, value decimal.Decimal) {
-		e.add(groups[i:], operand{Vector: &column.Vector{Type: e.valueType, Decimals: []decimal.Decimal{value}}})
+		e.addWide(groups[i:], operand{Vector: &column.Vector{Type: e.valueType, Decimals: []decimal.Decimal{value}}})
 	})
 }
 
@@ -142,12 +142,16 @@ func (e *extremeNumbers) add(groups []int32, values operand) *failure {
 			e.units[group], e.forms[group] = units, form
 		}
 	}
+	e.addWide(groups, values)
+	return nil
+}
+
+func (e *extremeNumbers) addWide(groups []int32, values operand) {
 	for i, value := range values.Decimals {
 		if group := groups[i]; e.forms[group] == formEmpty || e.beatenBy(group, values, i) {
 			e.wide[group], e.forms[group] = value, formWide
 		}
 	}
-	return nil
 }
 
 func (e *extremeNumbers) beatenBy(group int32, values operand, i int) bool {

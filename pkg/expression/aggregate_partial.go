@@ -15,6 +15,10 @@ type mergeable interface {
 	merge(groups []int32, partials []*column.Vector) *failure
 }
 
+var _ = []mergeable{
+	&counts{}, &countedTotals{}, &deviations{}, &endWords{}, &extremeNumbers{}, &extremeFloats{}, &chosenTexts{}, &joinedTexts{},
+}
+
 // Mergeable reports whether the aggregate can be worked out in two stages, with
 // Partials and Merge. All can but count_distinct and median.
 func (a *Aggregate) Mergeable() bool {

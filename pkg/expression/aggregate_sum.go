@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
 	"math/bits"
@@ -80,8 +81,7 @@ func (c *countedTotals) resize(kept, total int) {
 }
 
 func (c *countedTotals) add(groups []int32, values operand) *failure {
-	c.counts.add(groups, values)
-	return c.totals.add(groups, values)
+	return cmp.Or(c.counts.add(groups, values), c.totals.add(groups, values))
 }
 
 func (c *countedTotals) result(group int32, out *column.Vector) error {
@@ -104,8 +104,7 @@ func (c *countedTotals) export(group int32, into []*column.Vector) error {
 }
 
 func (c *countedTotals) merge(groups []int32, partials []*column.Vector) *failure {
-	c.counts.merge(groups, partials)
-	return c.totals.merge(groups, partials[1:])
+	return cmp.Or(c.counts.merge(groups, partials), c.totals.merge(groups, partials[1:]))
 }
 
 type floatTotals struct{ sums []float64 }

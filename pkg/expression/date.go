@@ -22,7 +22,7 @@ func dateFunctions() []Function {
 	return []Function{
 		define("date", "The day that a datetime shows in its own zone, or that text or a year, month and day name.",
 			unchanged(kindDate, kindDate),
-			rowByRow(dayOf, kindDatetime).giving(kindDate),
+			checked(daysOf, kindDate, kindDatetime),
 			reading(time.DateOnly, errNotADate).giving(kindDate),
 			rowByRow(makeDay, kindInt, kindInt, kindInt).giving(kindDate)).
 			example("date(2024, 3, 1) - date('2024-02-01')", "29").knownAs("todate", "makedate"),
@@ -69,9 +69,17 @@ func checkRange(t time.Time) error {
 	return nil
 }
 
-func dayOf(in []operand, i int) (time.Time, error) {
-	t := in[0].Time(i)
-	return column.DateOf(t), checkRange(t)
+func daysOf(out *column.Vector, arguments []operand, count int) *failure {
+	in := arguments[0]
+	for i := range ints(out, count) {
+		t := in.Time(i)
+		if err := checkRange(t); err != nil {
+			return failAt(i, err)
+		}
+		_, offset := t.Zone()
+		out.Ints[i] = column.StartOfDay(t.UnixMilli() + int64(offset)*1000)
+	}
+	return nil
 }
 
 func makeDay(in []operand, i int) (time.Time, error) {

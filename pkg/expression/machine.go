@@ -127,11 +127,12 @@ func (m *machine) evaluateAll(rows []int32, nodes ...node) ([]operand, *failure)
 	return *held, nil
 }
 
-// pair returns the arguments for a kernel that takes two.
-func (m *machine) pair(left, right operand) []operand {
-	held := m.operands.push()
+// compare applies a comparison to count values of each operand. Nulls compare as the zeros that they hold.
+func (m *machine) compare(comparison kernel, left, right operand, count int) operand {
+	truth, held := m.vector(column.Bool), m.operands.push()
 	*held = append((*held)[:0], left, right)
-	return *held
+	_ = comparison(truth, *held, count) // A comparison never fails.
+	return operand{Vector: truth}
 }
 
 // flatten copies text into a vector of its own.

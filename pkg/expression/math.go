@@ -187,8 +187,7 @@ func (e *extreme) evaluate(m *machine, rows []int32) (operand, *failure) {
 	}
 	best, all := values[0], m.allRows(len(rows))
 	for _, next := range values[1:] {
-		wins := operand{Vector: m.vector(column.Bool)}
-		e.better(wins.Vector, m.pair(next, best), len(rows))
+		wins := m.compare(e.better, next, best, len(rows))
 		for i := range wins.Ints {
 			isNaN := next.Type.Kind == column.KindFloat && math.IsNaN(next.Floats()[i])
 			wins.Ints[i] = bit(!next.null(i) && (wins.Ints[i] == 1 || best.null(i) || isNaN))

@@ -117,8 +117,7 @@ func (n *membership) compare(m *machine, items []node, subject operand, found []
 		if failed != nil {
 			return failed
 		}
-		same := m.vector(column.Bool)
-		n.same(same, m.pair(subject, value), len(rows))
+		same := m.compare(n.same, subject, value, len(rows))
 		for i := range found {
 			if !value.null(i) && same.Ints[i] == 1 {
 				found[i] = 1

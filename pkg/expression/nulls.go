@@ -70,8 +70,7 @@ func (n *nullIf) evaluate(m *machine, rows []int32) (operand, *failure) {
 	if failed != nil {
 		return operand{}, failed
 	}
-	same := m.vector(column.Bool)
-	n.same(same, pair, len(rows))
+	same := m.compare(n.same, pair[0], pair[1], len(rows))
 	for i, row := range rows {
 		if same.Ints[i] == 1 && !pair[1].null(i) {
 			out.AppendNull()

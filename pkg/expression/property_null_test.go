@@ -80,10 +80,10 @@ func (g *generator) membership(depth int) model {
 	return model{"(" + subject.source + operator + strings.Join(sources, ", ") + "])", func(row int) any {
 		var result any = negated
 		for _, item := range items {
-			switch same := comparisonModel("==", subject, item).evaluate(row); {
-			case same == true:
+			switch comparisonModel("==", subject, item).evaluate(row) {
+			case true:
 				return !negated
-			case same == nil:
+			case nil:
 				result = nil
 			}
 		}
