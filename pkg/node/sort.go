@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -27,16 +28,37 @@ func SortCost(rows, bytes int64) int64 {
 // returns for each few enough sorted slices to merge at once. The noun names
 // such a slice for people, and rows, if known, is what they hold together.
 func (p *Planner) SortInStages(noun string, unsorted []table.Slice, rows *int64) ([][]table.Slice, Counts, error) {
+	return p.sortInStages(noun, &Stage{Name: SortStage, Rows: rows}, unsorted)
+}
+
+// Overfull returns those batches from KeyRanges that are too large to hold or sort
+// in memory, which takes a crowded key, and the slice that each of them reads.
+func (p *Planner) Overfull(batches []Batch) (overfull []*Batch, inputs []table.Slice) {
+	for i, batch := range batches {
+		if len(batch.Inputs[0].Split(2*p.Sizing.BatchBytes, SortCost)) > 1 {
+			overfull, inputs = append(overfull, &batches[i]), append(inputs, batch.Inputs[0])
+		}
+	}
+	return overfull, inputs
+}
+
+// SortRanges is SortInStages for what Overfull gave. Its stages are auxiliary, and have that Detail.
+func (p *Planner) SortRanges(unsorted []table.Slice, detail json.RawMessage) ([][]table.Slice, error) {
+	sorted, _, err := p.sortInStages("range", &Stage{Name: SortStage, Detail: detail, Auxiliary: true}, unsorted)
+	return sorted, err
+}
+
+func (p *Planner) sortInStages(noun string, first *Stage, unsorted []table.Slice) ([][]table.Slice, Counts, error) {
 	chunks := p.Inputs[0].Chunks()
 	size := p.Sizing.BatchSize(SortCost(chunks.Rows(), chunks.Bytes()))
-	sorted, counts, err := p.runSortStage(noun, &Stage{Name: SortStage, Rows: rows}, slices.Collect(slices.Chunk(unsorted, 1)),
+	sorted, counts, err := p.runSortStage(noun, first, slices.Collect(slices.Chunk(unsorted, 1)),
 		func(whole []table.Slice) [][]table.Slice {
 			return slices.Collect(slices.Chunk(whole[0].Split(size, SortCost), 1))
 		})
 	width := p.Sizing.MergeWidth
 	for err == nil && slices.ContainsFunc(sorted, func(parts []table.Slice) bool { return len(parts) > width }) {
 		var merged Counts
-		sorted, merged, err = p.runSortStage(noun, &Stage{Name: MergeStage, Auxiliary: true}, sorted,
+		sorted, merged, err = p.runSortStage(noun, &Stage{Name: MergeStage, Detail: first.Detail, Auxiliary: true}, sorted,
 			func(parts []table.Slice) [][]table.Slice {
 				// The narrowest merges that suffice give the most batches to run side by side.
 				return slices.Collect(slices.Chunk(parts, min((len(parts)+width-1)/width, width)))

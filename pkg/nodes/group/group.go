@@ -3,7 +3,7 @@
 // The first stage turns each batch into partial results, laid out by key, and
 // the second merges them, a range of keys at a time and in batch order. An
 // aggregate that has no partial form, such as a median, has the first stage pass
-// on the rows themselves, and the second hold the values of its range.
+// on the rows themselves, and the second hold or sort the values of its range.
 //
 // Nulls form a group. A small table's groups come in order of first appearance.
 package group
@@ -154,6 +154,9 @@ func (n *groupBy) Plan(_ context.Context, planner *node.Planner) (*node.Output, 
 	if err != nil {
 		return nil, err
 	}
+	if err := n.sortCrowded(planner, batches); err != nil {
+		return nil, err
+	}
 	merged, err := planner.RunStage(&node.Stage{Name: mergeStage, Batches: batches, Rows: new(between.Rows()), Auxiliary: true})
 	if err != nil {
 		return nil, err
@@ -167,10 +170,14 @@ func (n *groupBy) Plan(_ context.Context, planner *node.Planner) (*node.Output, 
 }
 
 func (n *groupBy) Execute(ctx context.Context, attempt *node.Attempt) error {
-	if attempt.Stage.Name == gatherStage {
+	switch attempt.Stage.Name {
+	case gatherStage:
 		return n.gather(ctx, attempt)
+	case mergeStage:
+		return n.merge(ctx, attempt)
+	default:
+		return n.sortValues(ctx, attempt)
 	}
-	return n.merge(ctx, attempt)
 }
 
 // partialsOf returns, for each aggregate, the columns of a batch of between that hold its partial result.

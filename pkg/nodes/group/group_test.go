@@ -2,6 +2,7 @@ package group_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -76,6 +77,27 @@ func TestPartialResultsMergeInOrder(t *testing.T) {
 			assert.ElementsMatch(t, want, result.Lines("out"))
 			assert.Equal(t, node.Counts{Read: rows, Merged: rows - 90, Written: 90}, result.Counts())
 		})
+	}
+}
+
+func TestACrowdedKeysValuesAreSortedAndNotHeld(t *testing.T) {
+	tables := kindtest.Tables{"a": kindtest.Lines("k:int,n:int,v:decimal2?,s:string", 301, func(i int) string {
+		amount := fmt.Sprint(i*37%101-30, ".25")
+		if i%9 == 0 {
+			amount = ""
+		}
+		return fmt.Sprintf("%d,%d,%s,s%d", max(i%50-44, 0), i, amount, i%23)
+	})}
+	const fields = `fields: {a: median(r.v), b: median(float(r.n)), c: 'median_if(r.n, r.n > 297)', d: count_distinct(r.s),
+    e: count_distinct(r.v), f: 'count_distinct_if(r.n > 9 ? r.s : "few", r.n < 20)', g: median(7), h: sum(r.v)}`
+	for _, keys := range []string{"k", "[]"} {
+		held, err := grouped(tables, keys, fields).Run(t, kindtest.Sizings["default"])
+		require.NoError(t, err)
+		sorted, err := grouped(tables, keys, fields).Run(t, kindtest.Sizings["tiny"])
+		require.NoError(t, err)
+		assert.ElementsMatch(t, held.Lines("out"), sorted.Lines("out"))
+		assert.Equal(t, held.Counts(), sorted.Counts())
+		assert.True(t, slices.ContainsFunc(sorted.Stages["out"], func(stage *node.Stage) bool { return stage.Name == node.MergeStage }))
 	}
 }
 

@@ -2,6 +2,7 @@ package group
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -10,11 +11,11 @@ import (
 )
 
 func (n *groupBy) merge(ctx context.Context, attempt *node.Attempt) error {
-	held, counts := n.newGroups(attempt.Batch.Inputs[0].Rows(), attempt.Storage.Sizing), &attempt.Result.Counts
-	err := attempt.Read(ctx, n.between, n.between.All(), func(between *column.Batch) error { return n.takeIn(held, between) })
+	held, err := n.readGroups(ctx, attempt)
 	if err != nil {
 		return err
 	}
+	counts := &attempt.Result.Counts
 	counts.Merged = counts.Read - int64(held.keys.Rows)
 	if len(n.key) == 0 && counts.Read == 0 { // The total of no rows is still a row.
 		held.number(&column.Batch{Rows: 1})
@@ -25,15 +26,39 @@ func (n *groupBy) merge(ctx context.Context, attempt *node.Attempt) error {
 	})
 }
 
+func (n *groupBy) readGroups(ctx context.Context, attempt *node.Attempt) (*groups, error) {
+	var sorted []sortedValues
+	if detail := attempt.Batch.Detail; detail != nil {
+		if err := json.Unmarshal(detail, &sorted); err != nil {
+			return nil, err
+		}
+	}
+	held := n.newGroups(attempt.Batch.Inputs[0].Rows(), attempt.Storage.Sizing)
+	for _, values := range sorted {
+		held.Accumulators[values.Aggregate].ExpectSorted()
+	}
+	err := attempt.Read(ctx, n.between, n.between.All(), func(between *column.Batch) error { return n.takeIn(held, between) })
+	for i := 0; i < len(sorted) && err == nil; i++ {
+		err = n.addSorted(ctx, attempt, held, sorted[i])
+	}
+	return held, err
+}
+
+// rowsOf returns the input's columns that the first stage passed on, in their own positions.
+func (n *groupBy) rowsOf(between *column.Batch) *column.Batch {
+	rows := column.NewBatch(n.keys.Inputs[0].Schema, nil)
+	rows.Rows = between.Rows
+	for i, position := range n.aggregated {
+		rows.Columns[position] = between.Columns[len(n.key)+i]
+	}
+	return rows
+}
+
 // takeIn adds some of what the first stage wrote to the groups.
 func (n *groupBy) takeIn(held *groups, between *column.Batch) error {
 	numbers := held.number(between)
 	if !n.mergeable {
-		rows := column.NewBatch(n.keys.Inputs[0].Schema, nil)
-		for i, position := range n.aggregated {
-			rows.Rows, rows.Columns[position] = between.Rows, between.Columns[len(n.key)+i]
-		}
-		return held.Add(numbers, rows, between)
+		return held.Add(numbers, n.rowsOf(between), between)
 	}
 	for i, partials := range n.partialsOf(between) {
 		if err := held.Accumulators[i].Merge(numbers, partials); err != nil {

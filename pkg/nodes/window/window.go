@@ -79,18 +79,11 @@ func (n *window) Plan(_ context.Context, planner *node.Planner) (*node.Output, e
 
 // sortLargeRanges gives sorted inputs to the batches that could not hold their rows.
 func (n *window) sortLargeRanges(planner *node.Planner, batches []node.Batch) error {
-	var large []*node.Batch
-	var unsorted []table.Slice
-	for i, batch := range batches {
-		// Only a large partition overfills a range by this much.
-		if len(n.sorted.Layout.SortedBy) > 0 && len(batch.Inputs[0].Split(2*planner.Sizing.BatchBytes, node.SortCost)) > 1 {
-			large, unsorted = append(large, &batches[i]), append(unsorted, batch.Inputs[0])
-		}
-	}
-	if large == nil {
+	large, unsorted := planner.Overfull(batches)
+	if large == nil || len(n.sorted.Layout.SortedBy) == 0 {
 		return nil
 	}
-	sorted, _, err := planner.SortInStages("range", unsorted, nil)
+	sorted, err := planner.SortRanges(unsorted, nil)
 	if err != nil {
 		return err
 	}
