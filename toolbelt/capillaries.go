@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/runnel-etl/runnel/pkg/backend"
+	"github.com/runnel-etl/runnel/pkg/nodes/files"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/pkg/script"
 	"github.com/runnel-etl/runnel/pkg/store"
@@ -50,6 +51,8 @@ type capillariesFlags struct {
 	script                                    scriptFlags
 	startNodes, node, runIDs, format, ignored string
 	runID                                     int
+	file                                      string
+	hints                                     files.Hints
 }
 
 func (f *capillariesFlags) declare(command *cobra.Command) {
@@ -62,9 +65,12 @@ func (f *capillariesFlags) declare(command *cobra.Command) {
 	flags.IntVar(&f.runID, "run_id", 0, "the run")
 	flags.StringVar(&f.runIDs, "run_ids", "", "the runs to list; by default all")
 	flags.StringVar(&f.format, "format", "dot", "the diagram's format")
-	for _, name := range []string{"detail", "file", "file_type", "csv_hdr_line_idx", "csv_first_line_idx", "csv_separator"} {
-		flags.StringVar(&f.ignored, name, "", "not used")
-	}
+	flags.StringVar(&f.ignored, "detail", "", "not used")
+	flags.StringVar(&f.file, "file", "", "the file to write a script for")
+	flags.StringVar(&f.hints.Format, "file_type", "", "its format")
+	flags.IntVar(&f.hints.HeaderRecord, "csv_hdr_line_idx", -1, "the record that holds its header, from 0; -1 if it has none")
+	flags.IntVar(&f.hints.FirstDataRecord, "csv_first_line_idx", 0, "its first record of data, from 0")
+	flags.StringVar(&f.hints.Separator, "csv_separator", "", "the character between its fields")
 }
 
 func (a *app) capillariesCommands() (commands []*cobra.Command) {
@@ -88,7 +94,7 @@ func (a *app) capillariesCommands() (commands []*cobra.Command) {
 		{"check_db_connectivity", "", a.checkStore},
 		{"check_queue_connectivity", "", a.checkQueue},
 		{"get_table_cql", "", replacedBy("Runnel keeps tables as chunks and has no CQL for them; read one with: runnel show TABLE --format csv --limit 0")},
-		{"proto_file_reader_creator", "", replacedBy("Runnel cannot write a script from a file yet; docs/scripts.md describes file_table")},
+		{"proto_file_reader_creator", "file", a.protoFileReaderCreator},
 	} {
 		command := &cobra.Command{
 			Use: alias.name, Hidden: true, Args: cobra.NoArgs, Annotations: map[string]string{capillariesAnnotation: "alias"},

@@ -50,10 +50,12 @@ type Stage struct {
 	UserCode bool `json:"user_code,omitempty"`
 }
 
-// Batch is one unit of work. All of it but Label goes into its fingerprint.
+// Batch is one unit of work. All of it but Label and Origin goes into its fingerprint.
 type Batch struct {
 	// Label names the batch for people.
-	Label  string        `json:"label,omitempty"`
+	Label string `json:"label,omitempty"`
+	// Origin is the URL of the one file that the rows of its main input came from, if there is one.
+	Origin string        `json:"origin,omitempty"`
 	Inputs []table.Slice `json:"inputs,omitempty"`
 	Source *Source       `json:"source,omitempty"`
 	// Destination is the file that the batch stages with Attempt.CreateFile.
@@ -100,6 +102,11 @@ type Output struct {
 	Checks []CheckResult           `json:"checks,omitempty"`
 	Files  []File                  `json:"files,omitempty"`
 	Counts Counts                  `json:"counts"`
+	// Series names a set of files that has no fixed first member, and may be empty.
+	// Publishing removes those that the last output of the series had and this lacks.
+	Series string `json:"series,omitempty"`
+	// Notes tells the user what the node assumed, or what they may not expect.
+	Notes []string `json:"notes,omitempty"`
 	// Skipped means that the node's condition was not true, for SkipReason. It then has no tables or files.
 	Skipped    bool   `json:"skipped,omitempty"`
 	SkipReason string `json:"skip_reason,omitempty"`

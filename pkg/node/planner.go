@@ -82,7 +82,10 @@ func (s *Sealed) collect(t *table.Table, partOf func(*Result) *table.Part) *tabl
 		if part := partOf(result); part != nil {
 			t.Parts[i] = *part
 		}
-		t.Parts[i].Label = s.Stage.Batches[i].Label
+		batch := &s.Stage.Batches[i]
+		if t.Parts[i].Label, t.Parts[i].Source = batch.Label, batch.Origin; batch.Source != nil {
+			t.Parts[i].Source = batch.Source.URL
+		}
 	}
 	return t
 }
@@ -94,7 +97,7 @@ func PartBatches(input *table.Table, limit int64, cost table.Cost) []Batch {
 	var batches []Batch
 	for _, part := range input.Parts {
 		for _, slice := range (table.Slice{Chunks: part.Chunks}).Split(limit, cost) {
-			batches = append(batches, Batch{Label: part.Label, Inputs: []table.Slice{slice}})
+			batches = append(batches, Batch{Label: part.Label, Origin: part.Source, Inputs: []table.Slice{slice}})
 		}
 	}
 	return batches
@@ -124,7 +127,7 @@ func cutBatches(batches []Batch, rows int64) (cut []Batch) {
 	for _, batch := range batches {
 		chunks := batch.Inputs[0].Chunks
 		for _, share := range chunks.Shares(int(1 + max(chunks.Rows()-1, 0)/rows)) {
-			cut = append(cut, Batch{Label: batch.Label, Inputs: []table.Slice{share}})
+			cut = append(cut, Batch{Label: batch.Label, Origin: batch.Origin, Inputs: []table.Slice{share}})
 		}
 	}
 	return cut

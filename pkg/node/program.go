@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/script"
 )
 
@@ -57,6 +58,8 @@ type Options struct {
 	// Fetch reads a file that the script refers to and Source.Attachments lacks,
 	// which then gains it. Without Fetch, such a file is a mistake.
 	Fetch func(url string) ([]byte, error)
+	// Inspect lets a node look at its data files; see Builder.Finding.
+	Inspect func(look func(context.Context, *location.Files) error) error
 }
 
 // Compile loads and checks a script. The program is nil if the diagnostics hold an error.

@@ -12,7 +12,13 @@ import (
 const (
 	BatchIndexReference = "{batch_idx}"
 	RunIDReference      = "{run_id}"
+	SourceReference     = "{source}"
+	PartitionReference  = "{partition}"
 )
+
+func isBuiltIn(reference string) bool {
+	return slices.Contains([]string{BatchIndexReference, RunIDReference, SourceReference, PartitionReference}, reference)
+}
 
 // reference is "{name}" or "{name|kind}" at text[start:end].
 type reference struct {
@@ -124,7 +130,7 @@ func (s substitution) replace(found reference, copied int) (change edit, text st
 		return change, "", false
 	case !set && strings.Trim(found.name, "0123456789") == "": // A count in a regular expression, as in \d{2}.
 		return change, "", false
-	case !set && found.kind == "string" && (bare == BatchIndexReference || bare == RunIDReference):
+	case !set && found.kind == "string" && isBuiltIn(bare):
 		return change, bare, true
 	case found.kind == "string":
 	case strings.HasSuffix(s.written.text[copied:found.start], `"`) && strings.HasPrefix(s.written.text[found.end:], `"`):

@@ -52,7 +52,7 @@ func fillPlainly(template string, arguments map[string]*argument, unknown func(r
 			change.from, change.to, text = found.start-1, found.end+1, template[found.start:found.end]
 		case given != nil:
 			change.parameter, change.failed, text = found.name, given.failed, given.text
-		case text == BatchIndexReference || text == RunIDReference:
+		case isBuiltIn(text):
 		case isPatternSyntax(before, found.name):
 			continue
 		default:

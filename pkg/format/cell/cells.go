@@ -17,11 +17,19 @@ type Cells struct {
 	Spans  []Span
 	Stride int
 	Rows   int
+	// QuotedEmpty makes an empty span that ends at a quote the empty string, where it would be null.
+	QuotedEmpty bool
 }
 
 func (c *Cells) at(row int) []byte {
 	span := c.Spans[row*c.Stride]
 	return c.Text[span.Start:span.End]
+}
+
+// keepsEmpty reports whether a cell is the empty string in a column that also has nulls.
+func (p *Parser) keepsEmpty(cells *Cells, row int) bool {
+	span := cells.Spans[row*cells.Stride]
+	return cells.QuotedEmpty && p.valueType.Kind == column.KindString && !p.substitutes && span.Start == span.End && cells.Text[span.End] == '"'
 }
 
 // AppendCells is Append for many cells, and several times faster. It stops at
@@ -31,6 +39,10 @@ func (p *Parser) AppendCells(v *column.Vector, cells *Cells) (rows, defaulted in
 		added, substituted := p.appendUsual(v, cells, rows)
 		if rows, defaulted = rows+added, defaulted+substituted; rows == cells.Rows {
 			break
+		}
+		if p.keepsEmpty(cells, rows) {
+			v.AppendText(nil)
+			continue
 		}
 		wasBlank, err := p.Append(v, cells.at(rows))
 		if err != nil {
@@ -57,7 +69,7 @@ func (p *Parser) appendUsual(v *column.Vector, cells *Cells, first int) (added, 
 	if empty > 0 && p.valueType.Nullable {
 		firstRow := v.Len() - added
 		for i := range added {
-			if len(cells.at(first+i)) == 0 {
+			if len(cells.at(first+i)) == 0 && !p.keepsEmpty(cells, first+i) {
 				v.Nulls.Add(firstRow + i)
 			}
 		}
@@ -106,6 +118,9 @@ func AppendShort(into, text []byte) []byte {
 // appendWords is appendUsual for the types that a vector keeps in Ints.
 func (p *Parser) appendWords(v *column.Vector, cells *Cells, first int) (added, empty int) {
 	kind, fixed := p.valueType.Kind, p.time.fixed
+	if p.time.iso && first < cells.Rows {
+		fixed = isoLayoutFor(view(cells.at(first)))
+	}
 	if kind == column.KindDatetime && (fixed == nil || v.Wide() || p.blank.Wide()) {
 		return 0, 0
 	}
@@ -113,6 +128,8 @@ func (p *Parser) appendWords(v *column.Vector, cells *Cells, first int) (added, 
 	room := v.Ints[len(v.Ints):][:cells.Rows-first]
 	for ok := true; added < len(room); added++ {
 		switch text := cells.at(first + added); {
+		case len(text) == 0 && p.required:
+			ok = false
 		case len(text) == 0:
 			room[added] = p.blank.Ints[0]
 			empty++

@@ -38,14 +38,14 @@ func (p *Parser) readNumber(text []byte) (value int64, ok bool) {
 	var places uint8
 	switch unsigned := text[negative:]; {
 	case uint(len(unsigned)-1) < 8 && cap(unsigned) >= 8:
-		digits, places, ok = readFewDigits(binary.LittleEndian.Uint64(unsigned[:8]), len(unsigned))
+		digits, places, ok = readFewDigits(binary.LittleEndian.Uint64(unsigned[:8]), len(unsigned), p.mark)
 	case p.valueType.Kind != column.KindFloat || len(unsigned) <= exactFloatDigits:
-		digits, places, ok = readManyDigits(unsigned)
+		digits, places, ok = readManyDigits(unsigned, p.mark)
 	}
 	switch scale := p.valueType.Scale; {
 	case p.valueType.Kind == column.KindFloat:
 		if !ok {
-			return readAnyFloat(text)
+			return p.readAnyFloat(text)
 		}
 		// Both operands are exact, so the quotient is correctly rounded.
 		return int64(math.Float64bits(float64(digits)/float64(column.PowersOfTen[places]))) | negative<<63, true
@@ -59,8 +59,8 @@ func (p *Parser) readNumber(text []byte) (value int64, ok bool) {
 }
 
 // readAnyFloat reads a float that ends in a digit, which leaves out the names that fmt and strconv spell differently.
-func readAnyFloat(text []byte) (word int64, ok bool) {
-	if len(text) > maxValueBytes || text[len(text)-1]-'0' > 9 {
+func (p *Parser) readAnyFloat(text []byte) (word int64, ok bool) {
+	if p.mark != '.' || len(text) > maxValueBytes || text[len(text)-1]-'0' > 9 {
 		return 0, false
 	}
 	value, err := strconv.ParseFloat(view(text), 64)
@@ -69,12 +69,12 @@ func readAnyFloat(text []byte) (word int64, ok bool) {
 
 // readFewDigits is readManyDigits for the first bytes of a word. It handles
 // all eight at once, so that no branch depends on the length.
-func readFewDigits(word uint64, length int) (digits int64, places uint8, ok bool) {
+func readFewDigits(word uint64, length int, mark byte) (digits int64, places uint8, ok bool) {
 	// The shift drops what follows the text and puts zeros before it.
 	word = (word ^ '0'*eachByte) << (uint(8-length) * 8 & 63)
 	if others := overNine(word); others != 0 {
 		point := uint(bits.TrailingZeros64(others)) & 56
-		if others&(others-1) != 0 || byte(word>>point) != '.'^'0' || point == 56 {
+		if others&(others-1) != 0 || byte(word>>point) != mark^'0' || point == 56 {
 			return 0, 0, false
 		}
 		word = word&(1<<point-1)<<8 | word>>point>>8<<8<<point
@@ -85,9 +85,9 @@ func readFewDigits(word uint64, length int) (digits int64, places uint8, ok bool
 	return int64(word * (10000<<32 + 1) >> 32), places, true
 }
 
-// readManyDigits reads up to 18 digits, with at most one point before the last
+// readManyDigits reads up to 18 digits, with at most one mark before the last
 // of them, as an integer and a count of places.
-func readManyDigits(text []byte) (digits int64, places uint8, ok bool) {
+func readManyDigits(text []byte, mark byte) (digits int64, places uint8, ok bool) {
 	if len(text) > column.MaxDigits+1 {
 		return 0, 0, false
 	}
@@ -97,7 +97,7 @@ func readManyDigits(text []byte) (digits int64, places uint8, ok bool) {
 		case b-'0' <= 9:
 			digits = digits*10 + int64(b-'0')
 			count++
-		case b == '.' && places == 0 && i < len(text)-1:
+		case b == mark && places == 0 && i < len(text)-1:
 			places = uint8(len(text) - 1 - i)
 		default:
 			return 0, 0, false

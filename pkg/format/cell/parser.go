@@ -23,7 +23,10 @@ import (
 const maxValueBytes = 4096
 
 // ErrNotUTF8 means that a string cell holds bytes of some other encoding.
-var ErrNotUTF8 = errors.New("the text is not valid UTF-8; save the file as UTF-8")
+var ErrNotUTF8 = errors.New("the text is not valid UTF-8; save the file as UTF-8, or set encoding to what it has, such as windows-1252")
+
+// ErrBlank means that a cell is blank, and its column has neither nulls nor a default.
+var ErrBlank = errors.New("the cell is blank; end the column's type with ? to allow null, or give it a default")
 
 // Parser reads the cells of one column. It is immutable and safe for concurrent use.
 type Parser struct {
@@ -34,6 +37,11 @@ type Parser struct {
 	blank *column.Vector
 	// substitutes is whether that value says more than "there is nothing here".
 	substitutes bool
+	// required is whether a blank cell is refused.
+	required bool
+	// style is nil unless other spellings are read too, and mark is the decimal mark.
+	style *Style
+	mark  byte
 }
 
 // NewParser returns a parser of values of type t. The format is as in fmt.Sscanf
@@ -56,8 +64,31 @@ func NewParser(t column.Type, format, defaultValue string) (*Parser, error) {
 	return p, nil
 }
 
+// NewExactParser is NewParser, except that it never takes a blank for zero: with
+// neither nulls nor a default it refuses one, unless that is an empty string.
+// A datetime with no format is in ISO 8601, and so may a default be.
+func NewExactParser(t column.Type, format, defaultValue string) (*Parser, error) {
+	iso := t.Kind == column.KindDatetime && !t.DateOnly && format == ""
+	if iso {
+		format = time.RFC3339
+	}
+	if value, ok := parseISO(defaultValue); ok && t.Kind == column.KindDatetime {
+		p, err := parserWithoutDefault(t, format)
+		if err == nil {
+			p.blank, p.substitutes, p.time.iso = column.NewVector(t), true, iso
+			p.appendTime(p.blank, value)
+		}
+		return p, err
+	}
+	p, err := NewParser(t, format, defaultValue)
+	if err == nil {
+		p.time.iso, p.required = iso, p.substitutes && p.isBlank([]byte(defaultValue))
+	}
+	return p, err
+}
+
 func parserWithoutDefault(t column.Type, format string) (*Parser, error) {
-	p := &Parser{valueType: t, blank: column.NewVector(t), substitutes: !t.Nullable && t.Kind != column.KindString}
+	p := &Parser{valueType: t, mark: '.', blank: column.NewVector(t), substitutes: !t.Nullable && t.Kind != column.KindString}
 	var err error
 	switch {
 	case !t.Valid():
@@ -106,6 +137,9 @@ func (p *Parser) Type() column.Type { return p.valueType }
 func (p *Parser) Append(v *column.Vector, text []byte) (defaulted bool, err error) {
 	switch {
 	case p.isBlank(text):
+		if p.required {
+			return false, ErrBlank
+		}
 		v.AppendRow(p.blank, 0)
 		return p.substitutes, nil
 	case p.valueType.Kind == column.KindString:
@@ -116,6 +150,8 @@ func (p *Parser) Append(v *column.Vector, text []byte) (defaulted bool, err erro
 		return false, nil
 	case len(text) > maxValueBytes:
 		return false, fmt.Errorf("a cell of type %s holds at most %d bytes", p.valueType, maxValueBytes)
+	case p.style != nil:
+		return false, p.appendStyled(v, text)
 	}
 	return false, p.appendValue(v, text)
 }
@@ -137,10 +173,7 @@ func (p *Parser) appendValue(v *column.Vector, text []byte) error {
 		if err != nil {
 			return err
 		}
-		if p.valueType.DateOnly {
-			value = column.DateOf(value)
-		}
-		v.AppendTime(value)
+		p.appendTime(v, value)
 	default:
 		word, err := p.number.parse(p.valueType, view(text))
 		if err != nil {

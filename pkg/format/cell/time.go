@@ -23,6 +23,8 @@ type timeLayout struct {
 	fixed *fixedLayout
 	// hasName and hasOffset are what a value says about its zone.
 	hasName, hasOffset bool
+	// iso is whether any of isoLayouts will do.
+	iso bool
 }
 
 // checkLayout refuses a layout in which Go finds nothing to fill in, such as YYYY-MM-DD.
@@ -61,6 +63,12 @@ func compileDateLayout(layout string) (timeLayout, error) {
 }
 
 func (l *timeLayout) parse(text string) (time.Time, error) {
+	if l.iso {
+		if value, ok := parseISO(text); ok {
+			return value, nil
+		}
+		return time.Time{}, errors.New("not a valid datetime in ISO 8601, such as 2024-03-31T17:45:00Z; give the column a format")
+	}
 	if l.hasName {
 		text = strings.Clone(text) // It is borrowed, and the value keeps its zone's name.
 	}

@@ -27,13 +27,17 @@ func (r *Reader) readBlock() error {
 		return err
 	}
 	if r.splitBlock(); len(r.starts) == 0 {
-		// The record is cut off by the window, or has something wrong with it.
+		// The record is cut off by the window, holds no data, or has something wrong with it.
 		fields, start, err := r.splitWhole(r.head.Fields)
 		if err != nil {
 			return err
 		}
-		if fields != r.head.Fields {
-			return r.misfit(start, fields, r.head.Fields)
+		switch {
+		case r.filler.holds(r.text[start.position:r.position]):
+			r.skipped++
+			return nil
+		case fields != r.head.Fields || r.usesSpare(fields):
+			return r.misfit(start, fields, r.head.Fields-r.head.Spare)
 		}
 		r.starts = append(r.starts, start)
 	}
@@ -52,7 +56,8 @@ func (r *Reader) splitBlock() {
 	starts, stopPosition := r.starts[:0], int(stop-s.origin)
 	for len(starts) < rows && s.atRecord() && s.position < stopPosition {
 		start, escaped := s.here(), len(s.escaped)
-		if s.split(len(starts)*fields, fields) != fields || s.position-start.position > MaxRecordBytes {
+		if s.split(len(starts)*fields, fields) != fields || s.position-start.position > MaxRecordBytes ||
+			r.filler.starts[s.text[start.position]] && r.filler.holds(s.text[start.position:s.position]) || r.usesSpare((len(starts)+1)*fields) {
 			s.moveTo(start)
 			s.escaped = s.escaped[:escaped]
 			break
@@ -90,6 +95,9 @@ func (r *Reader) convertBlock() error {
 	for _, start := range r.starts[:rows] {
 		r.lines = append(r.lines, start.line)
 	}
+	if r.keepsRecords {
+		r.keepRecords(rows)
+	}
 	if bad.cause != nil {
 		r.blockRows = rows + 1
 		return r.reject(bad)
@@ -98,9 +106,23 @@ func (r *Reader) convertBlock() error {
 	return nil
 }
 
+// keepRecords copies the text of the block's first rows.
+func (r *Reader) keepRecords(rows int) {
+	for row, start := range r.starts[:rows] {
+		end := r.position
+		if row+1 < len(r.starts) {
+			end = r.starts[row+1].position
+		}
+		for end > start.position && (r.text[end-1] == '\n' || r.text[end-1] == '\r') {
+			end--
+		}
+		r.records.AppendText(r.text[start.position:end])
+	}
+}
+
 // convert parses the block's first rows into the batch's vectors, and finds the first bad cell in file order.
 func (r *Reader) convert(rows int) (defaulted int, bad badCell) {
-	cells := cell.Cells{Text: r.text, Stride: r.head.Fields, Rows: rows}
+	cells := cell.Cells{Text: r.text, Stride: r.head.Fields, Rows: rows, QuotedEmpty: r.head.QuotedEmpty}
 	for i, field := range r.head.Positions {
 		cells.Spans = r.spans[field:]
 		added, blanks, err := r.columns[i].Parser.AppendCells(r.batch.Columns[i], &cells)

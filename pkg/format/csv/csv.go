@@ -6,6 +6,8 @@
 // walk the bits to find the cells of a block of records; convert the block
 // column by column.
 //
+// Open finds how a file was saved: its encoding, line ends, separator and header.
+//
 // One file can be read by many readers at once. ReadHead finds where the data
 // starts, and each Reader takes a Span of bytes. Whether a line feed ends a
 // record depends on all that precedes it, so a reader guesses where its first
@@ -45,7 +47,7 @@ var (
 type Column struct {
 	// Name is what errors call it.
 	Name string
-	// Header picks its field if the layout is ByHeader, and otherwise Index does, from 0.
+	// Header picks its field if the layout is ByHeader and it is not empty, and otherwise Index does, from 0.
 	Header string
 	Index  int
 	Parser *cell.Parser
@@ -53,12 +55,19 @@ type Column struct {
 
 // Layout says how to read a file. Records count from 0, and empty lines are not records.
 type Layout struct {
+	// Separator may be 0 for Open, which then tries a comma first.
 	Separator byte
 	ByHeader  bool
 	// HeaderRecord matters only if ByHeader. That record is never data.
 	HeaderRecord    int
 	FirstDataRecord int
 	Columns         []Column
+	// SkipsFiller passes over the records that hold no data; see Reader.Skipped.
+	SkipsFiller bool
+	// Exact lets Open tell an empty string from a blank cell, and a repeated header from data.
+	Exact bool
+	// KeepsRecords makes Reader.Record work.
+	KeepsRecords bool
 }
 
 // CheckSeparator refuses a byte that cannot separate fields.

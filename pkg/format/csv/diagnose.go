@@ -42,7 +42,7 @@ func foreignFormat(start []byte) error {
 	}
 	if len(start) >= 4 && (start[0] == 0) == (start[2] == 0) && (start[1] == 0) == (start[3] == 0) &&
 		(start[0] == 0) != (start[1] == 0) {
-		return errors.New("every other byte is zero, so the file seems to be in UTF-16; save it as UTF-8")
+		return errors.New("every other byte is zero, so the file seems to be in UTF-16; save it as UTF-8, or set encoding to utf-16le or utf-16be")
 	}
 	return nil
 }
@@ -66,7 +66,7 @@ func likelyCause(record []byte, separator byte) string {
 		return "; lines seem to end in a carriage return alone, so save the file with LF or CRLF line ends"
 	}
 	if !utf8.Valid(record) {
-		return "; the record is not valid UTF-8, so save the file as UTF-8"
+		return "; the record is not valid UTF-8, so save the file as UTF-8, or set encoding"
 	}
 	likely := separator
 	for _, other := range []byte(",;\t|") {

@@ -21,6 +21,7 @@ type Encoder struct {
 	// suspects are the bytes without which a cell needs no quotes.
 	suspects  []byte
 	isSuspect [256]bool
+	exact     bool
 }
 
 // encoderScratch is the memory that one call of Append works in.
@@ -47,13 +48,22 @@ func NewEncoder(separator string, headers []string, formatters []*cell.Formatter
 	return e
 }
 
-// AppendHeader adds the header line, which alone ends in CRLF.
+// Exact returns an encoder that writes the empty string as "", to tell it from null, and ends the header as any other line.
+func (e Encoder) Exact() *Encoder {
+	e.exact = true
+	return &e
+}
+
+// AppendHeader adds the header line, which alone ends in CRLF unless the encoder is Exact.
 func (e *Encoder) AppendHeader(text []byte) []byte {
 	for i, header := range e.headers {
 		if i > 0 {
 			text = append(text, e.separator...)
 		}
 		text = e.appendCell(text, []byte(header))
+	}
+	if e.exact {
+		return append(text, '\n')
 	}
 	return append(text, "\r\n"...)
 }
@@ -72,22 +82,31 @@ func (e *Encoder) Append(text []byte, batch *column.Batch) []byte {
 
 	size := 0
 	for i, formatter := range e.formatters {
-		scratch.cells[i] = e.quote(formatter.Texts(batch.Columns[i], &scratch.formatted[i]), &scratch.quoted[i])
+		scratch.cells[i] = e.quote(formatter.Texts(batch.Columns[i], &scratch.formatted[i]), batch.Columns[i], &scratch.quoted[i])
 		size += len(scratch.cells[i].Bytes) + batch.Rows*len(e.separator)
 	}
 	return e.join(slices.Grow(text, size), scratch.cells, batch.Rows)
 }
 
 // quote returns a column's cells as the file has them: texts itself if none needs quotes, and otherwise scratch.
-func (e *Encoder) quote(texts, scratch *column.Vector) *column.Vector {
+func (e *Encoder) quote(texts, values, scratch *column.Vector) *column.Vector {
 	// Most columns are cleared by a few searches through all their text at once.
 	clean := !slices.ContainsFunc(e.suspects, func(b byte) bool { return bytes.IndexByte(texts.Bytes, b) >= 0 })
+	isEmpty := func(row int) bool { return texts.Offsets[row] == texts.Offsets[row+1] && !values.Nulls.Has(row) }
+	quotesEmpty := e.exact && values.Type.Kind == column.KindString
+	for row := 0; quotesEmpty && clean && row < texts.Len(); row++ {
+		clean = !isEmpty(row)
+	}
 	if clean && len(e.formatters) > 1 {
 		return texts
 	}
 	scratch.Reset(column.String)
 	for row := range texts.Len() {
-		scratch.Bytes = e.appendCell(scratch.Bytes, texts.Text(row))
+		if quotesEmpty && isEmpty(row) {
+			scratch.Bytes = append(scratch.Bytes, `""`...)
+		} else {
+			scratch.Bytes = e.appendCell(scratch.Bytes, texts.Text(row))
+		}
 		scratch.EndText()
 	}
 	return scratch

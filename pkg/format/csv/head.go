@@ -27,6 +27,12 @@ type Head struct {
 	Positions []int `json:"positions"`
 	// LateHeader is the offset of a header that follows some data, or 0.
 	LateHeader int64 `json:"late_header,omitempty"`
+	// Spare is how many last fields have no header, and must be blank.
+	Spare int `json:"spare,omitempty"`
+	// Header is the header's text, if a record that repeats it is to be skipped.
+	Header string `json:"header,omitempty"`
+	// QuotedEmpty means that "" is the empty string, since the file quotes only where it must.
+	QuotedEmpty bool `json:"quoted_empty,omitempty"`
 }
 
 // ReadHead reads the start of a file, up to its header and first data record.
@@ -200,6 +206,10 @@ func findHeaders(layout Layout, names []string, record []byte) ([]int, error) {
 	}
 	positions := make([]int, len(layout.Columns))
 	for i, c := range layout.Columns {
+		if c.Header == "" && c.Index < len(names) {
+			positions[i] = c.Index
+			continue
+		}
 		field, found := first[c.Header]
 		if !found {
 			return nil, missingHeader(c, names, likelyCause(record, layout.Separator))

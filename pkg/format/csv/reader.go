@@ -30,6 +30,8 @@ type workspace struct {
 	// starts holds where each record of the block begins, and lines the line of each row of the batch.
 	starts []place
 	lines  []int64
+	// records holds the text of each row of the batch, if the layout keeps it.
+	records column.Vector
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
@@ -57,7 +59,10 @@ type Reader struct {
 	// fault is what Next returns once the rows before it are delivered.
 	fault error
 
-	start, end, lineFeeds, defaulted int64
+	filler       filler
+	keepsRecords bool
+
+	start, end, lineFeeds, defaulted, skipped int64
 }
 
 // NewReader returns a reader of the records that begin in span. It reads past
@@ -75,6 +80,8 @@ func newReader(file io.ReaderAt, size int64, layout Layout, head Head, span Span
 		limit:     span.End,
 		blockRows: column.BatchRows,
 	}
+	r.keepsRecords = layout.KeepsRecords
+	r.filler.init(layout, head)
 	for _, field := range head.Positions {
 		r.used[field] = true
 	}
@@ -107,7 +114,8 @@ func (r *Reader) Next() (*column.Batch, error) {
 	r.batch.Reset()
 	if r.fault == nil {
 		r.lines = r.lines[:0]
-		for r.fault == nil && r.batch.Rows < column.BatchRows && r.batch.Size() < batchBytes {
+		r.records.Reset(column.String)
+		for r.fault == nil && r.batch.Rows < column.BatchRows && r.batch.Size() < batchBytes && len(r.records.Bytes) < pooledBytes {
 			r.fault = r.readBlock()
 		}
 		r.end, r.lineFeeds = r.offset(), r.feeds()
@@ -134,6 +142,12 @@ func (r *Reader) Lines() int64 { return r.lineFeeds }
 
 // Line returns the line on which a row of the last batch begins. Start is on line 0.
 func (r *Reader) Line(row int) int64 { return r.lines[row] }
+
+// Record returns the text of a row of the last batch as an Error would, if the layout KeepsRecords.
+func (r *Reader) Record(row int) string { return clip(r.records.Text(row), keptRecordBytes) }
+
+// Skipped returns how many records so far were blank, or repeated the header.
+func (r *Reader) Skipped() int64 { return r.skipped }
 
 // Defaulted returns how many blank cells took a default or a zero so far.
 // A null does not count, nor does a string that stays empty.

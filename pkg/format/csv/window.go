@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/format/stream"
 )
 
 // readSizes bounds one read of the file. Reads are large up to the offset that
@@ -63,7 +64,11 @@ func (w *window) slide() error {
 		w.text = slices.Grow(w.text[:kept], needed-kept)
 	}
 	w.text = w.text[:kept+int(length)]
-	if read, err := w.file.ReadAt(w.text[kept:], from); read < int(length) {
+	read, err := w.file.ReadAt(w.text[kept:], from)
+	if w.size == stream.UnknownSize && errors.Is(err, io.EOF) {
+		w.text, length, w.size = w.text[:kept+read], int64(read), from+int64(read)
+	}
+	if read < int(length) {
 		if err == nil || errors.Is(err, io.EOF) {
 			err = io.ErrUnexpectedEOF
 		}

@@ -1,13 +1,18 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
 
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/format/cell"
 	"github.com/runnel-etl/runnel/pkg/format/csv"
+	"github.com/runnel-etl/runnel/pkg/format/stream"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/script"
@@ -16,8 +21,15 @@ import (
 type csvFileSettings struct {
 	HeaderRecord    int         `key:"hdr_line_idx" min:"0" doc:"The record, from 0, that holds the headers, if columns are picked by header."`
 	FirstDataRecord int         `key:"first_data_line_idx" min:"0" doc:"The first record of data, from 0."`
-	Separator       script.Text `key:"separator" doc:"The character between fields; by default a comma."`
+	Separator       script.Text `key:"separator" doc:"The character between fields; by default a comma, or whichever fits the header."`
+	Decimal         string      `key:"decimal" doc:"The decimal mark, a point or a comma; by default what the file's numbers show."`
+	Header          *bool       `key:"header" doc:"False if the file has no header. Columns in the short form are then in the file's order."`
 }
+
+func (s *csvFileSettings) hasHeader() bool { return s.Header == nil || *s.Header }
+
+// mark returns the decimal mark, or 0 if it is not set.
+func (s *csvFileSettings) mark() byte { return (s.Decimal + "\x00")[0] }
 
 type csvColumnSettings struct {
 	Header script.Text `key:"col_hdr" doc:"The column's header."`
@@ -25,39 +37,41 @@ type csvColumnSettings struct {
 	Format script.Text `key:"col_format" doc:"A Go time layout, or a pattern such as $%f for a number."`
 }
 
-// csvInput reads delimited text. Its sources are ranges of bytes.
-type csvInput struct {
-	layout csv.Layout
+// settingError is a mistake in one setting.
+type settingError struct {
+	error
+	at script.Span
 }
 
-func newCSVInput(builder *node.Builder, file *fileSettings, schema column.Schema) *csvInput {
-	layout := csv.Layout{Separator: ',', HeaderRecord: file.CSV.HeaderRecord, FirstDataRecord: file.CSV.FirstDataRecord}
-	if separator := file.CSV.Separator; separator.Value != "" {
+// csvInput reads delimited text. Its sources are ranges of bytes.
+type csvInput struct {
+	// layout lacks the columns.
+	layout   csv.Layout
+	encoding encoding.Encoding
+}
+
+func newCSVInput(name string, file *fileSettings) (inputFormat, error) {
+	settings := &file.CSV
+	layout := csv.Layout{ByHeader: settings.hasHeader(), HeaderRecord: settings.HeaderRecord, FirstDataRecord: settings.FirstDataRecord}
+	switch separator := settings.Separator; {
+	case separator.Value != "":
 		layout.Separator = separator.Value[0]
 		if err := csv.CheckSeparator(layout.Separator); err != nil {
-			builder.Errorf(separator.Span, "%v", err)
-		} else if len(separator.Value) > 1 {
-			builder.Warnf(separator.Span, "only the separator's first character, %q, is used", layout.Separator)
+			return nil, settingError{err, separator.Span}
 		}
+	case name == formatTSV:
+		layout.Separator = '\t'
+	case settings.Decimal == ",":
+		layout.Separator = ';'
 	}
-	for _, entry := range file.Columns {
-		layout.ByHeader = layout.ByHeader || entry.Value.CSV.Header.Value != ""
+	if !slices.Contains([]string{"", ".", ","}, settings.Decimal) {
+		return nil, settingError{errors.New(`csv.decimal must be "." or ","`), file.Span}
 	}
-	for i, entry := range file.Columns {
-		settings := entry.Value.CSV
-		if layout.ByHeader && (settings.Header.Value == "" || settings.Index != 0) {
-			builder.Errorf(entry.Name.Span, "col_hdr and col_idx cannot be mixed").Hint = "give every column a col_hdr, or every column a col_idx"
-		}
-		read := csv.Column{Name: entry.Name.Value, Header: settings.Header.Value, Index: settings.Index}
-		if t := schema[i].Type; t.Valid() {
-			var err error
-			if read.Parser, err = cell.NewParser(t, settings.Format.Value, entry.Value.Default.Value); err != nil {
-				builder.Errorf(entry.Name.Span, "column %q: %v", entry.Name.Value, err)
-			}
-		}
-		layout.Columns = append(layout.Columns, read)
+	from, err := stream.Encoding(file.Encoding.Value)
+	if err != nil {
+		return nil, settingError{err, file.Encoding.Span}
 	}
-	return &csvInput{layout: layout}
+	return &csvInput{layout: layout, encoding: from}, nil
 }
 
 func (*csvInput) split(_ context.Context, _ *location.Files, whole node.Source, size int64) ([]node.Source, error) {
@@ -73,37 +87,123 @@ func (*csvInput) split(_ context.Context, _ *location.Files, whole node.Source, 
 	return pieces, nil
 }
 
-func (f *csvInput) read(attempt *node.Attempt, file io.ReaderAt, read *extent, visit func(*column.Batch) error) error {
-	source := attempt.Batch.Source
-	var known knownStart
-	if err := decodeDetail(attempt.Batch.Detail, &known); err != nil {
-		return err
-	}
-	read.Unit = "line"
-	head, err := csv.ReadHead(file, source.Info.Size, f.layout)
+func (f *csvInput) describe(file io.ReaderAt, size int64) ([]inputColumn, error) {
+	headers, err := csv.Headers(file, size, f.encoding, f.layout)
 	if err != nil {
-		noteLine(err, 0, read)
-		return err
+		return nil, asBadRow(err, 0)
 	}
-	span := csv.Span{Start: max(source.Start, head.DataStart), End: source.End, Exact: source.Start <= head.DataStart}
-	if known.Offset != nil {
-		span.Start, span.Exact = *known.Offset, true
+	uses := map[string]int{}
+	for _, header := range headers {
+		uses[header]++
 	}
-	var headLines int64
-	if source.Start == 0 {
-		headLines = head.Lines
+	columns := make([]inputColumn, len(headers))
+	for i, header := range headers {
+		if columns[i].Name = header; uses[header] == 1 && strings.TrimSpace(header) != "" {
+			columns[i].From = header
+		} else {
+			columns[i].Index = i
+		}
 	}
-	rows := csv.NewReader(file, source.Info.Size, f.layout, head, span)
-	defer rows.Close()
-	err = eachLocated(rows, read, func(row int) int64 { return headLines + rows.Line(row) }, visit)
-	read.Start, read.End, read.Count = rows.Start(), rows.End(), headLines+rows.Lines()
-	attempt.Result.Counts.Defaulted = rows.Defaulted()
-	noteLine(err, headLines, read)
-	return err
+	return columns, nil
 }
 
-func noteLine(err error, linesBefore int64, read *extent) {
-	if fault, is := errors.AsType[*csv.Error](err); is {
-		read.FailedAt = new(linesBefore + fault.Line)
+func (f *csvInput) layoutFor(wanted *request) (csv.Layout, error) {
+	layout, named := f.layout, false
+	for i, c := range wanted.columns {
+		parser, err := wanted.parser(i)
+		if err != nil {
+			return layout, err
+		}
+		layout.Columns = append(layout.Columns, csv.Column{Name: c.Name, Header: c.From, Index: c.Index, Parser: parser})
+		layout.Exact, named = layout.Exact || c.Exact, named || c.From != ""
+	}
+	if layout.Exact && layout.ByHeader {
+		layout.FirstDataRecord = max(layout.FirstDataRecord, layout.HeaderRecord+1)
+	} else if !layout.Exact {
+		layout.Separator = cmp.Or(layout.Separator, ',')
+	}
+	layout.ByHeader, layout.KeepsRecords = named, wanted.keepsRaw
+	return layout, nil
+}
+
+func (f *csvInput) open(reader io.ReaderAt, wanted request) (rowSource, error) {
+	layout, err := f.layoutFor(&wanted)
+	if err != nil {
+		return nil, err
+	}
+	source := wanted.source
+	file, err := csv.Open(reader, source.Info.Size, f.encoding, layout)
+	if err != nil {
+		return nil, asBadRow(err, 0)
+	}
+	rows, head := &csvRows{size: source.Info.Size, file: file}, file.Head
+	span := csv.Span{Start: max(source.Start, head.DataStart), End: source.End, Exact: source.Start <= head.DataStart}
+	switch {
+	case file.Sequential() && source.Start == 0:
+		span = file.Whole()
+	case file.Sequential(): // The first source reads it all.
+		span = csv.Span{Exact: true}
+	case wanted.start != nil:
+		span.Start, span.Exact = *wanted.start, true
+	}
+	if source.Start == 0 {
+		rows.headLines = head.Lines
+	}
+	rows.Reader, rows.first = file.NewReader(span), source.Start == 0
+	return rows, nil
+}
+
+// separatorOf returns the separator of a file that has those columns, unless it is a comma.
+func (f *csvInput) separatorOf(ctx context.Context, files *location.Files, file *inputFile, columns []inputColumn) (separator string, err error) {
+	layout, err := f.layoutFor(&request{columns: columns})
+	if err != nil {
+		return "", err
+	}
+	err = withFile(ctx, files, &file.Source, func(reader location.Reader) error {
+		opened, err := csv.Open(reader, file.Info.Size, f.encoding, layout)
+		if err == nil && opened.Separator() != ',' {
+			separator = string(opened.Separator())
+		}
+		return err
+	})
+	return separator, err
+}
+
+// csvRows is the rows of a range of bytes.
+type csvRows struct {
+	*csv.Reader
+	file            *csv.File
+	size, headLines int64
+	first           bool
+}
+
+func (r *csvRows) Next() (*column.Batch, error) {
+	batch, err := r.Reader.Next()
+	return batch, asBadRow(err, r.headLines)
+}
+
+func (r *csvRows) line(row int) int64 { return r.headLines + r.Line(row) }
+func (r *csvRows) raw(row int) string { return r.Record(row) }
+
+func (r *csvRows) close() extent {
+	defer r.Close()
+	read := extent{Start: r.Start(), End: r.End(), Count: r.headLines + r.Lines(), Skipped: r.Skipped(), defaulted: r.Defaulted()}
+	if r.first {
+		read.Notes = r.file.Notes
+	}
+	if r.file.Sequential() {
+		read.Start, read.End = r.size, r.size
+	}
+	return read
+}
+
+func asBadRow(err error, linesBefore int64) error {
+	fault, is := errors.AsType[*csv.Error](err)
+	if !is {
+		return err
+	}
+	return &badRow{
+		line: linesBefore + fault.Line, column: fault.Column, value: fault.Value, raw: fault.Record,
+		final: fault.Final, cause: fault, reason: fault.Cause,
 	}
 }

@@ -16,7 +16,7 @@ type csvOutput struct {
 	encoder *csv.Encoder
 }
 
-func newCSVOutput(builder *node.Builder, output *outputSettings, schema column.Schema) *csvOutput {
+func newCSVOutput(builder *node.Builder, output *outputSettings, schema column.Schema, exact bool) *csvOutput {
 	if separator := output.CSV.Separator; strings.ContainsAny(separator.Value, "\"\r\n") {
 		builder.Errorf(separator.Span, "a separator cannot hold a quote or a line break")
 	}
@@ -36,7 +36,11 @@ func newCSVOutput(builder *node.Builder, output *outputSettings, schema column.S
 	if builder.Failed() {
 		return nil
 	}
-	return &csvOutput{encoder: csv.NewEncoder(output.CSV.Separator.Value, headers, formatters)}
+	encoder := csv.NewEncoder(output.CSV.Separator.Value, headers, formatters)
+	if exact {
+		encoder = encoder.Exact()
+	}
+	return &csvOutput{encoder: encoder}
 }
 
 func (f *csvOutput) write(out io.Writer, attempt *node.Attempt, produce func(add func(*column.Batch) error) error) error {

@@ -44,10 +44,14 @@ func (o *order) shape() table.Shape {
 	return table.Shape{Schema: o.schema, Columns: o.columns, Layout: table.Layout{SortedBy: o.key}}
 }
 
-func (o *order) needsStages(planner *node.Planner, files int) bool {
+func (o *order) needsStages(planner *node.Planner, files []share) bool {
+	var most int64
+	for _, file := range files {
+		most = max(most, file.rows())
+	}
 	chunks := planner.Inputs[0].Chunks()
-	each := node.SortCost(chunks.Rows(), chunks.Bytes()) / int64(files)
-	return each > planner.Sizing.BatchSize(each)
+	cost := node.SortCost(most, most*(chunks.Bytes()/max(chunks.Rows(), 1)))
+	return cost > planner.Sizing.BatchSize(cost)
 }
 
 // rows passes on the first rows of the attempt's batch, in order.
@@ -69,7 +73,7 @@ func (o *order) rows(ctx context.Context, attempt *node.Attempt, limit int64, wr
 func (o *order) load(ctx context.Context, attempt *node.Attempt) (*column.Batch, error) {
 	held, projector := column.NewBatch(o.schema, o.columns), o.projection.NewProjector()
 	var kept, keyed column.Batch
-	err := attempt.Read(ctx, o.projection.Inputs[0].Schema, o.projection.Uses(0), func(input *column.Batch) error {
+	err := readInputs(ctx, attempt, o.projection.Inputs[0].Schema, o.projection.Uses(0), func(input *column.Batch) error {
 		computed, err := projector.Compute(input.Rows, input)
 		if err != nil {
 			return err

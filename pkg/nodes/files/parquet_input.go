@@ -1,9 +1,12 @@
 package files
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/parquet"
@@ -13,26 +16,14 @@ import (
 
 // parquetInput reads Parquet. Its sources are ranges of row groups.
 type parquetInput struct {
-	// columns has the names that the files use.
-	columns column.Schema
+	// columns is how many are read, or 0 for all.
+	columns int
 }
 
 // toLastGroup ends the source of a file that is read whole, which planning need not open.
 const toLastGroup = -1
 
-func newParquetInput(builder *node.Builder, file *fileSettings, schema column.Schema) *parquetInput {
-	f := &parquetInput{}
-	for i, entry := range file.Columns {
-		name := entry.Value.Parquet.Name.Value
-		if name == "" {
-			builder.Errorf(entry.Name.Span, "column %q needs a parquet.col_name, as the other columns have", entry.Name.Value)
-		}
-		f.columns = append(f.columns, column.Field{Name: name, Type: schema[i].Type})
-	}
-	return f
-}
-
-func (f *parquetInput) split(ctx context.Context, files *location.Files, whole node.Source, size int64) ([]node.Source, error) {
+func (f parquetInput) split(ctx context.Context, files *location.Files, whole node.Source, size int64) ([]node.Source, error) {
 	// Parquet commonly holds several times its size in values.
 	const expansion = 4
 	if whole.End = toLastGroup; whole.Info.Size*expansion <= size || whole.Info.Sequential {
@@ -48,11 +39,11 @@ func (f *parquetInput) split(ctx context.Context, files *location.Files, whole n
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", whole.URL, err)
 	}
-	pieces := []node.Source{whole}
+	pieces, columns := []node.Source{whole}, cmp.Or(f.columns, len(file.Schema()))
 	var bytes int64
 	for i, group := range file.RowGroups() {
 		// Well-encoded values are larger in memory than even their uncompressed pages.
-		groupBytes := max(group.Bytes, 8*group.Rows*int64(len(f.columns)))
+		groupBytes := max(group.Bytes, 8*group.Rows*int64(columns))
 		if bytes += groupBytes; bytes > 2*size && i > 0 || bytes > size && bytes-groupBytes >= size/2 {
 			pieces[len(pieces)-1].End, whole.Start = int64(i), int64(i)
 			pieces, bytes = append(pieces, whole), groupBytes
@@ -61,32 +52,69 @@ func (f *parquetInput) split(ctx context.Context, files *location.Files, whole n
 	return pieces, nil
 }
 
-func (f *parquetInput) read(attempt *node.Attempt, reader io.ReaderAt, read *extent, visit func(*column.Batch) error) error {
-	source := *attempt.Batch.Source
+func (parquetInput) describe(reader io.ReaderAt, size int64) (columns []inputColumn, err error) {
+	file, err := parquet.Open(reader, size)
+	if err != nil {
+		return nil, err
+	}
+	for _, field := range file.Schema() {
+		columns = append(columns, inputColumn{Field: column.Field{Name: field.Name, Type: field.Type.OrNull()}, From: field.Name})
+	}
+	return columns, nil
+}
+
+func (parquetInput) open(reader io.ReaderAt, wanted request) (rowSource, error) {
+	source := wanted.source
 	file, err := parquet.Open(reader, source.Info.Size)
 	if err != nil {
-		return fmt.Errorf("%s: %w", source.URL, err)
+		return nil, fmt.Errorf("%s: %w", source.URL, err)
 	}
-	groups := file.RowGroups()
 	if source.End == toLastGroup {
-		source.End = int64(len(groups))
+		source.End = int64(len(file.RowGroups()))
 	}
-	rows, err := file.NewReader(f.columns, int(source.Start), int(source.End))
+	var schema column.Schema
+	for _, c := range wanted.columns {
+		c.Type.Nullable = c.Type.Nullable || c.Exact
+		schema = append(schema, column.Field{Name: c.From, Type: c.Type})
+	}
+	rows, err := file.NewReader(schema, int(source.Start), int(source.End))
 	if err != nil {
-		return fmt.Errorf("%s: %w", source.URL, err)
+		return nil, fmt.Errorf("%s: %w", source.URL, err)
 	}
-	defer rows.Close()
-	*read = extent{Start: source.Start, End: source.End, Unit: "row"}
-	err = eachLocated(rows, read, func(row int) int64 { return read.Count + int64(row) }, func(batch *column.Batch) error {
-		if err := visit(batch); err != nil {
-			return err
-		}
-		read.Count += int64(batch.Rows)
-		return nil
-	})
-	attempt.Result.Counts.Defaulted = rows.Defaulted()
-	if err != nil && read.FailedAt == nil {
-		return fmt.Errorf("%s: %w", source.URL, err)
+	return &parquetRows{rows: rows, url: source.URL, read: extent{Start: source.Start, End: source.End, Unit: "row"}}, nil
+}
+
+// parquetRows is the rows of some row groups.
+type parquetRows struct {
+	rows  *parquet.Reader
+	url   string
+	read  extent
+	batch *column.Batch
+}
+
+func (r *parquetRows) Next() (*column.Batch, error) {
+	batch, err := r.rows.Next()
+	switch {
+	case err == nil:
+		r.batch, r.read.Count = batch, r.read.Count+int64(batch.Rows)
+	case !errors.Is(err, io.EOF):
+		err = fmt.Errorf("%s: %w", r.url, err)
 	}
-	return err
+	return batch, err
+}
+
+func (r *parquetRows) line(row int) int64 { return r.read.Count - int64(r.batch.Rows-row) }
+
+func (r *parquetRows) raw(row int) string {
+	values := make([]string, len(r.batch.Columns))
+	for i, v := range r.batch.Columns {
+		values[i] = v.Describe(row)
+	}
+	return strings.Join(values, ",")
+}
+
+func (r *parquetRows) close() extent {
+	r.rows.Close()
+	r.read.defaulted = r.rows.Defaulted()
+	return r.read
 }

@@ -1,23 +1,30 @@
 // Package files holds the node kinds that load files into a table and write a table to files.
+//
+// A format only splits, describes and reads files (inputFormat) or writes them
+// (outputFormat). Declarations, inference, rejects, source columns and the
+// division of an output into files are the same for all formats.
+//
+// What a reader gives, line numbers and failures included, does not depend on
+// where its files are split.
 package files
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/script"
-	"github.com/runnel-etl/runnel/pkg/table"
 )
 
 // Reader is the node kind that loads files into a table, keeping the order of their rows.
-var Reader = node.Define("file_table", "Loads CSV or Parquet files into a table.", newReader)
+var Reader = node.Define("file_table", "Loads CSV, TSV or Parquet files into a table.", newReader)
 
 type readerSettings struct {
 	Reader fileSettings             `key:"r" required:"true"`
@@ -25,56 +32,95 @@ type readerSettings struct {
 }
 
 type fileSettings struct {
-	Span    script.Span
-	URLs    []script.Text              `key:"urls" required:"true" doc:"The files to read, in order. An asterisk matches many."`
-	Columns script.Map[columnSettings] `key:"columns" required:"true" doc:"The columns to read, by the name that r gives them."`
-	CSV     csvFileSettings            `key:"csv"`
-}
-
-type columnSettings struct {
-	Span    script.Span
-	Type    script.Text       `key:"col_type" required:"true" doc:"The column's type."`
-	Default script.Text       `key:"col_default_value" doc:"The value of a blank CSV cell."`
-	CSV     csvColumnSettings `key:"csv"`
-	Parquet struct {
-		Name script.Text `key:"col_name" doc:"The column's name in the file."`
-	} `key:"parquet"`
-}
-
-// inputFormat is a way to read files.
-type inputFormat interface {
-	// split cuts a file into sources of about size bytes.
-	split(ctx context.Context, files *location.Files, whole node.Source, size int64) ([]node.Source, error)
-	// read visits the rows of an attempt's source. It fills in extent as it goes, even if it fails.
-	read(attempt *node.Attempt, file io.ReaderAt, extent *extent, visit func(*column.Batch) error) error
+	Span            script.Span
+	URLs            []script.Text              `key:"urls" required:"true" single:"true" doc:"The files to read, in order. An asterisk matches many, and a final slash all in a folder."`
+	Columns         script.Map[columnSettings] `key:"columns" doc:"The columns to read, by the name that r gives them; by default all, with the types that they prove to have."`
+	Format          script.Text                `key:"format" choices:"csv,tsv,parquet" doc:"The files' format; by default what their suffix says, or csv."`
+	Encoding        script.Text                `key:"encoding" doc:"The encoding of text, such as windows-1252; by default UTF-8, or UTF-16 after a byte order mark."`
+	CSV             csvFileSettings            `key:"csv"`
+	Rejects         *rejectSettings            `key:"rejects" doc:"How many bad rows may go to TABLE.rejects; by default the first fails the run."`
+	ExpectFiles     *int                       `key:"expect_files" min:"1" doc:"The number of files that there must be."`
+	AllowDuplicates bool                       `key:"allow_duplicates" doc:"Reads files that have the same content, which otherwise fail a node in the short form."`
+	Source          script.Text                `key:"source" doc:"A name for a column that holds each row's file."`
+	Line            script.Text                `key:"line" doc:"A name for a column that holds each row's line in its file, from 1."`
 }
 
 type reader struct {
-	urls   []string
-	format inputFormat
-	writer *node.TableWriter
+	urls    []string
+	format  inputFormat
+	columns []inputColumn
+	// inferred is nil if the columns are declared.
+	inferred *inference
+	// addsSource and addsLine say which columns follow the file's own, in that order.
+	addsSource, addsLine bool
+	budget               *budget
+	expectFiles          *int
+	refusesDuplicates    bool
+	writer               *node.TableWriter
 }
 
 func newReader(builder *node.Builder, settings *readerSettings) node.Node {
-	n, file := &reader{}, &settings.Reader
+	file := &settings.Reader
+	n := &reader{
+		addsSource: file.Source.Value != "", addsLine: file.Line.Value != "",
+		budget: newBudget(builder, file.Rejects), expectFiles: file.ExpectFiles, refusesDuplicates: builder.Node.Short && !file.AllowDuplicates,
+	}
 	for _, url := range file.URLs {
+		for _, reference := range []string{script.SourceReference, script.PartitionReference} {
+			if strings.Contains(url.Value, reference) {
+				builder.Errorf(url.Span, "parameter %q is not set", strings.Trim(reference, "{}"))
+			}
+		}
+		url.Value = folderPattern(url.Value)
 		n.urls = append(n.urls, builder.URL(url))
 	}
-	if (len(file.URLs) == 0 || len(file.Columns) == 0) && !builder.Failed() {
+	if (len(file.URLs) == 0 || file.Columns != nil && len(file.Columns) == 0) && !builder.Failed() {
 		builder.Errorf(file.Span, "a file reader needs at least one URL and one column")
 	}
-	input, isParquet := expression.Input{Alias: "r"}, false
-	for _, entry := range file.Columns {
-		input.Schema = append(input.Schema, column.Field{Name: entry.Name.Value, Type: builder.Type(entry.Value.Type)})
-		isParquet = isParquet || entry.Value.Parquet.Name.Value != ""
+	name := inputFormatName(file, n.urls)
+	n.columns = declareColumns(builder, file, name)
+	var err error
+	if n.format, err = newInputFormat(name, file); err != nil {
+		mistake, _ := errors.AsType[settingError](err)
+		builder.Errorf(cmp.Or(mistake.at, file.Span), "%v", err)
+	} else if separator := file.CSV.Separator; len(separator.Value) > 1 {
+		builder.Warnf(separator.Span, "only the separator's first character, %q, is used", separator.Value[0])
 	}
-	if isParquet {
-		n.format = newParquetInput(builder, file, input.Schema)
-	} else {
-		n.format = newCSVInput(builder, file, input.Schema)
+	if file.Columns == nil && !builder.Failed() {
+		n.inferColumns(builder, file)
 	}
-	n.writer = builder.TableWriter(&settings.Writer, input)
+	n.writer = builder.TableWriter(&settings.Writer, expression.Input{Alias: "r", Schema: n.schema(builder, file)})
 	return n
+}
+
+func folderPattern(url string) string {
+	if strings.HasSuffix(url, "/") {
+		return url + "*"
+	}
+	return url
+}
+
+// schema returns what the node's expressions see, or nil if the columns are unknown.
+func (n *reader) schema(builder *node.Builder, file *fileSettings) (schema column.Schema) {
+	if len(n.columns) == 0 {
+		return nil
+	}
+	for _, c := range n.columns {
+		schema = append(schema, c.Field)
+	}
+	add := func(name script.Text, t column.Type) {
+		if schema.Index(name.Value) >= 0 {
+			builder.Errorf(name.Span, "there is already a column %q", name.Value)
+		}
+		schema = append(schema, column.Field{Name: name.Value, Type: t})
+	}
+	if n.addsSource {
+		add(file.Source, column.String)
+	}
+	if n.addsLine {
+		add(file.Line, column.Int)
+	}
+	return schema
 }
 
 func (n *reader) Plan(ctx context.Context, planner *node.Planner) (*node.Output, error) {
@@ -85,69 +131,71 @@ func (n *reader) Plan(ctx context.Context, planner *node.Planner) (*node.Output,
 	if err != nil {
 		return nil, err
 	}
-	chained, err := chain(planner, first)
+	read, err := chain(planner, first)
 	if err != nil {
 		return nil, err
 	}
-	return n.writer.Finish(planner, chained)
+	if err := n.budget.judge(read); err != nil {
+		return nil, err
+	}
+	duplicates, err := findDuplicates(planner, read)
+	if err != nil {
+		return nil, err
+	}
+	if n.refusesDuplicates && len(duplicates) > 0 {
+		return nil, fmt.Errorf("%s; remove one, or set allow_duplicates to read both", duplicates[0])
+	}
+	output, err := n.writer.Finish(planner, read.Sealed)
+	if err != nil {
+		return nil, err
+	}
+	output.Notes = n.notes(read, duplicates)
+	if n.budget != nil {
+		err = addRejects(planner, read, output)
+	}
+	return output, err
 }
 
+// planBatches splits each file by its own size, so that its batches stay the same whatever happens to other files.
 func (n *reader) planBatches(ctx context.Context, planner *node.Planner) (batches []node.Batch, err error) {
-	sources, err := listSources(ctx, planner, n.urls)
-	if err != nil {
+	files, err := listFiles(ctx, planner.Files, n.urls)
+	switch {
+	case err != nil:
 		return nil, err
+	case n.expectFiles != nil && len(files) != *n.expectFiles:
+		return nil, fmt.Errorf("expect_files is %d, but there are %d: %s", *n.expectFiles, len(files), listNames(files))
+	case n.inferred != nil && n.inferred.Versions != versionsOf(files):
+		return nil, errors.New("the files have changed since their columns were inferred; start the run again")
 	}
-	var total int64
-	for _, source := range sources {
-		total += source.Info.Size
-	}
-	for _, whole := range sources {
-		pieces, err := n.format.split(ctx, planner.Files, whole, planner.Sizing.BatchSize(total))
+	for _, file := range files {
+		pieces, err := n.format.split(ctx, planner.Files, file.Source, planner.Sizing.BatchSize(file.Info.Size))
 		if err != nil {
 			return nil, err
 		}
 		for i, piece := range pieces {
-			label := location.Base(whole.URL)
+			label := location.Base(file.URL)
 			if len(pieces) > 1 {
 				label = fmt.Sprintf("%s, part %d of %d", label, i+1, len(pieces))
 			}
-			batches = append(batches, node.Batch{Label: label, Source: &piece})
+			batches = append(batches, node.Batch{Label: label, Source: &piece, Detail: node.Detail(placement{File: file.name})})
 		}
 	}
 	return batches, nil
 }
 
 func (n *reader) Execute(ctx context.Context, attempt *node.Attempt) error {
-	source := attempt.Batch.Source
-	file, err := attempt.Files.Open(ctx, source.URL, source.Info)
-	if err != nil {
-		return err
+	if attempt.Stage.Name == numberStage {
+		return numberRejects(ctx, attempt)
 	}
-	var read extent
-	err = n.writer.Write(ctx, attempt, func(sink *node.Sink) error {
-		return n.format.read(attempt, file, &read, func(batch *column.Batch) error {
-			attempt.CountRead(batch.Rows)
-			return sink.Add(batch.Rows, batch)
-		})
-	})
-	// A file that changed is the cause of whatever else went wrong.
-	if closeErr := file.Close(); closeErr != nil && (err == nil || errors.Is(closeErr, location.ErrChanged)) {
-		return closeErr
-	}
-	if err == nil || read.FailedAt != nil {
-		attempt.Result.Detail = node.Detail(read)
-	}
-	return err
-}
-
-// eachLocated visits a source's batches, and notes in extent the line or row that a failure concerns.
-func eachLocated(source table.Source, read *extent, locate func(row int) int64, visit func(*column.Batch) error) error {
-	return table.Each(source, func(batch *column.Batch) error {
-		err := visit(batch)
-		if rowError, is := errors.AsType[*column.RowError](err); is {
-			read.FailedAt = new(locate(rowError.Row))
+	return withFile(ctx, attempt.Files, attempt.Batch.Source, func(file location.Reader) error {
+		switch attempt.Stage.Name {
+		case surveyStage:
+			return n.survey(attempt, file)
+		case compareStage:
+			return hashFile(attempt, file)
+		default:
+			return n.load(ctx, attempt, file)
 		}
-		return err
 	})
 }
 

@@ -3,21 +3,32 @@ package files
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
-	"golang.org/x/sync/errgroup"
 )
 
 // remoteLookups is how many remote files are looked at side by side.
 const remoteLookups = 16
 
-// listSources returns the present version of each file that the URLs name or match.
-func listSources(ctx context.Context, planner *node.Planner, urls []string) ([]node.Source, error) {
-	var sources []node.Source
+// inputFile is one version of a whole file.
+type inputFile struct {
+	node.Source
+	// name is its path from the last folder that its pattern spells out, which is the same on every machine.
+	name string
+}
+
+// listFiles returns the present version of each file that the URLs name or match.
+func listFiles(ctx context.Context, files *location.Files, urls []string) ([]inputFile, error) {
+	var found []inputFile
 	for _, pattern := range urls {
-		matches, err := planner.Files.Glob(ctx, pattern)
+		matches, err := files.Glob(ctx, pattern)
 		if err != nil {
 			return nil, err
 		}
@@ -25,18 +36,19 @@ func listSources(ctx context.Context, planner *node.Planner, urls []string) ([]n
 			return nil, fmt.Errorf("no file matches %s", pattern)
 		}
 		for _, url := range matches {
-			sources = append(sources, node.Source{URL: url})
+			found = append(found, inputFile{Source: node.Source{URL: url}, name: nameUnder(pattern, url)})
 		}
 	}
 	var lookups errgroup.Group
 	lookups.SetLimit(remoteLookups)
-	failures := make([]error, len(sources))
-	for i := range sources {
+	failures := make([]error, len(found))
+	for i := range found {
 		stat := func() error {
-			sources[i].Info, failures[i] = planner.Files.Stat(ctx, sources[i].URL)
+			found[i].Info, failures[i] = files.Stat(ctx, found[i].URL)
+			found[i].End = found[i].Info.Size
 			return nil
 		}
-		if location.IsLocal(sources[i].URL) {
+		if location.IsLocal(found[i].URL) {
 			_ = stat()
 		} else {
 			lookups.Go(stat)
@@ -44,5 +56,39 @@ func listSources(ctx context.Context, planner *node.Planner, urls []string) ([]n
 	}
 	_ = lookups.Wait()
 	// The first in the script's order, not the first to fail.
-	return sources, cmp.Or(failures...)
+	return found, cmp.Or(failures...)
+}
+
+func nameUnder(pattern, url string) string {
+	if !location.IsPattern(pattern) {
+		return location.Base(url)
+	}
+	fixed, _, _ := strings.Cut(filepath.ToSlash(pattern), "*")
+	below, found := strings.CutPrefix(filepath.ToSlash(url), fixed[:strings.LastIndex(fixed, "/")+1])
+	if !found {
+		return location.Base(url)
+	}
+	return below[:strings.LastIndex(below, "/")+1] + location.Base(url)
+}
+
+func listNames(files []inputFile) string {
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = file.name
+	}
+	return strings.Join(abridged(names), ", ")
+}
+
+// withFile opens a source for as long as use runs.
+func withFile(ctx context.Context, files *location.Files, source *node.Source, use func(location.Reader) error) error {
+	file, err := files.Open(ctx, source.URL, source.Info)
+	if err != nil {
+		return err
+	}
+	err = use(file)
+	// A file that changed is the cause of whatever else went wrong.
+	if closeErr := file.Close(); closeErr != nil && (err == nil || errors.Is(closeErr, location.ErrChanged)) {
+		return closeErr
+	}
+	return err
 }

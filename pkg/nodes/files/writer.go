@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/column"
@@ -16,7 +17,7 @@ import (
 )
 
 // Writer is the node kind that writes a table to files.
-var Writer = node.Define("table_file", "Writes a table to CSV or Parquet files.", newWriter)
+var Writer = node.Define("table_file", "Writes a table to CSV, TSV or Parquet files.", newWriter)
 
 type writerSettings struct {
 	Reader node.TableReaderSettings `key:"r" required:"true"`
@@ -25,10 +26,15 @@ type writerSettings struct {
 
 type outputSettings struct {
 	Span     script.Span
-	Template script.Text            `key:"url_template" required:"true" doc:"The file to write. {batch_idx} and {run_id} become five digits."`
-	Columns  []outputColumnSettings `key:"columns" required:"true" doc:"The file's columns, in order."`
-	Having   script.Text            `key:"having" doc:"Keeps the rows for which this is true. It sees the columns, by name, as w."`
-	Top      struct {
+	Template script.Text            `key:"url_template" required:"true" doc:"The file to write. {batch_idx} and {run_id} become five digits, {source} the stem of an input file, and {partition} a value of partition_by."`
+	Columns  []outputColumnSettings `key:"columns" keyed:"name" doc:"The file's columns, in order: names, or expressions by name; by default every field."`
+	node.FieldChanges
+	Format      script.Text `key:"format" choices:"csv,tsv,parquet" doc:"The files' format; by default what their suffix says."`
+	PartitionBy script.Text `key:"partition_by" doc:"A field of the table, each of whose values gets a file."`
+	MaxRows     int64       `key:"max_rows" min:"1" doc:"Cuts the output into files of at most this many rows."`
+	MaxBytes    int64       `key:"max_bytes" min:"1" doc:"Cuts the output into files of at most this many bytes."`
+	Having      script.Text `key:"having" doc:"Keeps the rows for which this is true. It sees the columns, by name, as w."`
+	Top         struct {
 		Order script.Text `key:"order" doc:"The columns to sort each file by, as in total(desc),id."`
 		Limit int         `key:"limit" min:"0" doc:"The most rows in each file; by default all."`
 	} `key:"top"`
@@ -36,21 +42,7 @@ type outputSettings struct {
 		Separator script.Text `key:"separator" doc:"The text between cells; by default a comma."`
 	} `key:"csv"`
 	Parquet struct {
-		Codec script.Text `key:"codec" doc:"gzip (the default), snappy, zstd or uncompressed."`
-	} `key:"parquet"`
-}
-
-type outputColumnSettings struct {
-	Span       script.Span
-	Name       script.Text `key:"name" doc:"The name that having and top use."`
-	Expression script.Text `key:"expression" required:"true" doc:"The column's value."`
-	Type       script.Text `key:"type" required:"true" doc:"The type that the expression must have."`
-	CSV        struct {
-		Header script.Text `key:"header" doc:"The column's header."`
-		Format script.Text `key:"format" doc:"A Go time layout, or a pattern such as %05d."`
-	} `key:"csv"`
-	Parquet struct {
-		Name script.Text `key:"column_name" doc:"The column's name in the file."`
+		Codec script.Text `key:"codec" doc:"gzip, snappy, zstd or uncompressed; by default snappy in the short form, and otherwise gzip."`
 	} `key:"parquet"`
 }
 
@@ -60,12 +52,15 @@ type outputFormat interface {
 	write(out io.Writer, attempt *node.Attempt, produce func(add func(*column.Batch) error) error) error
 }
 
-// writeStage has a batch for each file.
-const writeStage = "write"
+const (
+	// writeStage has a batch for each file.
+	writeStage = "write"
+	// gatherStage copies the rows of each file to one part, where they can be sorted.
+	gatherStage = "gather"
+)
 
 type writer struct {
-	template   string
-	fileCount  int
+	division   division
 	limit      int64
 	projection node.Projection
 	format     outputFormat
@@ -74,30 +69,27 @@ type writer struct {
 }
 
 func newWriter(builder *node.Builder, settings *writerSettings) node.Node {
-	output := &settings.Writer
-	n := &writer{template: builder.Destination(output.Template), fileCount: 1, limit: math.MaxInt64}
-	if strings.Contains(n.template, script.BatchIndexReference) {
-		n.fileCount = max(settings.Reader.Batches, 1)
-	}
+	output, input := &settings.Writer, builder.Input(0, "r")
+	n := &writer{division: newDivision(builder, settings, input.Schema), limit: math.MaxInt64}
 	if output.Top.Limit > 0 {
 		n.limit = int64(output.Top.Limit)
 	}
+	short := output.isShort(builder)
+	if short {
+		output.spellOutColumns(builder, input)
+	}
 	if len(output.Columns) == 0 {
-		if !builder.Failed() {
+		if !builder.Failed() && (!short || input.Schema != nil) {
 			builder.Errorf(output.Span, "a file needs at least one column")
 		}
 		return n
 	}
-	n.projection.Inputs = []expression.Input{builder.Input(0, "r")}
+	n.projection.Inputs = []expression.Input{input}
 	for _, settings := range output.Columns {
 		n.projection.AddField(builder, settings.Name.Value, settings.Expression, settings.Type)
 	}
 	n.projection.SetHaving(builder, output.Having)
-	if output.Columns[0].Parquet.Name.Value != "" {
-		n.format = newParquetOutput(builder, output, &n.projection)
-	} else {
-		n.format = newCSVOutput(builder, output, n.projection.Schema)
-	}
+	n.format = newOutputFormat(builder, output, &n.projection, short)
 	var key column.Key
 	if strings.TrimSpace(output.Top.Order.Value) != "" {
 		key = builder.Key(output.Top.Order, n.projection.Schema)
@@ -126,16 +118,23 @@ func (n *writer) refuseAmbiguousNames(builder *node.Builder, output *outputSetti
 }
 
 func (n *writer) Plan(_ context.Context, planner *node.Planner) (*node.Output, error) {
-	input := planner.Inputs[0]
-	inputs := make([][]table.Slice, n.fileCount)
-	for file, share := range input.Chunks().Shares(n.fileCount) {
-		inputs[file] = []table.Slice{share}
+	output := &node.Output{Series: n.division.series(planner.RunNumber)}
+	shares, err := n.division.divide(planner)
+	if err != nil || len(shares) == 0 {
+		return output, err
 	}
-	stage := &node.Stage{Name: writeStage, Rows: new(input.Rows())}
-	counts := node.Counts{Read: input.Rows(), Written: input.Rows()}
-	if n.order != nil && n.order.needsStages(planner, n.fileCount) {
-		var err error
-		if inputs, counts, err = planner.SortInStages("file", input.Chunks().Shares(n.fileCount), stage.Rows); err != nil {
+	urls, err := n.division.urls(shares, planner.RunNumber)
+	if err != nil {
+		return nil, err
+	}
+	rows := planner.Inputs[0].Rows()
+	stage, counts := &node.Stage{Name: writeStage, Rows: &rows}, node.Counts{Read: rows, Written: rows}
+	inputs := make([][]table.Slice, len(shares))
+	for i, each := range shares {
+		inputs[i] = each.slices
+	}
+	if n.order != nil && n.order.needsStages(planner, shares) {
+		if inputs, counts, err = sortInStages(planner, inputs, rows); err != nil {
 			return nil, err
 		}
 		stage = &node.Stage{Name: mergeAndWriteStage, Rows: new(counts.Written), Auxiliary: true}
@@ -143,57 +142,119 @@ func (n *writer) Plan(_ context.Context, planner *node.Planner) (*node.Output, e
 	if n.limit < math.MaxInt64 {
 		stage.Rows = nil // Reading stops at the limit.
 	}
-	written, err := planner.Run(func() (*node.Stage, error) {
-		for file, slices := range inputs {
-			url := strings.ReplaceAll(n.template, script.BatchIndexReference, fmt.Sprintf("%05d", file))
-			url = strings.ReplaceAll(url, script.RunIDReference, fmt.Sprintf("%05d", planner.RunNumber))
-			stage.Batches = append(stage.Batches, node.Batch{Label: location.Base(url), Inputs: slices, Destination: url})
-		}
-		return stage, nil
-	})
+	for i, url := range urls {
+		stage.Batches = append(stage.Batches, node.Batch{Label: location.Base(url), Inputs: inputs[i], Destination: url})
+	}
+	written, err := planner.RunStage(stage)
 	if err != nil {
 		return nil, err
 	}
-	output := &node.Output{Counts: counts.Then(written.Counts())}
+	output.Counts = counts.Then(written.Counts())
 	for _, result := range written.Results {
 		output.Files = append(output.Files, *result.File)
 	}
 	return output, nil
 }
 
+// sortInStages returns sorted slices for each file, given its unsorted ones.
+func sortInStages(planner *node.Planner, inputs [][]table.Slice, rows int64) ([][]table.Slice, node.Counts, error) {
+	unsorted := slices.Concat(inputs...)
+	if len(unsorted) > len(inputs) {
+		stage := &node.Stage{Name: gatherStage, Rows: &rows, Auxiliary: true}
+		for i, own := range inputs {
+			stage.Batches = append(stage.Batches, node.Batch{Label: fmt.Sprint("file ", i+1), Inputs: own})
+		}
+		gathered, err := planner.RunStage(stage)
+		if err != nil {
+			return nil, node.Counts{}, err
+		}
+		unsorted = nil
+		for _, result := range gathered.Results {
+			unsorted = append(unsorted, table.Slice{Chunks: result.Part.Chunks})
+		}
+	}
+	return planner.SortInStages("file", unsorted, &rows)
+}
+
 func (n *writer) Execute(ctx context.Context, attempt *node.Attempt) error {
-	counts := &attempt.Result.Counts
-	if name := attempt.Stage.Name; name == node.SortStage || name == node.MergeStage {
+	switch attempt.Stage.Name {
+	case node.SortStage, node.MergeStage:
 		return attempt.WritePart(ctx, n.order.shape(), func(write func(*column.Batch) error) error {
 			return n.order.rows(ctx, attempt, n.limit, write)
 		})
+	case partitionStage:
+		return n.partitionRows(ctx, attempt)
+	case gatherStage:
+		shape := n.inputShape()
+		return attempt.WritePart(ctx, shape, func(write func(*column.Batch) error) error {
+			return readInputs(ctx, attempt, shape.Schema, shape.Columns, write)
+		})
+	case measureStage:
+		size := &counter{progress: attempt.Progress}
+		err := n.write(ctx, attempt, size)
+		attempt.Result.Detail = node.Detail(size.bytes)
+		return err
+	default:
+		return attempt.CreateFile(ctx, func(out io.Writer) error { return n.write(ctx, attempt, out) })
 	}
+}
+
+// inputShape is that of a copy of the input with just the columns that the writer needs.
+func (n *writer) inputShape() table.Shape {
+	return table.Shape{Schema: n.projection.Inputs[0].Schema, Columns: node.Union(n.projection.Uses(0), n.division.partition.Columns())}
+}
+
+func (n *writer) write(ctx context.Context, attempt *node.Attempt, out io.Writer) error {
 	projector := n.projection.NewProjector()
-	return attempt.CreateFile(ctx, func(out io.Writer) error {
-		return n.format.write(out, attempt, func(add func(*column.Batch) error) error {
-			write := func(computed *column.Batch) error {
-				counts.Written += int64(computed.Rows)
-				return add(computed)
+	return n.format.write(out, attempt, func(add func(*column.Batch) error) error {
+		write := func(computed *column.Batch) error {
+			attempt.Result.Counts.Written += int64(computed.Rows)
+			return add(computed)
+		}
+		if n.order == nil {
+			return n.unorderedRows(ctx, attempt, projector, write)
+		}
+		return n.order.rows(ctx, attempt, n.limit, func(sorted *column.Batch) error {
+			computed, err := projector.Compute(sorted.Rows, sorted)
+			if err != nil {
+				return err
 			}
-			if n.order == nil {
-				return n.unorderedRows(ctx, attempt, projector, write)
-			}
-			return n.order.rows(ctx, attempt, n.limit, func(sorted *column.Batch) error {
-				computed, err := projector.Compute(sorted.Rows, sorted)
-				if err != nil {
-					return err
-				}
-				return write(computed)
-			})
+			return write(computed)
 		})
 	})
+}
+
+// counter counts the bytes that it discards.
+type counter struct {
+	bytes    int64
+	progress func(rows int)
+}
+
+func (c *counter) Write(data []byte) (int, error) {
+	c.progress(0)
+	c.bytes += int64(len(data))
+	return len(data), nil
+}
+
+// readInputs is Attempt.Read for a batch whose rows are those of all its inputs in turn.
+func readInputs(ctx context.Context, attempt *node.Attempt, schema column.Schema, columns []int, visit func(*column.Batch) error) error {
+	for _, slice := range attempt.Batch.Inputs {
+		err := attempt.Storage.Scan(ctx, schema, columns, slice, func(batch *column.Batch) error {
+			attempt.CountRead(batch.Rows)
+			return visit(batch)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // unorderedRows passes on the computed rows that the file keeps, in the table's order.
 func (n *writer) unorderedRows(ctx context.Context, attempt *node.Attempt, projector *node.Projector, write func(*column.Batch) error) error {
 	counts := &attempt.Result.Counts
 	limited := limiter{left: n.limit, counts: counts, write: write}
-	return untilLimit(attempt.Read(ctx, n.projection.Inputs[0].Schema, n.projection.Uses(0), func(input *column.Batch) error {
+	return untilLimit(readInputs(ctx, attempt, n.projection.Inputs[0].Schema, n.projection.Uses(0), func(input *column.Batch) error {
 		computed, err := projector.Compute(input.Rows, input)
 		if err != nil {
 			return err

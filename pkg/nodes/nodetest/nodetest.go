@@ -65,7 +65,8 @@ func (c Case) Run(ctx context.Context) (*Outcome, error) {
 	}
 	program, diagnostics := node.Compile(source, node.Options{
 		Registry: c.Registry, Now: time.Date(2024, time.March, 4, 5, 6, 7, 0, time.UTC),
-		Fetch: func(url string) ([]byte, error) { return o.files.ReadAll(ctx, url, 1<<30) },
+		Fetch:   func(url string) ([]byte, error) { return o.files.ReadAll(ctx, url, 1<<30) },
+		Inspect: func(look func(context.Context, *location.Files) error) error { return look(ctx, o.files) },
 	})
 	if program == nil {
 		return nil, diagnostics

@@ -1,0 +1,247 @@
+package csv
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/runnel-etl/runnel/pkg/format/cell"
+)
+
+// fold removes the differences of case, spacing and composition between headers.
+func fold(header string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || r == '_' || r == '-' || r == '"' || unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFC.String(header))
+}
+
+// miss is a search that found no header. Its fault is nil if it has nothing to add to ReadHead's.
+type miss struct {
+	fault *Error
+	found int
+}
+
+// findHeader looks for the record that has every column's header, under any separator.
+func (f *File) findHeader() *miss {
+	nearest := &miss{}
+	for _, separator := range f.sample.candidates() {
+		records := f.sample.records(separator, sampleRecords)
+		for i, r := range records {
+			names, found := f.spellAsWanted(r.cells)
+			if found == 0 {
+				continue
+			}
+			positions, err := findHeaders(Layout{Columns: f.layout.Columns, Separator: separator}, names, nil)
+			if err == nil && f.adoptHeader(separator, records, i) {
+				f.Head.Positions = positions
+				f.noteRespelled(r.cells, names)
+				return nil
+			}
+			if text := f.sample.text[r.start:r.end]; err != nil && found > nearest.found && utf8.Valid(text) {
+				nearest = &miss{found: found, fault: &Error{Line: r.line, Field: -1, Record: clip(trimLineEnd(text), keptRecordBytes), Cause: err}}
+			}
+		}
+	}
+	return nearest
+}
+
+// spellAsWanted returns cells with each that resembles a missing header respelled as that, and counts the headers.
+func (f *File) spellAsWanted(cells []string) (names []string, found int) {
+	names = slices.Clone(cells)
+	present, byFold, wanted := map[string]bool{}, map[string][]int{}, map[string]bool{}
+	for _, c := range f.layout.Columns {
+		wanted[c.Header] = true
+	}
+	for field, name := range cells {
+		if present[name] = true; !wanted[name] {
+			byFold[fold(name)] = append(byFold[fold(name)], field)
+		}
+	}
+	for _, c := range f.layout.Columns {
+		if c.Header == "" {
+			continue
+		}
+		if !present[c.Header] {
+			for _, field := range byFold[fold(c.Header)] {
+				names[field], present[c.Header] = c.Header, true
+			}
+		}
+		if present[c.Header] {
+			found++
+		}
+	}
+	return names, found
+}
+
+func (f *File) noteRespelled(cells, names []string) {
+	for field, name := range names {
+		if name != cells[field] {
+			f.notef("headers match whatever their case and spaces: %q is %q", cells[field], name)
+			return
+		}
+	}
+}
+
+// adoptHeader makes one of the records the header, unless those above it look like data that would be lost.
+func (f *File) adoptHeader(separator byte, records []record, index int) bool {
+	const mostFullTitles = 3
+	header, layout := records[index], f.layout
+	full := 0
+	for _, r := range records[min(layout.HeaderRecord, index):index] {
+		if r.filled() >= max(header.width(), 3) {
+			full++
+		}
+	}
+	open := index == len(records)-1 && bytes.Count(f.sample.text[header.start:header.end], []byte{'"'})%2 == 1
+	if open || full > mostFullTitles || len(header.cells) > MaxFields || layout.FirstDataRecord < layout.HeaderRecord {
+		return false
+	}
+	data := records[min(index+max(layout.FirstDataRecord-layout.HeaderRecord, 1), len(records))-1:]
+	f.startAfter(data[0], separator)
+	if f.Head.Fields = len(header.cells); len(withoutBlanks(records[:index])) > layout.HeaderRecord {
+		f.notef("the header is on line %d, and what is above it is skipped", header.line+1)
+	}
+	f.inspect(header, data[1:])
+	return true
+}
+
+func (f *File) startAfter(last record, separator byte) {
+	f.Head = Head{DataStart: int64(last.end), Lines: int64(bytes.Count(f.sample.text[:last.end], []byte{'\n'}))}
+	if separator != f.layout.Separator {
+		f.layout.Separator = separator
+		f.notef("the separator is %q", string(separator))
+	}
+}
+
+func (f *File) inspectStatedHeader() {
+	const rows = 20
+	index := f.layout.HeaderRecord
+	records := f.sample.records(f.layout.Separator, max(index, f.layout.FirstDataRecord)+rows)
+	data := slices.IndexFunc(records, func(r record) bool { return int64(r.start) == f.Head.DataStart })
+	if index < data && !separatorLine.Match(f.sample.text) {
+		f.inspect(records[index], records[data:])
+	}
+}
+
+// inspect learns from the header how the file uses quotes, and from the rows whether they alone end in a separator.
+func (f *File) inspect(header record, rows []record) {
+	if text := trimLineEnd(f.sample.text[header.start:header.end]); f.layout.Exact {
+		f.Head.Header = string(text)
+		f.Head.QuotedEmpty = !slices.ContainsFunc(header.cells, func(name string) bool {
+			return !strings.ContainsAny(name, ",\"\r\n"+string(f.layout.Separator)) && bytes.Contains(text, []byte(`"`+name+`"`))
+		}) && f.Head.Fields > 1
+	}
+	if rows = withoutBlanks(rows); len(rows) == 0 {
+		return
+	}
+	fields := len(rows[0].cells)
+	uneven := slices.ContainsFunc(rows, func(r record) bool { return len(r.cells) != fields || r.width() > len(header.cells) })
+	byIndex := slices.ContainsFunc(f.layout.Columns, func(c Column) bool { return c.Header == "" && c.Index >= fields })
+	// One row that is too long may just have a separator in a cell.
+	if uneven || byIndex || fields == f.Head.Fields || fields < header.width() || fields > f.Head.Fields && len(rows) < 2 || fields > MaxFields {
+		return
+	}
+	f.Head.Fields, f.Head.Spare = fields, max(fields-f.Head.Fields, 0)
+	f.notef("a separator at the end of a line is ignored")
+}
+
+// findFields finds the separator and the data of a file whose columns are picked by index.
+func (f *File) findFields() bool {
+	separator, _ := f.sample.likeliestSeparator()
+	records, first := f.sample.records(separator, sampleRecords), f.layout.FirstDataRecord
+	if first >= len(records) || len(records[first].cells) > MaxFields {
+		return false
+	}
+	var positions []int
+	for _, c := range f.layout.Columns {
+		if positions = append(positions, c.Index); c.Index >= len(records[first].cells) {
+			return false
+		}
+	}
+	f.startAfter(record{end: records[first].start}, separator)
+	f.Head.Fields, f.Head.Positions = len(records[first].cells), positions
+	return true
+}
+
+var errNoHeader = errors.New("this line should be the header, but it holds numbers or dates; " +
+	"if the file has no header, set csv.header to false, and otherwise declare its columns")
+
+// Headers finds the header of a file, under any title, and returns a name for
+// each field: blank ones unless the layout is ByHeader. It ignores the layout's columns.
+func Headers(file io.ReaderAt, size int64, from encoding.Encoding, layout Layout) ([]string, error) {
+	f, err := decode(file, size, from, layout)
+	if err != nil {
+		return nil, err
+	}
+	if cause := foreignFormat(f.sample.text); cause != nil {
+		return nil, &Error{Field: -1, Cause: cause}
+	}
+	if ends := f.sample.oddLineEnds(); ends != nil {
+		if err := f.mendLineEnds(ends); err != nil {
+			return nil, err
+		}
+	}
+	separator, splits := f.sample.likeliestSeparator()
+	records, first := f.sample.records(separator, sampleRecords), layout.HeaderRecord
+	if !layout.ByHeader {
+		first = layout.FirstDataRecord
+	}
+	if records = withoutBlanks(records[min(first, len(records)):]); len(records) == 0 {
+		return nil, &Error{Field: -1, Cause: errors.New("the file is empty or its first record is too long, so its columns cannot be found")}
+	}
+	header := records[0]
+	if splits && first == 0 && layout.ByHeader {
+		header = underTitle(records)
+	}
+	switch {
+	case len(header.cells) > MaxFields:
+		return nil, &Error{Line: header.line, Field: -1, Cause: ErrTooManyFields}
+	case !layout.ByHeader:
+		return make([]string, len(header.cells)), nil
+	case !utf8.Valid(f.sample.text[header.start:header.end]):
+		return nil, &Error{Line: header.line, Field: -1, Cause: cell.ErrNotUTF8}
+	case first == 0 && header.looksLikeData():
+		return nil, &Error{Line: header.line, Field: -1, Cause: errNoHeader}
+	}
+	return header.cells, nil
+}
+
+// underTitle returns the first record that is neither a comment nor much narrower than the table.
+func underTitle(records []record) record {
+	fields, _ := usualFields(records)
+	width := 0
+	for _, r := range records {
+		if len(r.cells) == fields {
+			width = max(width, r.width())
+		}
+	}
+	return records[slices.IndexFunc(records, func(r record) bool {
+		comment := strings.HasPrefix(r.cells[0], "#") && len(r.cells) != fields
+		return !comment && (r.width() >= width || 2*r.filled() > width+1)
+	})]
+}
+
+// looksLikeData reports whether a record holds a number or a date. After the first field, years are usual headers.
+func (r record) looksLikeData() bool {
+	for field, text := range r.cells {
+		var evidence cell.Evidence
+		text = strings.TrimSpace(text)
+		_, isNumber, _ := evidence.AddNumber(nil, text)
+		t, _ := evidence.AddTime(text)
+		isYear := len(text) == len("2006") && "1900" <= text && text <= "2099" && !strings.ContainsAny(text, ".,")
+		if (isNumber || t.Valid()) && (field == 0 || !isYear) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,63 @@
+package files
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/runnel-etl/runnel/pkg/node"
+)
+
+// compareStage hashes the files that have as many bytes and rows as another.
+const compareStage = "compare files"
+
+// findDuplicates describes each file that has rows, and the content of an earlier one.
+func findDuplicates(planner *node.Planner, read *chained) (duplicates []string, err error) {
+	files, alike := read.files(), map[[2]int64]int{}
+	shapes := make([][2]int64, len(files))
+	for i, file := range files {
+		shapes[i][0] = read.Stage.Batches[file[0]].Source.Info.Size
+		for position := file[0]; position < file[1]; position++ {
+			shapes[i][1] += read.Results[position].Counts.Read - read.links[position].Skipped
+		}
+		alike[shapes[i]]++
+	}
+	stage := &node.Stage{Name: compareStage, Auxiliary: true}
+	for i, file := range files {
+		if shapes[i][1] > 0 && alike[shapes[i]] > 1 {
+			stage.Batches = append(stage.Batches, node.Batch{Label: read.links[file[0]].File, Source: read.Stage.Batches[file[0]].Source})
+		}
+	}
+	if len(stage.Batches) == 0 {
+		return nil, nil
+	}
+	hashed, err := planner.RunStage(stage)
+	if err != nil {
+		return nil, err
+	}
+	first := map[string]string{}
+	for i, result := range hashed.Results {
+		url := stage.Batches[i].Source.URL
+		if earlier, seen := first[string(result.Detail)]; seen {
+			duplicates = append(duplicates, fmt.Sprintf("%s has the same content as %s", url, earlier))
+		} else {
+			first[string(result.Detail)] = url
+		}
+	}
+	return duplicates, nil
+}
+
+func hashFile(attempt *node.Attempt, file io.ReaderAt) error {
+	const step = 1 << 20
+	size, hasher := attempt.Batch.Source.Info.Size, xxh3.New()
+	buffer := make([]byte, min(size, step))
+	for offset := int64(0); offset < size; offset += step {
+		attempt.Progress(0)
+		if _, err := io.CopyBuffer(hasher, io.NewSectionReader(file, offset, min(step, size-offset)), buffer); err != nil {
+			return err
+		}
+	}
+	attempt.Result.Detail = node.Detail(fmt.Sprintf("%x", hasher.Sum128().Bytes()))
+	return nil
+}

@@ -1,0 +1,195 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/format/infer"
+	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/pkg/node"
+)
+
+// inference is the columns that some files proved to have. Every cell is looked
+// at, so no value that does not fit can turn up later. A run stores it.
+type inference struct {
+	// Versions identifies the files.
+	Versions string        `json:"versions"`
+	Columns  []inputColumn `json:"columns"`
+}
+
+func versionsOf(files []inputFile) string {
+	hasher := xxh3.New()
+	for _, file := range files {
+		_, _ = fmt.Fprintf(hasher, "%q %d %q\n", file.name, file.Info.Size, file.Info.Version)
+	}
+	return fmt.Sprintf("%x", hasher.Sum128().Bytes())
+}
+
+func (n *reader) inferColumns(builder *node.Builder, file *fileSettings) {
+	found := &inference{}
+	err := builder.Finding(found, func(ctx context.Context, files *location.Files) error {
+		listed, err := listFiles(ctx, files, n.urls)
+		// What is stored serves a run that only reads this node's table, even if the files are gone.
+		if found.Columns != nil && (err != nil || versionsOf(listed) == found.Versions) {
+			return nil
+		}
+		if err == nil {
+			found.Versions = versionsOf(listed)
+			found.Columns, err = inferColumns(ctx, files, listed, n.format, file.CSV.mark())
+		}
+		return err
+	})
+	if err != nil {
+		builder.Errorf(file.Span, "the columns cannot be inferred: %v", err)
+		return
+	}
+	n.inferred, n.columns = found, found.Columns
+	builder.DependOn(string(node.Detail(found.Columns)))
+}
+
+func (i *inference) note() string {
+	var columns []string
+	for _, c := range i.Columns {
+		text := c.Name + " " + c.Type.String()
+		if c.Format != "" {
+			text += " as " + c.Format
+		} else if hasDecimalComma(c) {
+			text += " with a decimal comma"
+		}
+		columns = append(columns, text)
+	}
+	return "inferred " + strings.Join(abridged(columns), ", ")
+}
+
+func hasFraction(c inputColumn) bool {
+	return c.Type.Kind == column.KindDecimal || c.Type.Kind == column.KindFloat
+}
+
+func hasDecimalComma(c inputColumn) bool { return c.Style.Mark == ',' && hasFraction(c) }
+
+// inferColumns returns the columns of the first file, with types that suit every file. The decimal mark may be 0.
+func inferColumns(ctx context.Context, files *location.Files, listed []inputFile, format inputFormat, mark byte) ([]inputColumn, error) {
+	var columns []inputColumn
+	err := withFile(ctx, files, &listed[0].Source, func(file location.Reader) (err error) {
+		columns, err = describe(format, file, &listed[0])
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	seen, failures := make([][]infer.Column, len(listed)), make([]error, len(listed))
+	var scans errgroup.Group
+	scans.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range listed {
+		scans.Go(func() error {
+			failures[i] = withFile(ctx, files, &listed[i].Source, func(file location.Reader) (err error) {
+				seen[i], err = scanFile(format, file, &listed[i], columns, listed[0].name)
+				return err
+			})
+			return nil
+		})
+	}
+	_ = scans.Wait()
+	if err := cmp.Or(failures...); err != nil {
+		return nil, err
+	}
+	for _, later := range seen[1:] {
+		for i := range later {
+			seen[0][i].Merge(&later[i])
+		}
+	}
+	return conclude(columns, seen[0], mark)
+}
+
+func inFile(file *inputFile, err error) error {
+	if bad, is := errors.AsType[*badRow](err); is {
+		return errors.New(located(file.URL, "line", bad.line, bad.Error()))
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", file.URL, err)
+	}
+	return nil
+}
+
+// describe returns a file's columns, under the names that expressions use.
+func describe(format inputFormat, reader location.Reader, file *inputFile) ([]inputColumn, error) {
+	columns, err := format.describe(reader, file.Info.Size)
+	if err == nil && len(columns) == 0 {
+		err = errors.New("the file has no column that can be read")
+	}
+	headers := make([]string, len(columns))
+	for i, c := range columns {
+		headers[i] = c.Name
+	}
+	for i, name := range infer.Names(headers) {
+		columns[i].Name, columns[i].Exact, columns[i].unnamed = name, true, strings.TrimSpace(headers[i]) == ""
+	}
+	return columns, inFile(file, err)
+}
+
+// scanFile checks that a file has the first one's columns, and weighs those that have no type.
+func scanFile(format inputFormat, reader location.Reader, file *inputFile, columns []inputColumn, first string) ([]infer.Column, error) {
+	own, err := describe(format, reader, file)
+	if err != nil {
+		return nil, err
+	}
+	if theirs, ours := signature(columns), signature(own); !slices.Equal(theirs, ours) {
+		return nil, fmt.Errorf("%s has the columns %s, but %s has %s; declare those to read",
+			file.URL, strings.Join(abridged(ours), ", "), first, strings.Join(abridged(theirs), ", "))
+	}
+	seen := make([]infer.Column, len(columns))
+	if columns[0].Type.Valid() {
+		return seen, nil
+	}
+	_, err = eachText(format, reader, request{source: file.Source, columns: columns}, func(batch *column.Batch) {
+		for i, cells := range batch.Columns {
+			seen[i].Add(cells)
+		}
+	})
+	return seen, inFile(file, err)
+}
+
+// signature is equal for files whose columns differ at most in order and spelling.
+func signature(columns []inputColumn) (names []string) {
+	for _, c := range columns {
+		name := strings.ToLower(c.Name)
+		if c.From == "" {
+			name += fmt.Sprintf(" (field %d)", c.Index+1)
+		}
+		if c.Type.Valid() {
+			name += " " + c.Type.NotNull().String()
+		}
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// conclude gives the columns their types. It drops those with neither a header nor a value, which a stray separator makes.
+func conclude(columns []inputColumn, seen []infer.Column, mark byte) (concluded []inputColumn, err error) {
+	usual, headed := infer.Mark(seen), slices.ContainsFunc(columns, func(c inputColumn) bool { return !c.unnamed })
+	for i, c := range columns {
+		if c.unnamed && headed && seen[i].Empty() {
+			continue
+		}
+		if !c.Type.Valid() {
+			if c.Type, c.Style, err = seen[i].Verdict(mark, usual); err != nil {
+				return nil, fmt.Errorf("column %q: %w", c.Name, err)
+			}
+			if c.Type.DateOnly {
+				c.Format = c.Style.Layout()
+			}
+		}
+		concluded = append(concluded, c)
+	}
+	return concluded, nil
+}

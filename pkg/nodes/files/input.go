@@ -1,0 +1,111 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/pkg/node"
+)
+
+// The names of the formats.
+const (
+	formatCSV     = "csv"
+	formatTSV     = "tsv"
+	formatParquet = "parquet"
+)
+
+var formatsBySuffix = map[string]string{
+	".csv": formatCSV, ".txt": formatCSV, ".tsv": formatTSV, ".tab": formatTSV, ".parquet": formatParquet, ".pq": formatParquet,
+}
+
+// formatOf returns the format that a URL's suffix stands for, or nothing.
+func formatOf(url string) string {
+	return formatsBySuffix[strings.ToLower(path.Ext(location.Base(url)))]
+}
+
+func inputFormatName(file *fileSettings, urls []string) string {
+	short := file.Columns == nil
+	for _, entry := range file.Columns {
+		if entry.Value.Parquet.Name.Value != "" {
+			return formatParquet
+		}
+		short = short || entry.Value.Type.Present()
+	}
+	switch {
+	case file.Format.Present():
+		return file.Format.Value
+	case short && len(urls) > 0 && formatOf(urls[0]) != "":
+		return formatOf(urls[0])
+	}
+	return formatCSV
+}
+
+func newInputFormat(name string, file *fileSettings) (inputFormat, error) {
+	switch name {
+	case formatCSV, formatTSV:
+		return newCSVInput(name, file)
+	case formatParquet:
+		return parquetInput{columns: len(file.Columns)}, nil
+	}
+	return nil, fmt.Errorf("unknown format %q", name)
+}
+
+// inputFormat is a way to read files. A fault in a file's contents is a *badRow.
+type inputFormat interface {
+	// split cuts a file into sources of about size bytes.
+	split(ctx context.Context, files *location.Files, whole node.Source, size int64) ([]node.Source, error)
+	// describe returns where a file's columns are, and their types if it states them. Other types are inferred from their text.
+	describe(file io.ReaderAt, size int64) ([]inputColumn, error)
+	// open starts to read a source.
+	open(file io.ReaderAt, wanted request) (rowSource, error)
+}
+
+// request says what to read of a file.
+type request struct {
+	source node.Source
+	// start is where the source's first row is known to begin, or nil.
+	start   *int64
+	columns []inputColumn
+	// asText asks for each cell that the file holds as text in a vector of string?, unread.
+	asText bool
+	// keepsRaw is set if rowSource.raw will be called.
+	keepsRaw bool
+}
+
+// rowSource yields the rows of one source.
+type rowSource interface {
+	// Next is as in table.Source, and can go on after a *badRow that is not final.
+	// A vector may have nulls that its column does not allow.
+	Next() (*column.Batch, error)
+	// line locates a row of the last batch in the extent, from 0, and raw returns its text.
+	line(row int) int64
+	raw(row int) string
+	// close returns how much was read.
+	close() extent
+}
+
+// badRow is a row that cannot be loaded.
+type badRow struct {
+	// line counts from 0 within the extent.
+	line int64
+	// column and value are empty unless one cell is at fault.
+	column, value string
+	raw           string
+	// final means that nothing after it can be read.
+	final bool
+	// cause is the whole message, and reason is without the column and value.
+	cause, reason error
+}
+
+func (b *badRow) Error() string { return b.cause.Error() }
+func (b *badRow) Unwrap() error { return b.cause }
+
+// located is the message for a fault in a file, given its line or row from 0.
+func located(url, unit string, line int64, message string) string {
+	return fmt.Sprintf("%s, %s %d: %s", url, unit, line+1, message)
+}

@@ -1,0 +1,43 @@
+package files
+
+import (
+	"fmt"
+	"slices"
+)
+
+// notes returns what the reader assumed, saying once what is true of many files.
+func (n *reader) notes(read *chained, duplicates []string) (notes []string) {
+	if n.inferred != nil {
+		notes = append(notes, n.inferred.note())
+	}
+	var texts []string
+	var skipped int64
+	files := map[string][]string{}
+	for i, own := range read.links {
+		skipped += own.Skipped
+		for _, text := range slices.Concat(own.Notes, read.surveyed[i]) {
+			if files[text] == nil {
+				texts = append(texts, text)
+			}
+			files[text] = append(files[text], own.File)
+		}
+	}
+	if skipped > 0 {
+		notes = append(notes, fmt.Sprintf("rows skipped, as they are blank or repeat the header: %d", skipped))
+	}
+	for i, text := range texts {
+		if texts[i] = files[text][0] + ": " + text; len(files[text]) > 1 {
+			texts[i] = fmt.Sprintf("%s and %d more: %s", files[text][0], len(files[text])-1, text)
+		}
+	}
+	return slices.Concat(abridged(duplicates), notes, abridged(texts))
+}
+
+// abridged returns the first of many texts, and a count of the rest.
+func abridged(texts []string) []string {
+	const most = 20
+	if len(texts) <= most {
+		return texts
+	}
+	return append(texts[:most:most], fmt.Sprintf("and %d more", len(texts)-most))
+}

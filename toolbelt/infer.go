@@ -1,0 +1,82 @@
+package toolbelt
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/pkg/nodes/files"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) inferCommand() *cobra.Command {
+	var hints files.Hints
+	command := &cobra.Command{
+		Use:   "infer FILE",
+		Short: "Print a first script, which loads a file into a table named after it",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			reader, err := a.inferReader(command.Context(), args[0], hints)
+			if err == nil {
+				_, err = fmt.Fprintf(a.stdout, "{\n  \"nodes\": {\n    %q: {\n      \"r\": %s\n    }\n  }\n}\n", tableNamedAfter(args[0]), reader)
+			}
+			return err
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&hints.Format, "format", "", "the file's `FORMAT`, if its suffix does not say")
+	flags.StringVar(&hints.Encoding, "encoding", "", "the `ENCODING` of its text, such as windows-1252")
+	flags.StringVar(&hints.Separator, "separator", "", "the `CHARACTER` between its fields")
+	flags.StringVar(&hints.Decimal, "decimal", "", "its decimal `MARK`, a point or a comma")
+	flags.BoolVar(&hints.NoHeader, "no-header", false, "its first line is data")
+	return command
+}
+
+// inferReader returns the r of a node that reads a file, indented for its place in a script.
+func (a *app) inferReader(ctx context.Context, url string, hints files.Hints) (string, error) {
+	directory, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	reader, err := files.InferReader(ctx, a.files, directory, url, hints)
+	return location.Redact(strings.ReplaceAll(reader, "\n", "\n      ")), err
+}
+
+func tableNamedAfter(url string) string {
+	const longest = 41
+	stem, _, _ := strings.Cut(cmp.Or(location.Base(url), path.Base(url)), ".")
+	name := cmp.Or(strings.Trim(notInKeyspaceName.ReplaceAllString(strings.ToLower(stem), "_"), "_"), "data")
+	name = name[:min(len(name), longest)]
+	if name[0] <= '9' || strings.HasPrefix(name, "idx") || strings.HasPrefix(name, "wf") || strings.HasPrefix(name, "system") {
+		return "_" + name
+	}
+	return name
+}
+
+// protoFileReaderCreator is infer, with a second node that writes the table out again.
+func (a *app) protoFileReaderCreator(ctx context.Context, f *capillariesFlags) error {
+	hints := f.hints
+	if hints.Format == "parquet" {
+		hints = files.Hints{Format: hints.Format}
+	} else {
+		hints.NoHeader, hints.HeaderRecord = hints.HeaderRecord < 0, max(hints.HeaderRecord, 0)
+	}
+	reader, err := a.inferReader(ctx, f.file, hints)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(a.stdout, `{
+  "nodes": {
+    "read_file": {
+      "r": %s
+    },
+    "write_file": {"r": "read_file", "w": {"url_template": "%s_copy.%s"}}
+  }
+}
+`, reader, tableNamedAfter(f.file), cmp.Or(hints.Format, "csv"))
+	return err
+}
