@@ -5,7 +5,6 @@ package manual
 
 import (
 	"encoding/json"
-	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -54,7 +53,9 @@ func nodeSchema(registry *node.Registry) object {
 	var branches []any
 	for _, name := range registry.Names() {
 		is := object{"const": name}
-		conditions := []any{has("type", is), has("custom_proc_type", is)}
+		processes := has("custom_proc_type", is)
+		processes["properties"].(object)["type"] = object{"const": script.CustomType}
+		conditions := []any{has("type", is), processes}
 		if implied := impliedBy(name); implied != nil {
 			untyped := object{"properties": object{"type": false, "custom_proc_type": false}}
 			conditions = append(conditions, object{"allOf": []any{untyped, implied}})
@@ -149,6 +150,12 @@ func structSchema(settings []script.Setting) object {
 
 func settingSchema(setting script.Setting) object {
 	schema := valueSchema(setting.Type, setting)
+	// Null means absent.
+	if forms, several := schema["anyOf"].([]any); several && !setting.Required {
+		schema["anyOf"] = append(forms, object{"type": "null"})
+	} else if only := schema["type"]; only != nil && !setting.Required {
+		schema["type"] = []any{only, "null"}
+	}
 	if setting.Doc != "" {
 		schema["description"] = setting.Doc
 	}
@@ -205,7 +212,7 @@ func listSchema(item reflect.Type, limits script.Setting) object {
 func withShortForm(settings []script.Setting) object {
 	schema := structSchema(settings)
 	if short := slices.IndexFunc(settings, func(s script.Setting) bool { return s.Short }); short >= 0 {
-		bare := maps.Clone(settingSchema(settings[short]))
+		bare := settingSchema(settings[short])
 		bare["not"] = object{"type": "object"}
 		return anyOf(schema, bare)
 	}
