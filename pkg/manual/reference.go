@@ -35,7 +35,7 @@ func Reference(registry *node.Registry) string {
 		p.row(fmt.Sprintf("[`%s`](#%[1]s)", name), implyingKeys(name), kind.Summary)
 	}
 	p.WriteString("\n## Keys of a script\n")
-	p.keys("", script.ScriptKeys())
+	p.keys("", script.TopKeys())
 	p.WriteString("\n## Keys of every node\n")
 	p.keys("", nodeKeys())
 	p.WriteString("\n## Writing a table\n")

@@ -30,7 +30,7 @@ func Schema(registry *node.Registry) []byte {
 		kind, _ := registry.Kind(name)
 		definitions["kind."+name] = kindSchema(kind)
 	}
-	root := structSchema(script.ScriptKeys())
+	root := structSchema(script.TopKeys())
 	root["$schema"], root["title"], root["$defs"] = "https://json-schema.org/draft/2020-12/schema", "Runnel script", definitions
 	root["properties"].(object)["nodes"].(object)["additionalProperties"] = object{"$ref": "#/$defs/node"}
 	text, _ := json.MarshalIndent(root, "", " ") // It holds only strings, numbers, lists and maps.

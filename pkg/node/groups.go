@@ -2,6 +2,7 @@ package node
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
@@ -165,6 +166,6 @@ func (g *Groups) Field(field int, groups []int32, inputs ...*column.Batch) (valu
 	if grouped.outer == nil {
 		return results[0], nil
 	}
-	all := append(inputs[:len(inputs):len(inputs)], &column.Batch{Rows: len(groups), Columns: results})
-	return g.outers[field].Evaluate(len(groups), all...)
+	inputs = append(slices.Clip(inputs), &column.Batch{Rows: len(groups), Columns: results})
+	return g.outers[field].Evaluate(len(groups), inputs...)
 }

@@ -1,10 +1,12 @@
 package nodes_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
 
+	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/nodes"
 	"github.com/runnel-etl/runnel/pkg/nodes/nodetest"
@@ -58,6 +60,19 @@ func TestATableOnlyLookedUpIsLaidOutByItsKey(t *testing.T) {
 	})
 	eachSizing(t, files, append(lines, "copy: {r: items}"), func(outcome *nodetest.Outcome) {
 		assert.Nil(t, outcome.Outputs["items"].Table.Layout.HashedBy, "another reader needs the rows in order")
+	})
+}
+
+func TestALookedUpKeyMayHaveNulls(t *testing.T) {
+	files := inputs{"ids.csv": numbered("id,n", 200, func(i int) string { return strings.TrimPrefix(fmt.Sprint(i, ",", i), "7") })}
+	lines := []string{
+		`ids: {r: {urls: [ids.csv], columns: {id: "int?"}}}`, `left: {r: {urls: [ids.csv], columns: {n: int}}}`,
+		`out: {r: left, l: {table: ids, on: {n: id}, join_type: full}}`,
+	}
+	eachSizing(t, files, lines, func(outcome *nodetest.Outcome) {
+		assert.Equal(t, column.Key{{Type: column.Int}}, outcome.Outputs["ids"].Table.Layout.HashedBy, "the key as the join encodes it")
+		// 70 to 79 became 0 to 9, and 7 became null, which matches nothing, not even 0.
+		assert.Len(t, rowsOf(t, outcome), 200+9+1)
 	})
 }
 

@@ -41,8 +41,8 @@ func ShapeOf(t reflect.Type) (Shape, reflect.Type) {
 	return ShapeInt, nil
 }
 
-// ScriptKeys returns the keys of a script.
-func ScriptKeys() []Setting { return Settings(reflect.TypeFor[scriptSettings]()) }
+// TopKeys returns the keys at the top of a script.
+func TopKeys() []Setting { return Settings(reflect.TypeFor[scriptSettings]()) }
 
 // NodeKeys returns the keys that any node may have, beside those of its kind.
 func NodeKeys() []Setting { return Settings(reflect.TypeFor[nodeSettings]()) }

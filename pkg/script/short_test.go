@@ -38,7 +38,7 @@ func TestKeysImplyTheKind(t *testing.T) {
 
 func TestInputsAndReferences(t *testing.T) {
 	loaded := load(t, `
-notify: {url: x}
+notify: {webhook: chat}
 nodes:
   gate:
     start_policy: manual
@@ -64,7 +64,7 @@ nodes:
 	}, inputs)
 	assert.Equal(t, "a b c gate d time", names(loaded.Nodes))
 	assert.Equal(t, "starter", loaded.Node("gate").Review.NotBy)
-	assert.NotNil(t, loaded.Notify.Member("url"))
+	assert.NotNil(t, loaded.Notify.Member("webhook"))
 }
 
 func TestShortFormsOfSettings(t *testing.T) {
