@@ -30,6 +30,8 @@ type Options struct {
 	// URL holds several, "name=value&name=value". Errors call it the
 	// "credentials" setting.
 	Credentials map[string]string
+	// Private lists this process's own files and folders, which no confined view reaches.
+	Private []string
 }
 
 // driver is one kind of storage. It reports a missing file as fs.ErrNotExist
@@ -68,6 +70,11 @@ type Files struct {
 	secrets *secrets
 	retry   retrier
 	hook    hook
+
+	// limits is nil unless this is a confined view.
+	limits       *Confinement
+	private      []string
+	confinedWebs *confinedWebs
 }
 
 // New returns a Files. It touches neither disk nor network.
@@ -79,7 +86,7 @@ func newFiles(options Options, limits patience) *Files {
 	web := &webDriver{caPath: options.CAPath, stall: limits.stall}
 	return &Files{
 		drivers: map[string]driver{
-			schemeLocal: localDriver{},
+			schemeLocal: localDriver{wholeDisk{}},
 			schemeHTTP:  web,
 			schemeHTTPS: web,
 			schemeS3:    &s3Driver{options: options, limits: limits, sizes: defaultS3Sizes},
@@ -87,6 +94,7 @@ func newFiles(options Options, limits patience) *Files {
 		},
 		secrets: &secrets{configured: options.Credentials},
 		retry:   limits.retry,
+		private: options.Private, confinedWebs: &confinedWebs{drivers: map[string]*webDriver{}},
 	}
 }
 
@@ -95,6 +103,9 @@ func (f *Files) Close() error {
 	var failures []error
 	for _, driver := range f.drivers {
 		failures = append(failures, driver.close())
+	}
+	if f.confinedWebs != nil {
+		failures = append(failures, f.confinedWebs.close())
 	}
 	return errors.Join(failures...)
 }
@@ -106,7 +117,10 @@ func call[T any](ctx context.Context, f *Files, operation, url string, do func(d
 	if err != nil {
 		return result, err
 	}
-	if err = f.hook.before(operation, url); err == nil {
+	if err = f.limits.admit(operation, at); err == nil {
+		err = f.hook.before(operation, url)
+	}
+	if err == nil {
 		err = f.retry.do(ctx, func() (err error) {
 			result, err = do(f.drivers[at.scheme], at)
 			return err

@@ -23,7 +23,7 @@ const (
 
 var errLinkLoop = errors.New("too many levels of symbolic links")
 
-type localDriver struct{}
+type localDriver struct{ disk }
 
 // fileVersion leaves out the inode and device, which differ between hosts that share a folder.
 func fileVersion(file fs.FileInfo, err error) (Info, error) {
@@ -48,8 +48,8 @@ func expect(wanted Info) func(Info, error) error {
 	}
 }
 
-func (localDriver) stat(_ context.Context, at address) (Info, error) {
-	return fileVersion(os.Stat(at.String()))
+func (d localDriver) stat(_ context.Context, at address) (Info, error) {
+	return fileVersion(d.Stat(at.String()))
 }
 
 func (d localDriver) open(ctx context.Context, at address, version Info) (source, error) {
@@ -57,28 +57,30 @@ func (d localDriver) open(ctx context.Context, at address, version Info) (source
 	if err := expect(version)(d.stat(ctx, at)); err != nil {
 		return nil, err
 	}
-	file, err := os.Open(at.String())
+	file, err := d.OpenFile(at.String(), os.O_RDONLY, 0)
 	if err != nil {
 		return nil, err
 	}
-	return localReader{File: file, version: version}, nil
+	return localReader{File: file, disk: d.disk, name: at.String(), version: version}, nil
 }
 
 type localReader struct {
 	*os.File
+	disk    disk
+	name    string
 	version Info
 }
 
-func (r localReader) verify() error { return expect(r.version)(fileVersion(os.Stat(r.Name()))) }
+func (r localReader) verify() error { return expect(r.version)(fileVersion(r.disk.Stat(r.name))) }
 
-func (localDriver) list(_ context.Context, prefix address) ([]entry, error) {
+func (d localDriver) list(_ context.Context, prefix address) ([]entry, error) {
 	folder := filepath.Dir(prefix.String())
-	found, err := os.ReadDir(folder)
+	found, err := d.ReadDir(folder)
 	entries := make([]entry, len(found))
 	for i, file := range found {
 		entries[i] = entry{name: file.Name(), folder: file.IsDir(), link: file.Type()&fs.ModeSymlink != 0}
 		if entries[i].link {
-			target, err := os.Stat(filepath.Join(folder, file.Name()))
+			target, err := d.Stat(filepath.Join(folder, file.Name()))
 			entries[i].folder = err == nil && target.IsDir()
 		}
 	}
@@ -86,14 +88,14 @@ func (localDriver) list(_ context.Context, prefix address) ([]entry, error) {
 }
 
 func (d localDriver) create(ctx context.Context, at address) (Writer, error) {
-	if err := makeFolders(filepath.Dir(at.String())); err != nil {
+	if err := d.makeFolders(filepath.Dir(at.String())); err != nil {
 		return nil, err
 	}
 	final := at.sibling(finalName(at.name(), func() []entry {
 		neighbours, _ := d.list(ctx, at) // Move checks again.
 		return neighbours
 	}))
-	replaced, err := replaceable(os.Stat(final.String()))
+	replaced, err := replaceable(d.Stat(final.String()))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", final.name(), err)
 	}
@@ -101,11 +103,11 @@ func (d localDriver) create(ctx context.Context, at address) (Writer, error) {
 	if replaced != nil {
 		mode = replaced.Mode().Perm() | 0o600
 	}
-	file, err := os.OpenFile(at.String(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+	file, err := d.OpenFile(at.String(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
 	if err != nil {
 		return nil, err
 	}
-	return &localWriter{file: file}, nil
+	return &localWriter{driver: d, file: file}, nil
 }
 
 // replaceable returns the regular file that is about to be replaced, or nil if there is none.
@@ -118,22 +120,23 @@ func replaceable(file fs.FileInfo, err error) (fs.FileInfo, error) {
 }
 
 // makeFolders is os.MkdirAll with the new names made durable.
-func makeFolders(folder string) error {
+func (d localDriver) makeFolders(folder string) error {
 	existing := folder
 	for existing != filepath.Dir(existing) {
-		if _, err := os.Stat(existing); err == nil {
+		if _, err := d.Stat(existing); err == nil {
 			break
 		}
 		existing = filepath.Dir(existing)
 	}
-	err := os.MkdirAll(folder, 0o777)
+	err := d.MkdirAll(folder, 0o777)
 	for ; err == nil && folder != existing; folder = filepath.Dir(folder) {
-		err = syncFolderOf(folder)
+		err = d.syncFolderOf(folder)
 	}
 	return err
 }
 
 type localWriter struct {
+	driver           localDriver
 	file             *os.File
 	written, started int64
 }
@@ -152,45 +155,45 @@ func (w *localWriter) Commit() error {
 	if err := errors.Join(w.file.Sync(), w.file.Close()); err != nil {
 		return err
 	}
-	return syncFolderOf(w.file.Name())
+	return w.driver.syncFolderOf(w.file.Name())
 }
 
 func (w *localWriter) Abort() {
 	_ = w.file.Close()
-	_ = os.Remove(w.file.Name())
+	_ = w.driver.Remove(w.file.Name())
 }
 
 func (d localDriver) move(ctx context.Context, from, to address) error {
-	if _, err := os.Stat(from.String()); err != nil {
+	if _, err := d.Stat(from.String()); err != nil {
 		return err
 	}
-	target, err := followLinks(to.String(), os.Lstat, os.Readlink)
+	target, err := followLinks(to.String(), d.Lstat, d.Readlink)
 	if err != nil {
 		return err
 	}
-	replaced, err := replaceable(os.Stat(target))
+	replaced, err := replaceable(d.Stat(target))
 	if err != nil {
 		return err
 	}
 	if replaced != nil {
 		// Some network file systems have no permissions to keep.
-		if err := os.Chmod(from.String(), replaced.Mode().Perm()); err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		if err := d.Chmod(from.String(), replaced.Mode().Perm()); err != nil && !errors.Is(err, errors.ErrUnsupported) {
 			return err
 		}
 	}
-	err = os.Rename(from.String(), target)
+	err = d.Rename(from.String(), target)
 	if errors.Is(err, syscall.EXDEV) {
 		return d.moveAcrossDisks(ctx, from, target)
 	}
 	if err != nil {
 		return err
 	}
-	return syncFolderOf(target)
+	return d.syncFolderOf(target)
 }
 
 // moveAcrossDisks serves a destination that links to another file system.
 func (d localDriver) moveAcrossDisks(ctx context.Context, from address, target string) error {
-	source, err := os.Open(from.String())
+	source, err := d.OpenFile(from.String(), os.O_RDONLY, 0)
 	if err != nil {
 		return err
 	}
@@ -208,13 +211,13 @@ func (d localDriver) moveAcrossDisks(ctx context.Context, from address, target s
 		return err
 	}
 	// A rival may have finished this move during the copy.
-	if _, err := os.Stat(from.String()); err != nil {
+	if _, err := d.Stat(from.String()); err != nil {
 		return err
 	}
 	if err := d.move(ctx, nearby, address{path: filepath.ToSlash(target)}); err != nil {
 		return err
 	}
-	return os.Remove(from.String())
+	return d.Remove(from.String())
 }
 
 // followLinks returns the name that a chain of links ends at, which need not exist.
@@ -241,12 +244,12 @@ func followLinks(name string, lstat func(string) (fs.FileInfo, error), readLink 
 	return "", errLinkLoop
 }
 
-func syncFolderOf(name string) error {
+func (d localDriver) syncFolderOf(name string) error {
 	if runtime.GOOS == "windows" {
 		return nil
 	}
 	parent, _ := filepath.Split(name)
-	folder, err := os.Open(parent + ".")
+	folder, err := d.OpenFile(parent+".", os.O_RDONLY, 0)
 	if errors.Is(err, fs.ErrPermission) {
 		return nil // A drop box may be written but not opened.
 	}
@@ -259,11 +262,11 @@ func syncFolderOf(name string) error {
 	return errors.Join(err, folder.Close())
 }
 
-func (localDriver) remove(_ context.Context, at address) error {
-	if file, err := os.Lstat(at.String()); err == nil && file.IsDir() {
+func (d localDriver) remove(_ context.Context, at address) error {
+	if file, err := d.Lstat(at.String()); err == nil && file.IsDir() {
 		return errFolder
 	}
-	return os.Remove(at.String())
+	return d.Remove(at.String())
 }
 
 func (localDriver) close() error { return nil }

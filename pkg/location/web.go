@@ -29,20 +29,27 @@ type webDriver struct {
 	stall     time.Duration
 	client    lazy[http.Client]
 	downloads downloads
+	// limits, unless nil, says where a redirect may lead.
+	limits *Confinement
 }
 
 func (d *webDriver) newClient() (*http.Client, error) {
 	transport, err := newTransport(nil, d.caPath, d.stall)
-	return &http.Client{Transport: transport, CheckRedirect: checkRedirect}, err
+	return &http.Client{Transport: transport, CheckRedirect: d.checkRedirect}, err
 }
 
-func checkRedirect(request *http.Request, earlier []*http.Request) error {
+func (d *webDriver) checkRedirect(request *http.Request, earlier []*http.Request) error {
 	request.Header.Del("Referer") // It would carry the query's secrets to another server.
 	if len(earlier) >= maximumRedirects {
 		return fmt.Errorf("%w: more than %d in a row", errRedirect, maximumRedirects)
 	}
 	if earlier[len(earlier)-1].URL.Scheme == schemeHTTPS && request.URL.Scheme != schemeHTTPS {
 		return fmt.Errorf("%w: it leads from https to %s", errRedirect, request.URL.Scheme)
+	}
+	if d.limits != nil {
+		if err := d.limits.checkHost(request.URL); err != nil {
+			return fmt.Errorf("%w: %w", errRedirect, err)
+		}
 	}
 	return nil
 }
