@@ -27,6 +27,8 @@ var capillariesSettings = []struct {
 	{"log-level", "log.level", "CAPI_LOG_LEVEL", strings.ToLower},
 	{"log-file", "log.log_file", "CAPI_LOG_FILE", nil},
 	{"metrics-listen", "log.prometheus_exporter_port", "CAPI_PROMETHEUS_EXPORTER_PORT", loopbackPort},
+	{"listen", "webapi.webapi_port", "CAPI_WEBAPI_PORT", func(port string) string { return "127.0.0.1:" + port }},
+	{"allow-origin", "webapi.access_control_allow_origin", "CAPI_WEBAPI_ACCESS_CONTROL_ALLOW_ORIGIN", nil},
 }
 
 // capillariesSections are the other top-level keys of its config files.
@@ -52,8 +54,11 @@ func loopbackPort(port string) string {
 // capillariesConfigs returns where the matching program of Capillaries looks for its config file.
 func capillariesConfigs(command *cobra.Command) []string {
 	name := "capitoolbelt.json"
-	if command.Name() == "daemon" {
+	switch command.Name() {
+	case "daemon":
 		name = "capidaemon.json"
+	case "serve":
+		name = "capiwebapi.json"
 	}
 	program, _ := os.Executable()
 	return []string{filepath.Join(filepath.Dir(program), name), name}

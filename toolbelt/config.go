@@ -28,6 +28,7 @@ func (s *settings) applyConfig(command *cobra.Command, warnings io.Writer) error
 	if path == "" {
 		return nil
 	}
+	s.config = path
 	config, err := readConfig(path)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/location"
@@ -46,10 +47,12 @@ func (a *app) inferReader(ctx context.Context, url string, hints files.Hints) (s
 	return location.Redact(strings.ReplaceAll(reader, "\n", "\n      ")), err
 }
 
+var notInTableName = regexp.MustCompile(`[^a-z0-9_]+`)
+
 func tableNamedAfter(url string) string {
 	const longest = 41
 	stem, _, _ := strings.Cut(cmp.Or(location.Base(url), path.Base(url)), ".")
-	name := cmp.Or(strings.Trim(notInKeyspaceName.ReplaceAllString(strings.ToLower(stem), "_"), "_"), "data")
+	name := cmp.Or(strings.Trim(notInTableName.ReplaceAllString(strings.ToLower(stem), "_"), "_"), "data")
 	name = name[:min(len(name), longest)]
 	if name[0] <= '9' || strings.HasPrefix(name, "idx") || strings.HasPrefix(name, "wf") || strings.HasPrefix(name, "system") {
 		return "_" + name

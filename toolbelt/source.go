@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path"
-	"regexp"
 	"strings"
 	"time"
 
@@ -93,24 +91,7 @@ func (a *app) compile(ctx context.Context, flags *scriptFlags) (*node.Program, e
 	return program, err
 }
 
-var notInKeyspaceName = regexp.MustCompile(`[^a-z0-9_]+`)
-
-// keyspaceFor returns the keyspace that was asked for, or else one named after
-// the script. A script called just "script" goes by its folder's name.
+// keyspaceFor returns the keyspace that was asked for, or else one named after the script.
 func (a *app) keyspaceFor(source *script.Source) string {
-	const longest = 48
-	if a.settings.keyspace != "" {
-		return a.settings.keyspace
-	}
-	url, _ := location.Resolve(source.Directory, source.URL)
-	name, _, _ := strings.Cut(location.Base(url), ".")
-	if name == "script" {
-		name = path.Base(strings.ReplaceAll(location.Sibling(url, ""), `\`, "/"))
-		name, _, _ = strings.Cut(name, "?")
-	}
-	name = cmp.Or(strings.Trim(notInKeyspaceName.ReplaceAllString(strings.ToLower(name), "_"), "_"), "script")
-	if strings.HasPrefix(name, "system") {
-		name = "_" + name
-	}
-	return name[:min(len(name), longest)]
+	return cmp.Or(a.settings.keyspace, run.DefaultKeyspace(source))
 }

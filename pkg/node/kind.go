@@ -75,6 +75,9 @@ func (r *Registry) WithFunctions(functions ...expression.Function) *Registry {
 	return &Registry{kinds: r.kinds, functions: r.functions.With(functions...)}
 }
 
+// Functions returns those that expressions can call.
+func (r *Registry) Functions() *expression.Functions { return r.functions }
+
 // Names returns the kinds' names, sorted.
 func (r *Registry) Names() []string { return slices.Sorted(maps.Keys(r.kinds)) }
 

@@ -31,7 +31,7 @@ func (s *stage) destinations() (urls []string) {
 
 // removeStaged removes what the attempt staged and nobody will publish.
 func (x *execution) removeStaged(ctx context.Context) (err error) {
-	files, token := x.worker.engine.files, stagingToken(x.stage.node.run.ID, x.ID)
+	files, token := x.stage.node.run.files, stagingToken(x.stage.node.run.ID, x.ID)
 	if url := x.stage.Stage.Batches[x.Batch].Destination; url != "" {
 		return files.Remove(ctx, location.Staging(url, token))
 	}
@@ -52,9 +52,9 @@ func (v *view) sweep(ctx context.Context, log events) error {
 			urls = append(urls, s.destinations()...)
 		}
 	}
-	err := sideBySide(v.engine, urls, func(url string) error { return v.engine.files.RemoveStaging(ctx, url, v.ID) })
+	err := sideBySide(v.engine, urls, func(url string) error { return v.files.RemoveStaging(ctx, url, v.ID) })
 	for _, folder := range outputFolders(v.Nodes...) {
-		if files := v.engine.files; log.stop() == nil {
+		if files := v.files; log.stop() == nil {
 			err = errors.Join(err, files.RemoveStaging(ctx, filepath.Join(folder, markerName), v.ID))
 		} else {
 			for _, url := range markers(folder, v.ID, log.epoch()) {
@@ -99,7 +99,7 @@ func (e *Engine) writeMarkers(ctx context.Context, runID string, defined *defini
 		urls = append(urls, markers(folder, runID, epoch)...)
 	}
 	return sideBySide(e, urls, func(url string) error {
-		writer, err := e.files.Create(ctx, url)
+		writer, err := e.files.Confined(defined.Confinement).Create(ctx, url)
 		if err == nil {
 			err = writer.Commit()
 		}
@@ -113,7 +113,7 @@ func (e *Engine) writeMarkers(ctx context.Context, runID string, defined *defini
 func (v *view) proveShared(ctx context.Context, folders []string) (err error) {
 	for _, folder := range folders {
 		for _, url := range markers(folder, v.ID, v.events().epoch()) {
-			if _, err = v.engine.files.Stat(ctx, url); err == nil {
+			if _, err = v.files.Stat(ctx, url); err == nil {
 				break
 			}
 		}

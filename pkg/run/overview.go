@@ -1,0 +1,163 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// RecentRuns is how many of a keyspace's newest runs an overview has, whatever their state.
+const RecentRuns = 10
+
+// KeyspaceOverview is the runs of a keyspace that people may care about now.
+type KeyspaceOverview struct {
+	Name string
+	// Runs has the newest runs and all that are running or waiting, newest first.
+	Runs []Summary
+}
+
+// Overviewer describes every keyspace, again and again. Only its first look
+// reads every run; later ones cost a read for each run that they return.
+type Overviewer struct {
+	engine    *Engine
+	mutex     sync.Mutex
+	keyspaces map[keyspace]*watchedKeyspace
+}
+
+type watchedKeyspace struct {
+	keyspace
+	newest int
+	runs   map[int]watchedRun
+}
+
+type watchedRun struct {
+	header *header
+	log    *chain[Event]
+}
+
+// NewOverviewer returns an overviewer, which is safe for concurrent use.
+func (e *Engine) NewOverviewer() *Overviewer { return &Overviewer{engine: e} }
+
+// Look returns the keyspaces, sorted by name.
+func (o *Overviewer) Look(ctx context.Context) ([]KeyspaceOverview, error) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if err := o.findKeyspaces(ctx); err != nil {
+		return nil, err
+	}
+	active, err := o.engine.activeRuns(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	watched := slices.SortedFunc(maps.Values(o.keyspaces), func(a, b *watchedKeyspace) int { return strings.Compare(a.Name, b.Name) })
+	overviews := make([]KeyspaceOverview, len(watched))
+	looks := make([]func() error, len(watched))
+	for i, k := range watched {
+		looks[i] = func() (err error) {
+			overviews[i].Name = k.Name
+			if err = errors.Join(k.findNew(ctx, o.engine), k.findResumed(ctx, o.engine, active)); err == nil {
+				overviews[i].Runs, err = k.summaries(ctx)
+			}
+			return err
+		}
+	}
+	err = sideBySide(o.engine, looks, func(look func() error) error { return look() })
+	return slices.DeleteFunc(overviews, func(k KeyspaceOverview) bool { return len(k.Runs) == 0 }), err
+}
+
+func (o *Overviewer) findKeyspaces(ctx context.Context) error {
+	lives, err := o.engine.lives(ctx)
+	if err != nil {
+		return err
+	}
+	found := map[keyspace]*watchedKeyspace{}
+	for _, life := range lives {
+		if err := o.engine.checkNotDropped(ctx, life); errors.Is(err, errDropped) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		if found[life] = o.keyspaces[life]; found[life] == nil {
+			found[life] = &watchedKeyspace{keyspace: life, runs: map[int]watchedRun{}}
+		}
+	}
+	o.keyspaces = found
+	return nil
+}
+
+// findNew goes on from the last number that it saw, so a look that is cut short loses nothing.
+func (k *watchedKeyspace) findNew(ctx context.Context, e *Engine) error {
+	for ; ; k.newest++ {
+		id, err := e.runID(ctx, k.keyspace, k.newest+1)
+		if errors.Is(err, ErrNotFound) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if stored, err := e.readDefinition(ctx, id); err == nil {
+			k.runs[k.newest+1] = watchedRun{&stored.Head, e.newLog(id)}
+		} else if !errors.Is(err, ErrNotFound) {
+			return err
+		}
+	}
+}
+
+// findResumed watches again the old runs that have come back to life.
+func (k *watchedKeyspace) findResumed(ctx context.Context, e *Engine, active []activeRun) error {
+	for _, entry := range active {
+		if entry.Keyspace != k.keyspace || entry.Epoch == 0 {
+			continue
+		}
+		if v, err := e.open(ctx, entry.RunID); err == nil {
+			k.runs[v.number] = watchedRun{v.header, v.log}
+		} else if !errors.Is(err, ErrNotFound) {
+			return err
+		}
+	}
+	return nil
+}
+
+// summaries also stops watching the old runs that have ended.
+func (k *watchedKeyspace) summaries(ctx context.Context) (runs []Summary, err error) {
+	for _, number := range slices.Backward(slices.Sorted(maps.Keys(k.runs))) {
+		watched := k.runs[number]
+		if err := watched.log.refresh(ctx); err != nil {
+			return nil, err
+		}
+		summary := summarize(watched.header, number, watched.log.snapshot().values())
+		if len(runs) < RecentRuns || summary.State == Running || summary.State == Waiting {
+			runs = append(runs, summary)
+		} else {
+			delete(k.runs, number)
+		}
+	}
+	return runs, nil
+}
+
+// Daemon is a process that takes batches.
+type Daemon struct {
+	Name    string `json:"name"`
+	Host    string `json:"host"`
+	Workers int    `json:"workers"`
+	// Busy counts the batches that it is running.
+	Busy int `json:"busy"`
+	// Alive is false once repeated calls have seen its heartbeat stand still.
+	Alive bool `json:"alive"`
+}
+
+// Daemons returns those that have shown a sign of life in the last minute, sorted by name.
+func (e *Engine) Daemons(ctx context.Context) ([]Daemon, error) {
+	if err := e.peers.observe(ctx, e.store); err != nil {
+		return nil, err
+	}
+	var daemons []Daemon
+	for name, p := range e.peers.snapshot() {
+		daemons = append(daemons, Daemon{Name: name, Host: p.Process.Host, Workers: p.Workers, Busy: len(p.Attempts), Alive: p.alive()})
+	}
+	slices.SortFunc(daemons, func(a, b Daemon) int { return strings.Compare(a.Name, b.Name) })
+	return daemons, nil
+}

@@ -1,0 +1,203 @@
+package toolbelt
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/runnel-etl/runnel/daemon"
+	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/ui"
+	"github.com/runnel-etl/runnel/webapi"
+	"github.com/runnel-etl/runnel/webapi/token"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/sync/errgroup"
+)
+
+// firstTokenName is that of the token which a server makes when the store has none.
+const firstTokenName = "admin"
+
+// webSettings are those of serve. They are among the common settings so that the environment and the config file can give them.
+type webSettings struct {
+	listen, certificate, key          string
+	plainHTTP, noFirstToken           bool
+	roots, hosts, publicURLs, origins []string
+	flags                             *pflag.FlagSet
+}
+
+func (s *webSettings) declare(common *pflag.FlagSet) {
+	s.flags = pflag.NewFlagSet("serve", pflag.ContinueOnError)
+	s.flags.StringVar(&s.listen, "listen", "127.0.0.1:6543", "the `HOST:PORT` to listen on; beyond loopback it needs TLS or --plain-http")
+	s.flags.StringSliceVar(&s.roots, "root", nil, "a `FOLDER` that scripts may read and write; by default the working directory")
+	s.flags.StringSliceVar(&s.hosts, "allow-host", nil, "a `HOST`, HOST:PORT or s3://BUCKET that scripts may reach; by default none")
+	s.flags.StringVar(&s.certificate, "tls-cert", "", "a PEM `FILE` with the server's certificate chain")
+	s.flags.StringVar(&s.key, "tls-key", "", "a PEM `FILE` with its key")
+	s.flags.BoolVar(&s.plainHTTP, "plain-http", false, "listen beyond loopback without TLS, as behind a proxy or in a container")
+	s.flags.StringSliceVar(&s.publicURLs, "public-url", nil, "a `URL` under which people reach the server, if it has a host name")
+	s.flags.StringSliceVar(&s.origins, "allow-origin", nil, "the `ORIGIN` of another site whose pages may call the API with a token, or *")
+	s.flags.BoolVar(&s.noFirstToken, "no-first-token", false, "do not create and print a token if there is none, as where output is logged")
+	s.hide(true)
+	common.AddFlagSet(s.flags)
+}
+
+func (s *webSettings) hide(hidden bool) {
+	s.flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = hidden })
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the web interface and its API",
+		Long: `Serve the web interface and its API, which /openapi.json describes. With the
+in-process queue, this process is a daemon too.
+
+The first start prints a login link. Scripts started here reach only the
+folders of --root and the hosts of --allow-host.`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return a.serve(command.Context()) },
+	}
+	command.SetHelpFunc(func(command *cobra.Command, args []string) {
+		a.settings.web.hide(false)
+		command.Parent().HelpFunc()(command, args)
+	})
+	return command
+}
+
+func (a *app) serve(ctx context.Context) error {
+	interrupts := watchInterrupts(ctx)
+	defer interrupts.stop()
+	listener, secure, err := a.settings.web.open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Close() }()
+	server, err := a.newServer(interrupts.first)
+	if err != nil {
+		return err
+	}
+	if err := a.greet(interrupts.first, a.settings.web.address(listener, secure != nil)); err != nil {
+		return err
+	}
+	parts, running := errgroup.WithContext(interrupts.first)
+	parts.Go(func() error { return server.Serve(running, listener, secure) })
+	if a.settings.queue == "" {
+		parts.Go(func() error {
+			return daemon.Run(running, a.engine, daemon.Options{Workers: a.settings.workers, Abort: interrupts.second, Log: a.log})
+		})
+	}
+	return parts.Wait()
+}
+
+func (a *app) newServer(ctx context.Context) (*webapi.Server, error) {
+	web := &a.settings.web
+	confinement, err := a.settings.confinement()
+	if err != nil {
+		return nil, usageError{err}
+	}
+	if err := a.connect(ctx, creating); err != nil {
+		return nil, err
+	}
+	server, err := webapi.New(webapi.Options{
+		Engine: a.engine, Tokens: a.tokens(), Registry: a.registry, Files: a.files, Confinement: confinement, Sizing: a.settings.sizing(),
+		UI: ui.Files(), PublicURLs: web.publicURLs, AllowedOrigins: web.origins, Version: version(), Log: a.log,
+	})
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return server, nil
+}
+
+// open returns a listener and, if it is to speak TLS, how.
+func (s *webSettings) open() (_ net.Listener, secure *tls.Config, err error) {
+	if (s.certificate == "") != (s.key == "") {
+		return nil, nil, usagef("--tls-cert and --tls-key go together")
+	}
+	if s.certificate != "" {
+		pair, err := tls.LoadX509KeyPair(s.certificate, s.key)
+		if err != nil {
+			return nil, nil, usagef("load the TLS certificate and key: %w", err)
+		}
+		secure = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
+	}
+	address, err := net.ResolveTCPAddr("tcp", s.listen)
+	if err != nil {
+		return nil, nil, usagef("--listen takes HOST:PORT: %w", err)
+	}
+	if !address.IP.IsLoopback() && secure == nil && !s.plainHTTP {
+		return nil, nil, usagef("on %s, tokens and data would cross the network unencrypted: give --tls-cert and --tls-key, or else --plain-http", s.listen)
+	}
+	listener, err := net.Listen("tcp", address.String())
+	return listener, secure, err
+}
+
+// address returns where a browser finds the server.
+func (s *webSettings) address(listener net.Listener, secure bool) string {
+	if len(s.publicURLs) > 0 {
+		return strings.TrimSuffix(s.publicURLs[0], "/")
+	}
+	at := *listener.Addr().(*net.TCPAddr)
+	if at.IP.IsUnspecified() {
+		at.IP = net.IPv4(127, 0, 0, 1)
+	}
+	if secure {
+		return "https://" + at.String()
+	}
+	return "http://" + at.String()
+}
+
+// greet says where the server is and, at its first start, how to get in. The link goes to no log.
+func (a *app) greet(ctx context.Context, address string) error {
+	tokens, err := a.tokens().List(ctx)
+	if err != nil {
+		return err
+	}
+	if len(tokens) > 0 || a.settings.web.noFirstToken {
+		_, err = fmt.Fprintf(a.stdout, "Serving at %s\nFor a token to log in with: runnel token create NAME --role admin\n", address)
+		return err
+	}
+	_, secret, err := a.tokens().Create(ctx, firstTokenName, token.Admin, a.actor(""))
+	if err == nil {
+		_, err = fmt.Fprintf(a.stdout, "Serving at %s\nLog in with this link, which holds an admin token and is shown only once:\n\n  %[1]s/#token=%s\n\n", address, secret)
+	}
+	return err
+}
+
+// confinement returns what the scripts of the web API may reach.
+func (s *settings) confinement() (location.Confinement, error) {
+	limits := location.Confinement{Excluded: s.privateFiles(), Hosts: s.web.hosts}
+	roots := s.web.roots
+	if len(roots) == 0 {
+		roots = []string{"."}
+	}
+	for _, name := range roots {
+		root, err := filepath.Abs(name)
+		if folder, missing := os.Stat(root); errors.Join(err, missing) != nil || !folder.IsDir() {
+			return limits, fmt.Errorf("--root: %s is not a folder", name)
+		}
+		if len(s.web.roots) == 0 && root == filepath.Dir(root) {
+			return limits, errors.New("the working directory is the whole disk; name the folders that scripts may use with --root")
+		}
+		limits.Roots = append(limits.Roots, root)
+	}
+	return limits, limits.CheckHosts()
+}
+
+// privateFiles returns the files and folders that hold this process's data and secrets.
+func (s *settings) privateFiles() (paths []string) {
+	names := []string{s.store, s.config, s.logFile, s.web.key, defaultConfig, "capitoolbelt.json", "capidaemon.json", "capiwebapi.json"}
+	for _, key := range s.locations.PrivateKeys {
+		names = append(names, key)
+	}
+	for _, name := range names {
+		if path, err := filepath.Abs(name); err == nil && location.IsLocal(name) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}

@@ -1,0 +1,134 @@
+package webapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/run"
+	"github.com/runnel-etl/runnel/pkg/script"
+)
+
+// maxScriptBytes is the most that is read of a script or its parameters.
+const maxScriptBytes = 16 << 20
+
+// scriptSuffixes end the names of scripts and parameters files. A confined run can write no such file.
+var scriptSuffixes = []string{".json", ".yaml", ".yml"}
+
+// ScriptRequest is a script and its parameters.
+type ScriptRequest struct {
+	Script         string                    `json:"script" minLength:"1" doc:"A path under the roots, or a URL on an allowed host. With text it is only a name, whose suffix chooses JSON or YAML."`
+	Text           string                    `json:"text,omitempty" doc:"The script itself, in place of a file's."`
+	ParametersFile string                    `json:"parameters_file,omitempty"`
+	Parameters     map[string]ParameterValue `json:"parameters,omitempty" doc:"They override those of the file."`
+	Directory      string                    `json:"directory,omitempty" doc:"What the script's relative paths start from; by default the first root."`
+}
+
+// admit returns a script that the caller may run.
+func (s *Server) admit(ctx context.Context, request ScriptRequest) (*script.Source, error) {
+	source, err := s.readSource(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	_, _, err = s.check(ctx, request, source)
+	return source, err
+}
+
+// check compiles a script for the caller, and fetches into source the files that it refers to.
+// It returns the warnings or, as the error, the script.Diagnostics of a script with mistakes.
+func (s *Server) check(ctx context.Context, request ScriptRequest, source *script.Source) (*node.Program, script.Diagnostics, error) {
+	program, diagnostics := run.Compile(ctx, source, s.options.Registry, s.files, time.Now())
+	if program == nil {
+		return nil, nil, diagnostics
+	}
+	reporter := script.NewReporter()
+	for _, n := range program.Script.Nodes {
+		compiled := program.Node(n.Name)
+		for _, url := range compiled.URLs {
+			if err := s.files.Allows(url, url == compiled.Destination); err != nil {
+				reporter.For(n.Name).Errorf(n.Span, "%v", err)
+			}
+		}
+	}
+	s.checkCode(ctx, request, program.Script, reporter)
+	if refusals := reporter.Diagnostics(); len(refusals) > 0 {
+		problem := problemf(http.StatusForbidden, "%v", refusals.Redact(location.Redact))
+		problem.Diagnostics = describeDiagnostics(refusals)
+		return nil, nil, problem
+	}
+	return program, diagnostics, nil
+}
+
+func (s *Server) readSource(ctx context.Context, request ScriptRequest) (_ *script.Source, err error) {
+	source := &script.Source{URL: request.Script, Text: request.Text, Parameters: map[string]any{}}
+	if source.Directory, err = s.resolve(cmp.Or(request.Directory, ".")); err != nil {
+		return nil, err
+	}
+	if !location.IsLocal(source.Directory) {
+		return nil, problemf(http.StatusUnprocessableEntity, "the directory must be a local folder")
+	}
+	if request.Text == "" {
+		if source.Text, err = s.readDocument(ctx, request.Script); err != nil {
+			return nil, err
+		}
+	}
+	if request.ParametersFile != "" {
+		if source.Parameters, err = s.readParameters(ctx, request.ParametersFile); err != nil {
+			return nil, err
+		}
+	}
+	for name, value := range request.Parameters {
+		source.Parameters[name] = value.given()
+	}
+	return source, nil
+}
+
+// readParameters quotes no line of the file in an error, since its values may be secrets.
+func (s *Server) readParameters(ctx context.Context, name string) (map[string]any, error) {
+	text, err := s.readDocument(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	values, err := script.ReadParameters(name, []byte(text))
+	if diagnostics, is := errors.AsType[script.Diagnostics](err); is {
+		err = problemf(http.StatusUnprocessableEntity, "%s: %s", diagnostics[0].Position, diagnostics[0].Message)
+	}
+	return values, err
+}
+
+// resolve makes a path absolute, and refuses one that is out of bounds.
+func (s *Server) resolve(name string) (string, error) {
+	url, err := location.Resolve(s.options.Confinement.Roots[0], name)
+	if err != nil {
+		return "", problemf(http.StatusUnprocessableEntity, "%v", err)
+	}
+	return url, s.files.Allows(url, false)
+}
+
+// readDocument reads a script or a parameters file.
+func (s *Server) readDocument(ctx context.Context, name string) (string, error) {
+	url, err := s.resolve(name)
+	if err != nil {
+		return "", err
+	}
+	if !hasSuffix(location.Base(url), scriptSuffixes...) {
+		return "", problemf(http.StatusUnprocessableEntity, "%s: the name of a script or of its parameters ends in %s", name, strings.Join(scriptSuffixes, ", "))
+	}
+	text, err := s.files.ReadAll(ctx, url, maxScriptBytes)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && statusOf(err) == http.StatusInternalServerError {
+		err = problemf(http.StatusUnprocessableEntity, "%v", err)
+	}
+	return string(text), err
+}
+
+func hasSuffix(name string, suffixes ...string) bool {
+	return slices.Contains(suffixes, strings.ToLower(filepath.Ext(name)))
+}

@@ -1,0 +1,202 @@
+package webapi
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/pkg/run"
+	"github.com/runnel-etl/runnel/pkg/script"
+	"github.com/runnel-etl/runnel/webapi/token"
+)
+
+const (
+	// mostVisited and mostScripts bound the search for scripts, since a root may hold any amount of data.
+	mostVisited = 100_000
+	mostScripts = 2_000
+	// sniffedBytes is how much of a file is read to tell a script from a parameters file.
+	sniffedBytes = 64 << 10
+)
+
+// ScriptList is the JSON and YAML files under the roots.
+type ScriptList struct {
+	Scripts         []ScriptFile `json:"scripts"`
+	ParametersFiles []ScriptFile `json:"parameters_files" doc:"The files that have no nodes, and so may hold parameters."`
+	Truncated       bool         `json:"truncated" doc:"The roots hold too many files to look at them all."`
+}
+
+// ScriptFile is a file under the roots.
+type ScriptFile struct {
+	Path     string    `json:"path" doc:"Relative if it is under the first root."`
+	Modified time.Time `json:"modified"`
+}
+
+// ScriptForm is what it takes to start a script.
+type ScriptForm struct {
+	Path        string          `json:"path"`
+	Text        string          `json:"text"`
+	Keyspace    string          `json:"keyspace" doc:"The keyspace that the toolbelt would choose."`
+	Directory   string          `json:"directory" doc:"The script's own folder. Pass it when starting a script whose paths are relative to itself."`
+	Declared    bool            `json:"declared" doc:"The script declares its parameters. Otherwise they are the names that it uses, all as strings."`
+	Parameters  []FormParameter `json:"parameters"`
+	Diagnostics []Diagnostic    `json:"diagnostics" doc:"The mistakes in the declarations."`
+}
+
+// FormParameter is one field of a form.
+type FormParameter struct {
+	Name    string          `json:"name"`
+	Type    string          `json:"type" enum:"string,int,float,decimal,bool,date,list"`
+	Doc     string          `json:"doc,omitempty"`
+	Default *ParameterValue `json:"default,omitempty" doc:"From the parameters file or the script. Without one, a value is required. Send only the values that differ from it."`
+	Choices []string        `json:"choices,omitempty"`
+}
+
+// Validation is the verdict on a script.
+type Validation struct {
+	Valid       bool         `json:"valid" doc:"The caller can start it."`
+	Diagnostics []Diagnostic `json:"diagnostics"`
+	Graph       *Graph       `json:"graph,omitempty" doc:"Absent if the script does not parse."`
+}
+
+// Diagram is a script drawn for other tools.
+type Diagram struct {
+	Graph
+	Mermaid string `json:"mermaid"`
+	DOT     string `json:"dot"`
+}
+
+type scriptQuery struct {
+	Path           string `query:"path" required:"true"`
+	ParametersFile string `query:"parameters_file" doc:"A file whose values become the defaults."`
+}
+
+type scriptInput struct{ Body ScriptRequest }
+
+func (s *Server) scriptRoutes() {
+	answer(s, route{id: "listScripts", pattern: "GET /api/scripts", role: token.Operator, summary: "List the scripts under the roots"}, s.listScripts)
+	answer(s, route{id: "getScriptForm", pattern: "GET /api/scripts/form", role: token.Operator, summary: "Give a script's text and parameters"}, s.getScriptForm)
+	answer(s, route{id: "validateScript", pattern: "POST /api/scripts/validate", role: token.Operator, summary: "Check a script without running it"}, s.validateScript)
+	answer(s, route{id: "drawScript", pattern: "POST /api/scripts/graph", role: token.Operator, summary: "Draw a script"}, s.drawScript)
+}
+
+func (s *Server) listScripts(ctx context.Context, _ *nothing) (list ScriptList, err error) {
+	visited, listed := 0, map[string]bool{}
+	visit := func(path string, entry fs.DirEntry, unreadable error) error {
+		if visited++; visited > mostVisited || len(listed) >= mostScripts {
+			list.Truncated = true
+			return fs.SkipAll
+		}
+		switch {
+		case unreadable != nil:
+		case entry.IsDir() && (entry.Name() == "node_modules" || s.files.Allows(path, false) != nil):
+			return fs.SkipDir
+		case !entry.IsDir() && hasSuffix(path, scriptSuffixes...) && !listed[path]:
+			listed[path] = true
+			s.addFile(ctx, &list, path)
+		}
+		return ctx.Err()
+	}
+	for _, root := range s.options.Confinement.Roots {
+		// The last slash makes the walk enter a root that is itself a link.
+		err = errors.Join(err, filepath.WalkDir(root+string(filepath.Separator), visit))
+	}
+	return list, err
+}
+
+var nodesKey = regexp.MustCompile(`(?im)"nodes"\s*:\s*\{|^'?nodes'?\s*:`)
+
+// addFile leaves out a file that cannot be read.
+func (s *Server) addFile(ctx context.Context, list *ScriptList, path string) {
+	version, err := s.files.Stat(ctx, path)
+	if err != nil || version.Size > maxScriptBytes {
+		return
+	}
+	reader, err := s.files.Open(ctx, path, version)
+	if err != nil {
+		return
+	}
+	defer func() { _ = reader.Close() }()
+	start := make([]byte, min(version.Size, sniffedBytes))
+	count, _ := reader.ReadAt(start, 0)
+	file := ScriptFile{Path: s.shorten(path)}
+	if info, err := os.Stat(path); err == nil {
+		file.Modified = info.ModTime().UTC()
+	}
+	if nodesKey.Match(start[:count]) {
+		list.Scripts = append(list.Scripts, file)
+	} else {
+		list.ParametersFiles = append(list.ParametersFiles, file)
+	}
+}
+
+// shorten makes a path under the first root relative.
+func (s *Server) shorten(path string) string {
+	if relative, err := filepath.Rel(s.options.Confinement.Roots[0], path); err == nil && filepath.IsLocal(relative) {
+		path = relative
+	}
+	return filepath.ToSlash(path)
+}
+
+func (s *Server) getScriptForm(ctx context.Context, query *scriptQuery) (*ScriptForm, error) {
+	source, err := s.readSource(ctx, ScriptRequest{Script: query.Path, ParametersFile: query.ParametersFile})
+	if err != nil {
+		return nil, err
+	}
+	parameters, diagnostics := script.Declared(source)
+	form := &ScriptForm{
+		Path: location.Redact(query.Path), Text: location.Redact(source.Text), Keyspace: run.DefaultKeyspace(source),
+		Directory: ".", Declared: len(parameters) > 0,
+	}
+	if url, _ := s.resolve(query.Path); location.IsLocal(url) {
+		form.Directory = s.shorten(filepath.Dir(url))
+	}
+	if form.Diagnostics = describeDiagnostics(diagnostics); !form.Declared {
+		for _, name := range source.UsedParameters() {
+			parameters = append(parameters, script.Parameter{Name: name, Type: "string"})
+		}
+	}
+	for _, p := range parameters {
+		field := FormParameter{Name: p.Name, Type: p.Type, Doc: p.Doc, Choices: p.Choices}
+		if value := source.Parameters[p.Name]; value != nil {
+			p.Default = value
+		}
+		if p.Default != nil {
+			field.Default = new(shownValue(p.Default))
+		}
+		form.Parameters = append(form.Parameters, field)
+	}
+	return form, nil
+}
+
+func (s *Server) validateScript(ctx context.Context, input *scriptInput) (verdict Validation, err error) {
+	source, err := s.readSource(ctx, input.Body)
+	if err != nil {
+		return verdict, err
+	}
+	program, warnings, err := s.check(ctx, input.Body, source)
+	if err == nil {
+		return Validation{Valid: true, Diagnostics: describeDiagnostics(warnings), Graph: graphOf(program.Script)}, nil
+	}
+	verdict.Diagnostics = s.explain(ctx, "validateScript", err).Diagnostics
+	if loaded, _ := script.Load(source); loaded != nil {
+		verdict.Graph = graphOf(loaded)
+	}
+	return verdict, nil
+}
+
+func (s *Server) drawScript(ctx context.Context, input *scriptInput) (*Diagram, error) {
+	source, err := s.readSource(ctx, input.Body)
+	if err != nil {
+		return nil, err
+	}
+	loaded, diagnostics := script.Load(source)
+	if err := diagnostics.Err(); err != nil {
+		return nil, err
+	}
+	return &Diagram{*graphOf(loaded), loaded.Mermaid(nil), loaded.DOT(nil)}, nil
+}

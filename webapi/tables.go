@@ -1,0 +1,198 @@
+package webapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/inspect"
+	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/pkg/run"
+	"github.com/runnel-etl/runnel/webapi/token"
+)
+
+const tablePath = runPath + "/tables/{table}"
+
+// InTable is the part of a path that names a table of a run.
+type InTable struct {
+	InRun
+	Table string `path:"table" doc:"A table, or a side table such as orders.rejects."`
+}
+
+// TableDetail describes a table without reading it.
+type TableDetail struct {
+	Name    string        `json:"name"`
+	Node    string        `json:"node"`
+	Columns column.Schema `json:"columns"`
+	Rows    int64         `json:"rows"`
+	Parts   []TablePart   `json:"parts" doc:"What each batch wrote."`
+}
+
+// TablePart is the rows that one batch wrote.
+type TablePart struct {
+	Label string `json:"label,omitempty"`
+	Rows  int64  `json:"rows"`
+}
+
+// RowChoice is the part of a query that chooses rows and columns.
+type RowChoice struct {
+	InTable
+	Columns []string `query:"columns" doc:"The columns wanted, in order; by default all."`
+	Where   string   `query:"where" maxLength:"8000" doc:"A condition on the row r, such as r.total > 100."`
+	Part    int      `query:"part" minimum:"-1" default:"-1" doc:"Only this part, counted from 0."`
+}
+
+type rowsQuery struct {
+	RowChoice
+	From  int64 `query:"from" minimum:"0" doc:"Any position, or an earlier page's next."`
+	Limit int   `query:"limit" minimum:"1" maximum:"10000" default:"100"`
+}
+
+type downloadQuery struct {
+	RowChoice
+	Format inspect.Format `query:"format" doc:"csv by default. In spreadsheet, which is CSV too, text stays text."`
+}
+
+type profileQuery struct {
+	InTable
+	Columns []string `query:"columns" doc:"By default all."`
+}
+
+type diffQuery struct {
+	InTable
+	From     int    `query:"from" minimum:"0" doc:"The earlier run; by default the last before this one that has the table."`
+	Key      string `query:"key" doc:"The columns that identify a row, separated by commas; by default the table's index, or else the whole row."`
+	Sample   int    `query:"sample" minimum:"0" maximum:"1000" default:"20" doc:"The most added, removed and changed rows to return, of each."`
+	NoTotals bool   `query:"no_totals" doc:"Leaves out the sums, and so reads only the chunks that differ."`
+}
+
+// TableDiff says how a table differs between two runs.
+type TableDiff struct {
+	From int `json:"from"`
+	To   int `json:"to"`
+	inspect.Difference
+}
+
+func (s *Server) tableRoutes() {
+	files := map[string]*huma.MediaType{"text/csv": {Schema: schemaOf[string](s)}, "application/x-ndjson": {Schema: schemaOf[string](s)}}
+	answer(s, route{id: "getTable", pattern: "GET " + tablePath, role: token.Viewer, summary: "Give a table's columns and parts"}, s.getTable)
+	answer(s, route{id: "listRows", pattern: "GET " + tablePath + "/rows", role: token.Viewer, summary: "Give a page of rows, each value as exact text or null"}, s.listRows)
+	handle(s, route{id: "downloadRows", pattern: "GET " + tablePath + "/download", role: token.Viewer, content: files, summary: "Download rows as a file"}, s.downloadRows)
+	answer(s, route{id: "getProfile", pattern: "GET " + tablePath + "/profile", role: token.Viewer, slow: true, summary: "Describe the values of each column"}, s.getProfile)
+	answer(s, route{id: "getDiff", pattern: "GET " + tablePath + "/diff", role: token.Viewer, slow: true, summary: "Compare a table with an earlier run's"}, s.getDiff)
+}
+
+func sourceOf(stored *run.StoredTable) inspect.Source {
+	return inspect.Source{Table: stored.Table, Storage: stored.Storage}
+}
+
+func (s *Server) getTable(ctx context.Context, input *InTable) (*TableDetail, error) {
+	stored, err := s.engine.Table(ctx, input.ref(), input.Table)
+	if err != nil {
+		return nil, err
+	}
+	detail := &TableDetail{Name: input.Table, Node: stored.Node, Columns: stored.Table.Schema, Rows: stored.Table.Rows()}
+	for _, part := range stored.Table.Parts {
+		detail.Parts = append(detail.Parts, TablePart{location.Redact(part.Label), part.Chunks.Rows()})
+	}
+	return detail, nil
+}
+
+func (s *Server) selectRows(ctx context.Context, choice RowChoice) (*inspect.Selection, error) {
+	stored, err := s.engine.Table(ctx, choice.ref(), choice.Table)
+	if err != nil {
+		return nil, err
+	}
+	query := inspect.Query{Columns: choice.Columns, Where: choice.Where, Functions: s.options.Registry.Functions(), Now: time.Now().UTC()}
+	if choice.Part >= 0 {
+		query.Part = &choice.Part
+	}
+	return sourceOf(stored).Select(query)
+}
+
+func (s *Server) listRows(ctx context.Context, query *rowsQuery) (*inspect.Page, error) {
+	selection, err := s.selectRows(ctx, query.RowChoice)
+	if err != nil {
+		return nil, err
+	}
+	return selection.Page(ctx, inspect.PageRequest{From: query.From, Limit: query.Limit})
+}
+
+func (s *Server) downloadRows(ctx context.Context, query *downloadQuery) (*huma.StreamResponse, error) {
+	selection, err := s.selectRows(ctx, query.RowChoice)
+	format, mediaType, suffix := cmp.Or(query.Format, inspect.CSV), "text/csv; charset=utf-8", "csv"
+	if format == inspect.NDJSON {
+		mediaType, suffix = "application/x-ndjson", "ndjson"
+	}
+	name := fmt.Sprintf("%s-%d-%s.%s", query.Keyspace, query.Run, query.Table, suffix)
+	return s.download(name, mediaType, func(ctx context.Context, out io.Writer) error {
+		_, err := selection.Write(ctx, out, format, 0, 0)
+		return err
+	}), err
+}
+
+// download replies with a file.
+func (s *Server) download(name, mediaType string, write func(context.Context, io.Writer) error) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(exchange huma.Context) {
+		_, reply := humago.Unwrap(exchange)
+		reply.Header().Set("Content-Type", mediaType)
+		reply.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+		if err := write(exchange.Context(), patientWriter{reply}); err != nil {
+			s.options.Log.Warn().Str("file", name).Str("error", location.Redact(err.Error())).Msg("a download was cut short")
+			panic(http.ErrAbortHandler) // Breaking the connection keeps half a file from passing for a whole one.
+		}
+	}}
+}
+
+func (s *Server) getProfile(ctx context.Context, query *profileQuery) (*inspect.Profile, error) {
+	stored, err := s.engine.Table(ctx, query.ref(), query.Table)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.scans.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.scans.Release(1)
+	return sourceOf(stored).Profile(ctx, query.Columns...)
+}
+
+func (s *Server) getDiff(ctx context.Context, query *diffQuery) (*TableDiff, error) {
+	after, err := s.engine.Table(ctx, query.ref(), query.Table)
+	if err != nil {
+		return nil, err
+	}
+	before, err := s.earlierTable(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.scans.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.scans.Release(1)
+	difference, err := inspect.Diff(ctx, sourceOf(before), sourceOf(after), inspect.DiffOptions{Key: query.Key, Sample: query.Sample, SkipTotals: query.NoTotals})
+	if err != nil {
+		return nil, err
+	}
+	return &TableDiff{before.Run.Number, after.Run.Number, *difference}, nil
+}
+
+func (s *Server) earlierTable(ctx context.Context, query *diffQuery) (*run.StoredTable, error) {
+	if query.From != 0 {
+		return s.engine.Table(ctx, run.Ref{Keyspace: query.Keyspace, Number: query.From}, query.Table)
+	}
+	for number := query.Run - 1; number > 0; number-- {
+		found, err := s.engine.Table(ctx, run.Ref{Keyspace: query.Keyspace, Number: number}, query.Table)
+		if !errors.Is(err, run.ErrNotFound) {
+			return found, err
+		}
+	}
+	return nil, fmt.Errorf("table %q in a run before %s: %w", query.Table, query.ref(), run.ErrNotFound)
+}
