@@ -54,7 +54,7 @@ func (c Case) Run(t *testing.T, sizing table.Sizing) (Result, error) {
 		var names, columns []string
 		for declared := range strings.SplitSeq(header, ",") {
 			column, kind, _ := strings.Cut(declared, ":")
-			names, columns = append(names, column), append(columns, fmt.Sprintf("%q: {col_type: %q, csv: {col_hdr: %[1]q}}", column, kind))
+			names, columns = append(names, column), append(columns, fmt.Sprintf("%q: %q", column, kind))
 		}
 		files[name+".csv"] = strings.Join(names, ",") + "\n" + rows
 		script += fmt.Sprintf("  %[1]s: {r: {urls: [%[1]s.csv], columns: {%s}}}\n", name, strings.Join(columns, ", "))

@@ -1,0 +1,7 @@
+- name: lookup-full
+  about: 2M orders and 5M items from CSV, a full lookup with unmatched rows on both sides, CSV out
+  inputs: [orders]
+  outputs: [{file: pairs.csv}]
+  duckdb: [steps.sql]
+  targets:
+    - {of: local, peer: duckdb-tables, time_at_most: 1}

@@ -1,0 +1,7 @@
+- name: sample
+  about: 5M items from CSV, a tenth of them drawn at random and counted
+  inputs: [orders]
+  outputs: [{file: size.csv}]
+  duckdb: [steps.sql]
+  targets:
+    - {of: local, peer: duckdb-tables, time_at_most: 1}

@@ -1,0 +1,37 @@
+nodes:
+  orders:
+    r:
+      urls: [in/orders.csv]
+      columns:
+        order_id: string
+        customer_id: string
+        order_status: string
+        order_purchase_timestamp: &time {type: datetime, format: "2006-01-02 15:04:05"}
+        order_approved_at: *time
+        order_delivered_carrier_date: *time
+        order_delivered_customer_date: *time
+        order_estimated_delivery_date: *time
+
+  items:
+    r:
+      urls: [in/items.csv]
+      columns:
+        order_id: string
+        order_item_id: int
+        product_id: string
+        seller_id: string
+        shipping_limit_date: {type: datetime, format: "2006-01-02 15:04:05"}
+        price: decimal2
+        freight_value: decimal2
+
+  events:
+    r: {tables: [orders, items], source: origin}
+
+  counts:
+    r: events
+    p: {group_by: [origin, order_status]}
+    w: {fields: {events: count(), total: sum(r.price)}}
+
+  write:
+    r: counts
+    w: {url_template: out/counts.csv}
