@@ -111,8 +111,8 @@ func (s *summary) widen(v *column.Vector) {
 			s.extremes = column.Of(s.valueType, least, greatest)
 		}
 	default:
-		ends := append(s.extremes.Ints, slices.Min(v.Ints), slices.Max(v.Ints)) //nolint:gocritic // The next line stores it.
-		s.extremes.Ints = append(ends[:0], slices.Min(ends), slices.Max(ends))
+		ends := append([]int64{slices.Min(v.Ints), slices.Max(v.Ints)}, s.extremes.Ints...)
+		s.extremes.Ints = []int64{slices.Min(ends), slices.Max(ends)}
 	}
 }
 
