@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/shopspring/decimal"
 
@@ -156,6 +157,8 @@ func (f *numberFormat) explain(t column.Type, text string, err error) error {
 		return fmt.Errorf("too large for type %s: %w", t, column.ErrDecimalOverflow)
 	case errors.Is(err, strconv.ErrRange):
 		return fmt.Errorf("out of range for type %s", t)
+	case !f.decorated && strings.ContainsFunc(text, func(r rune) bool { return r == '%' || unicode.Is(unicode.Sc, r) }):
+		cause = "; a currency or percent sign is read only with a format that has it, such as $%f or %f%%"
 	case t.Kind == column.KindInt && strings.Contains(text, "."):
 		cause = "; an int has no fraction, so read the column as decimal2 or float"
 	case f.format == "" && groupedPattern.MatchString(text):

@@ -25,15 +25,10 @@ func fold(header string) string {
 	}, norm.NFC.String(header))
 }
 
-// miss is a search that found no header. Its fault is nil if it has nothing to add to ReadHead's.
-type miss struct {
-	fault *Error
-	found int
-}
-
-// findHeader looks for the record that has every column's header, under any separator.
-func (f *File) findHeader() *miss {
-	nearest := &miss{}
+// findHeader looks for the record that has every column's header, under any
+// separator. Failing that, it says what is wrong with the one that has the most, if any has some.
+func (f *File) findHeader() (header *record, nearest *Error) {
+	most := 0
 	for _, separator := range f.sample.candidates() {
 		records := f.sample.records(separator, sampleRecords)
 		for i, r := range records {
@@ -45,14 +40,14 @@ func (f *File) findHeader() *miss {
 			if err == nil && f.adoptHeader(separator, records, i) {
 				f.Head.Positions = positions
 				f.noteRespelled(r.cells, names)
-				return nil
+				return &r, nil
 			}
-			if text := f.sample.text[r.start:r.end]; err != nil && found > nearest.found && utf8.Valid(text) {
-				nearest = &miss{found: found, fault: &Error{Line: r.line, Field: -1, Record: clip(trimLineEnd(text), keptRecordBytes), Cause: err}}
+			if text := f.sample.text[r.start:r.end]; err != nil && found > most && utf8.Valid(text) {
+				most, nearest = found, &Error{Line: r.line, Field: -1, Record: clip(trimLineEnd(text), keptRecordBytes), Cause: err}
 			}
 		}
 	}
-	return nearest
+	return nil, nearest
 }
 
 // spellAsWanted returns cells with each that resembles a missing header respelled as that, and counts the headers.
@@ -176,44 +171,58 @@ func (f *File) findFields() bool {
 var errNoHeader = errors.New("this line should be the header, but it holds numbers or dates; " +
 	"if the file has no header, set csv.header to false, and otherwise declare its columns")
 
-// Headers finds the header of a file, under any title, and returns a name for
+// Headers finds a file's separator and its header, under any title, and returns a name for
 // each field: blank ones unless the layout is ByHeader. It ignores the layout's columns.
-func Headers(file io.ReaderAt, size int64, from encoding.Encoding, layout Layout) ([]string, error) {
+func Headers(file io.ReaderAt, size int64, from encoding.Encoding, layout Layout) (headers []string, separator byte, err error) {
 	f, err := decode(file, size, from, layout)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	if cause := foreignFormat(f.sample.text); cause != nil {
-		return nil, &Error{Field: -1, Cause: cause}
+		return nil, 0, &Error{Field: -1, Cause: cause}
 	}
 	if ends := f.sample.oddLineEnds(); ends != nil {
 		if err := f.mendLineEnds(ends); err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 	}
-	separator, splits := f.sample.likeliestSeparator()
-	records, first := f.sample.records(separator, sampleRecords), layout.HeaderRecord
-	if !layout.ByHeader {
-		first = layout.FirstDataRecord
-	}
-	if records = withoutBlanks(records[min(first, len(records)):]); len(records) == 0 {
-		return nil, &Error{Field: -1, Cause: errors.New("the file is empty or its first record is too long, so its columns cannot be found")}
-	}
-	header := records[0]
-	if splits && first == 0 && layout.ByHeader {
-		header = underTitle(records)
+	header, separator, err := f.guessHeader()
+	if err == nil && layout.ByHeader && header.padded() {
+		if err = f.mendPadding(separator); err == nil {
+			header, separator, err = f.guessHeader()
+		}
 	}
 	switch {
+	case err != nil:
+		return nil, 0, err
 	case len(header.cells) > MaxFields:
-		return nil, &Error{Line: header.line, Field: -1, Cause: ErrTooManyFields}
+		return nil, 0, &Error{Line: header.line, Field: -1, Cause: ErrTooManyFields}
 	case !layout.ByHeader:
-		return make([]string, len(header.cells)), nil
+		return make([]string, len(header.cells)), separator, nil
 	case !utf8.Valid(f.sample.text[header.start:header.end]):
-		return nil, &Error{Line: header.line, Field: -1, Cause: cell.ErrNotUTF8}
-	case first == 0 && header.looksLikeData():
-		return nil, &Error{Line: header.line, Field: -1, Cause: errNoHeader}
+		return nil, 0, &Error{Line: header.line, Field: -1, Cause: cell.ErrNotUTF8}
+	case layout.HeaderRecord == 0 && header.looksLikeData():
+		return nil, 0, &Error{Line: header.line, Field: -1, Cause: errNoHeader}
 	}
-	return header.cells, nil
+	return header.cells, separator, nil
+}
+
+// guessHeader returns the header or, if the layout has none, the first record of data.
+func (f *File) guessHeader() (header record, separator byte, err error) {
+	separator, splits := f.sample.likeliestSeparator()
+	records, first := f.sample.records(separator, sampleRecords), f.layout.HeaderRecord
+	if !f.layout.ByHeader {
+		first = f.layout.FirstDataRecord
+	}
+	switch records = withoutBlanks(records[min(first, len(records)):]); {
+	case len(records) == 0 && f.sample.whole:
+		return header, 0, &Error{Field: -1, Cause: errors.New("the file is empty, so it has no header")}
+	case len(records) == 0:
+		return header, 0, &Error{Field: -1, Cause: errors.New("the first record is too long to be a header; check its quotes and line ends")}
+	case splits && first == 0 && f.layout.ByHeader:
+		return underTitle(records), separator, nil
+	}
+	return records[0], separator, nil
 }
 
 // underTitle returns the first record that is neither a comment nor much narrower than the table.

@@ -8,7 +8,6 @@ import (
 	"io"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/transform"
 
 	"github.com/runnel-etl/runnel/pkg/format/stream"
 )
@@ -49,13 +48,29 @@ func Open(file io.ReaderAt, size int64, from encoding.Encoding, layout Layout) (
 			return f, strict
 		}
 	case strict != nil:
-		if err := f.findHeader(); err != nil {
-			return nil, cmp.Or(err.fault, fault)
-		}
+		return f, f.search(fault)
 	case layout.ByHeader:
 		f.inspectStatedHeader()
 	}
 	return f, nil
+}
+
+// search finds the header, or returns the nearest miss or else the strict reading's fault.
+func (f *File) search(strict *Error) error {
+	layout, notes := f.layout, f.Notes
+	header, nearest := f.findHeader()
+	if header != nil && header.padded() {
+		separator := f.layout.Separator
+		f.layout, f.Notes = layout, notes
+		if err := f.mendPadding(separator); err != nil {
+			return err
+		}
+		header, nearest = f.findHeader()
+	}
+	if header == nil {
+		return cmp.Or(nearest, strict)
+	}
+	return nil
 }
 
 func decode(file io.ReaderAt, size int64, from encoding.Encoding, layout Layout) (f *File, err error) {
@@ -93,46 +108,7 @@ func (f *File) Sequential() bool { return f.size == stream.UnknownSize }
 // Whole returns the span of all the file's records.
 func (f *File) Whole() Span { return Span{End: f.size, Exact: true} }
 
-// Separator returns the byte between the file's fields.
-func (f *File) Separator() byte { return f.layout.Separator }
-
 // NewReader returns a reader of the records that begin in span.
 func (f *File) NewReader(span Span) *Reader {
 	return NewReader(f.text, f.size, f.layout, f.Head, span)
-}
-
-// lineEnds turns any carriage returns before a line feed and, if lone, those on their own, into a line feed.
-type lineEnds struct {
-	transform.NopResetter
-	lone bool
-}
-
-func (f *File) mendLineEnds(ends *lineEnds) error {
-	if ends.lone {
-		f.notef("a carriage return alone ends a line")
-	} else {
-		f.notef("two carriage returns and a line feed end one line")
-	}
-	return f.readThrough(stream.Transform(f.text, f.size, ends))
-}
-
-func (e *lineEnds) Transform(to, from []byte, atEnd bool) (written, read int, err error) {
-	const longest = len("\r\r\n")
-	for ; read < len(from); read++ {
-		next, rest := from[read], from[read:]
-		switch {
-		case written == len(to):
-			return written, read, transform.ErrShortDst
-		case next != '\r':
-		case len(rest) < longest && !atEnd:
-			return written, read, transform.ErrShortSrc
-		case bytes.HasPrefix(rest, []byte("\r\n")), !e.lone && bytes.HasPrefix(rest, []byte("\r\r\n")):
-			continue
-		case e.lone:
-			next = '\n'
-		}
-		to[written] = next
-		written++
-	}
-	return written, read, nil
 }

@@ -25,6 +25,7 @@ const (
 	// A decimal has the places of money at least, and with more than mostPlaces is a measurement.
 	leastPlaces, mostPlaces = 2, 9
 	longestValue            = 128
+	mostOdd                 = 100
 )
 
 // kinds is a set of the kinds of cell.
@@ -44,6 +45,9 @@ type Column struct {
 
 	seen             kinds
 	blanks, exponent bool
+	// odd counts the cells of text, and values the others, until the former are many.
+	odd, values int
+	firstOdd    string
 	// doubtfulPoint and doubtfulComma are whether a number has three places if that is the decimal mark.
 	doubtfulPoint, doubtfulComma bool
 	// These are the most digits before the mark, after it, and from the first to the last that is not 0.
@@ -56,13 +60,13 @@ func (c *Column) Add(cells *column.Vector) {
 		switch value := cells.View(row); {
 		case cells.Nulls.Has(row):
 			c.blanks = true
-		case c.seen&text != 0:
+		case c.odd > mostOdd:
 			// Cells of spaces are blank wherever they come.
 			c.blanks = c.blanks || (value == "" || value[0] <= ' ' || value[0] >= utf8.RuneSelf) && strings.TrimSpace(value) == ""
 		case c.addPlain(value):
-			c.seen |= number
+			c.seen, c.values = c.seen|number, c.values+1
 		default:
-			c.addOther(strings.TrimSpace(value))
+			c.addCounted(strings.TrimSpace(value))
 		}
 	}
 }
@@ -86,6 +90,27 @@ func (c *Column) addPlain(value string) bool {
 	c.Evidence.Point = c.Evidence.Point || places > 0
 	c.whole, c.places, c.significant = max(c.whole, whole), max(c.places, places), max(c.significant, whole+places)
 	return true
+}
+
+func (c *Column) addCounted(value string) {
+	before := c.seen
+	c.seen &^= text
+	if c.addOther(value); c.seen&text != 0 {
+		if c.odd++; c.odd == 1 {
+			c.firstOdd = strings.Clone(value[:min(len(value), longestValue)])
+		}
+	} else if value != "" {
+		c.values++
+	}
+	c.seen |= before
+}
+
+// Odd returns the first of the few cells that make text of a column of numbers, dates or bools, if that is so.
+func (c *Column) Odd() string {
+	if c.odd > mostOdd || c.odd >= c.values {
+		return ""
+	}
+	return c.firstOdd
 }
 
 func (c *Column) addOther(value string) {
@@ -137,6 +162,7 @@ func (c *Column) addNumber(value string) bool {
 // Merge adds what later cells of the column say.
 func (c *Column) Merge(later *Column) {
 	c.Evidence.Merge(&later.Evidence)
+	c.odd, c.values, c.firstOdd = c.odd+later.odd, c.values+later.values, cmp.Or(c.firstOdd, later.firstOdd)
 	c.seen, c.blanks, c.exponent = c.seen|later.seen, c.blanks || later.blanks, c.exponent || later.exponent
 	c.doubtfulPoint, c.doubtfulComma = c.doubtfulPoint || later.doubtfulPoint, c.doubtfulComma || later.doubtfulComma
 	c.whole, c.places, c.significant = max(c.whole, later.whole), max(c.places, later.places), max(c.significant, later.significant)
@@ -156,15 +182,24 @@ func Mark(columns []Column) byte {
 	return all.Style(0).Mark
 }
 
-// Verdict returns the column's type and style. Its decimal mark is the stated
-// one, or else the one that it shows, or else the file's usual one. Either may be 0.
-func (c *Column) Verdict(stated, usual byte) (t column.Type, style cell.Style, err error) {
-	t, style = column.String, c.Evidence.Style(usual)
-	style.Mark = cmp.Or(stated, style.Mark)
+// Marks is what is known of a column's decimal mark beside its cells. A mark may be 0.
+type Marks struct {
+	// Stated overrides what the column shows, and Usual stands in if it shows nothing.
+	Stated, Usual byte
+	// PresumesPoint makes 1.234 a fraction as a last resort. It does not settle 1,234.
+	PresumesPoint bool
+}
+
+// Verdict returns the column's type and style.
+func (c *Column) Verdict(marks Marks) (t column.Type, style cell.Style, err error) {
+	t, style = column.String, c.Evidence.Style(marks.Usual)
+	if style.Mark = cmp.Or(marks.Stated, style.Mark); style.Mark == 0 && marks.PresumesPoint && !c.doubtfulComma {
+		style.Mark = '.'
+	}
 	switch doubtful := c.Evidence.DoubtfulNumber; {
 	case c.seen == truth:
 		t = column.Bool
-	case c.seen == number && stated == 0 && c.Evidence.Point && c.Evidence.Comma:
+	case c.seen == number && marks.Stated == 0 && c.Evidence.Point && c.Evidence.Comma:
 		err = errors.New("some numbers have a decimal point and some a decimal comma; set csv.decimal, or declare the column as a string")
 	case c.seen == number && style.Mark == 0 && doubtful != "":
 		err = fmt.Errorf("value %q: %w", doubtful, cell.ErrDoubtfulNumber)

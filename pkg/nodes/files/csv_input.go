@@ -88,7 +88,7 @@ func (*csvInput) split(_ context.Context, _ *location.Files, whole node.Source, 
 }
 
 func (f *csvInput) describe(file io.ReaderAt, size int64) ([]inputColumn, error) {
-	headers, err := csv.Headers(file, size, f.encoding, f.layout)
+	headers, separator, err := csv.Headers(file, size, f.encoding, f.layout)
 	if err != nil {
 		return nil, asBadRow(err, 0)
 	}
@@ -98,6 +98,8 @@ func (f *csvInput) describe(file io.ReaderAt, size int64) ([]inputColumn, error)
 	}
 	columns := make([]inputColumn, len(headers))
 	for i, header := range headers {
+		// Where points group digits, commas do not separate fields.
+		columns[i].presumesPoint = separator == ','
 		if columns[i].Name = header; uses[header] == 1 && strings.TrimSpace(header) != "" {
 			columns[i].From = header
 		} else {
@@ -153,20 +155,14 @@ func (f *csvInput) open(reader io.ReaderAt, wanted request) (rowSource, error) {
 	return rows, nil
 }
 
-// separatorOf returns the separator of a file that has those columns, unless it is a comma.
-func (f *csvInput) separatorOf(ctx context.Context, files *location.Files, file *inputFile, columns []inputColumn) (separator string, err error) {
-	layout, err := f.layoutFor(&request{columns: columns})
-	if err != nil {
-		return "", err
-	}
+// separatorOf returns a file's separator, unless it is a comma.
+func (f *csvInput) separatorOf(ctx context.Context, files *location.Files, file *inputFile) (found string, err error) {
 	err = withFile(ctx, files, &file.Source, func(reader location.Reader) error {
-		opened, err := csv.Open(reader, file.Info.Size, f.encoding, layout)
-		if err == nil && opened.Separator() != ',' {
-			separator = string(opened.Separator())
-		}
+		_, separator, err := csv.Headers(reader, file.Info.Size, f.encoding, f.layout)
+		found = strings.Trim(string(separator), ",")
 		return err
 	})
-	return separator, err
+	return found, err
 }
 
 // csvRows is the rows of a range of bytes.

@@ -46,7 +46,7 @@ func InferReader(ctx context.Context, files *location.Files, directory, url stri
 		hints.Decimal = ","
 	}
 	if text, is := format.(*csvInput); is && hints.Separator == "" {
-		if hints.Separator, err = text.separatorOf(ctx, files, &listed[0], columns); err != nil {
+		if hints.Separator, err = text.separatorOf(ctx, files, &listed[0]); err != nil {
 			return "", err
 		}
 	}

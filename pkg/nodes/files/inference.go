@@ -53,7 +53,10 @@ func (n *reader) inferColumns(builder *node.Builder, file *fileSettings) {
 		return
 	}
 	n.inferred, n.columns = found, found.Columns
-	builder.DependOn(string(node.Detail(found.Columns)))
+	for _, c := range found.Columns {
+		c.Odd = ""
+		builder.DependOn(string(node.Detail(c)))
+	}
 }
 
 func (i *inference) note() string {
@@ -64,6 +67,8 @@ func (i *inference) note() string {
 			text += " as " + c.Format
 		} else if hasDecimalComma(c) {
 			text += " with a decimal comma"
+		} else if c.Odd != "" {
+			text += fmt.Sprintf(" because of %q", c.Odd)
 		}
 		columns = append(columns, text)
 	}
@@ -150,11 +155,16 @@ func scanFile(format inputFormat, reader location.Reader, file *inputFile, colum
 	if columns[0].Type.Valid() {
 		return seen, nil
 	}
+	var endsInTotal bool
 	_, err = eachText(format, reader, request{source: file.Source, columns: columns}, func(batch *column.Batch) {
 		for i, cells := range batch.Columns {
 			seen[i].Add(cells)
 		}
+		endsInTotal = infer.EndsInTotal(batch)
 	})
+	if err == nil && endsInTotal {
+		err = errors.New("the last row seems to be a total, which would count everything twice; remove it, or declare the columns")
+	}
 	return seen, inFile(file, err)
 }
 
@@ -182,10 +192,10 @@ func conclude(columns []inputColumn, seen []infer.Column, mark byte) (concluded 
 			continue
 		}
 		if !c.Type.Valid() {
-			if c.Type, c.Style, err = seen[i].Verdict(mark, usual); err != nil {
+			if c.Type, c.Style, err = seen[i].Verdict(infer.Marks{Stated: mark, Usual: usual, PresumesPoint: c.presumesPoint}); err != nil {
 				return nil, fmt.Errorf("column %q: %w", c.Name, err)
 			}
-			if c.Type.DateOnly {
+			if c.Odd = seen[i].Odd(); c.Type.DateOnly {
 				c.Format = c.Style.Layout()
 			}
 		}

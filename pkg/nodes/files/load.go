@@ -10,6 +10,7 @@ import (
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/cell"
+	"github.com/runnel-etl/runnel/pkg/format/infer"
 	"github.com/runnel-etl/runnel/pkg/node"
 )
 
@@ -28,6 +29,7 @@ type loader struct {
 	filled        []column.Vector
 	source, lines column.Vector
 	defaulted     int64
+	endsInTotal   bool
 }
 
 // load reads an attempt's source, and leaves its extent for Plan even if it fails.
@@ -46,6 +48,9 @@ func (n *reader) load(ctx context.Context, attempt *node.Attempt, file io.Reader
 	attempt.CountRead(int(read.Skipped))
 	result.Counts.Filtered += read.Skipped
 	result.Counts.Defaulted = read.defaulted + l.defaulted
+	if l.endsInTotal && read.End == attempt.Batch.Source.Info.Size {
+		read.Notes = append(read.Notes, "the last row seems to be a total, and was read as data")
+	}
 	if l.rejects != nil {
 		read.Rejects = l.rejects.first
 	}
@@ -93,6 +98,7 @@ func (l *loader) addAll(sink *node.Sink) error {
 			err = l.reject(bad)
 		} else if err == nil {
 			l.attempt.CountRead(batch.Rows)
+			l.endsInTotal = infer.EndsInTotal(batch)
 			if err = l.extend(batch); err == nil {
 				err = l.add(0, batch.Rows)
 			}
