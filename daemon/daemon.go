@@ -1,10 +1,11 @@
 // Package daemon runs batches from the queue.
 //
-// It is three loops around a run.Worker, which holds all the protocol:
+// It is four loops around a run.Worker, which holds all the protocol:
 //
 //	workers     take a message, run its batch, advance its run
 //	heartbeat   says each second that the daemon and its attempts are alive
 //	reconciler  queues again what lost messages and dead daemons left undone
+//	notices     sends those that are due, whoever ended their run
 //
 // No loop waits for another, so a slow plan or a stuck batch cannot make a
 // daemon look dead. A daemon keeps no state, and may be killed at any moment.
@@ -17,6 +18,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -39,12 +41,19 @@ type Options struct {
 	Only string
 	// Abort, if set, cancels the running batches when it ends. That spends no attempts.
 	Abort context.Context
-	Log   zerolog.Logger
+	// Send, if set, delivers notices.
+	Send run.Sender
+	// Monitor, if set, gathers the daemon's metrics.
+	Monitor *Monitor
+	Log     zerolog.Logger
 }
 
 type daemon struct {
-	worker *run.Worker
-	log    zerolog.Logger
+	worker  *run.Worker
+	log     zerolog.Logger
+	monitor *Monitor
+	// beaten is when a heartbeat last reached the store.
+	beaten atomic.Pointer[time.Time]
 	// taking ends when no more work is to be taken, and working when that in hand is to be cancelled.
 	taking, working context.Context
 }
@@ -63,6 +72,7 @@ func Run(ctx context.Context, engine *run.Engine, options Options) error {
 
 	worker := engine.NewWorker(workers, options.Only)
 	d := &daemon{worker: worker, log: options.Log.With().Str("daemon", worker.Name()).Logger(), taking: taking, working: working}
+	d.watchWith(options.Monitor, workers)
 	defer d.leave()
 	if err := d.announce(); err != nil || taking.Err() != nil {
 		return err
@@ -71,11 +81,14 @@ func Run(ctx context.Context, engine *run.Engine, options Options) error {
 
 	alive, stopUpkeep := context.WithCancel(context.WithoutCancel(ctx))
 	var upkeep, work sync.WaitGroup
-	upkeep.Go(func() { d.every(alive, run.HeartbeatInterval, "heartbeat failed", worker.Beat) })
+	upkeep.Go(func() { d.every(alive, run.HeartbeatInterval, "heartbeat failed", d.beat) })
 	upkeep.Go(func() {
 		d.every(alive, reconcileInterval, "could not check the running batches", worker.CancelUnwanted)
 	})
 	work.Go(d.reconcile)
+	if options.Send != nil {
+		work.Go(func() { d.sendNotices(engine, options.Send) })
+	}
 	for range workers {
 		work.Go(func() { stopTaking(d.work()) })
 	}
@@ -91,7 +104,7 @@ func Run(ctx context.Context, engine *run.Engine, options Options) error {
 // announce writes the first heartbeat, without which the daemon's attempts would look dead.
 func (d *daemon) announce() error {
 	for {
-		err := d.worker.Beat(d.taking)
+		err := d.beat(d.taking)
 		if err == nil || d.taking.Err() != nil {
 			return nil
 		}
@@ -100,6 +113,26 @@ func (d *daemon) announce() error {
 		}
 		d.report(d.taking, err, "waiting for the store")
 		sleep(d.taking, run.HeartbeatInterval)
+	}
+}
+
+func (d *daemon) beat(ctx context.Context) error {
+	err := d.worker.Beat(ctx)
+	if err == nil {
+		d.beaten.Store(new(time.Now()))
+	}
+	return err
+}
+
+// sendNotices lets a round in hand finish when the daemon drains, as a batch does.
+func (d *daemon) sendNotices(engine *run.Engine, send run.Sender) {
+	counted := func(ctx context.Context, notice run.Notice) error {
+		err := send(ctx, notice)
+		d.monitor.countNotice(err)
+		return err
+	}
+	for sleep(d.taking, reconcileInterval) {
+		d.report(d.working, engine.SendNotices(d.working, counted), "could not send notices")
 	}
 }
 
@@ -160,6 +193,7 @@ func (d *daemon) every(ctx context.Context, interval time.Duration, failure stri
 // report logs an error, unless it only says that ctx has ended.
 func (d *daemon) report(ctx context.Context, err error, message string) {
 	if err != nil && ctx.Err() == nil {
+		d.monitor.CountOutage(err)
 		d.log.Warn().Err(err).Msg(message)
 	}
 }

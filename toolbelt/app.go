@@ -13,11 +13,13 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+	"github.com/runnel-etl/runnel/daemon"
 	"github.com/runnel-etl/runnel/pkg/backend"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/nodes"
 	"github.com/runnel-etl/runnel/pkg/nodes/python"
+	"github.com/runnel-etl/runnel/pkg/notice"
 	"github.com/runnel-etl/runnel/pkg/queue"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/pkg/store"
@@ -32,11 +34,13 @@ type app struct {
 	stderr     *console
 	settings   settings
 
-	// prepared is set once the arguments are accepted, along with the three after it.
+	// prepared is set once the arguments are accepted, along with those after it.
 	prepared bool
 	log      zerolog.Logger
 	files    *location.Files
 	registry *node.Registry
+	notices  *notice.Sender
+	monitor  *daemon.Monitor
 
 	// These are set by connect.
 	store  store.Store
@@ -53,6 +57,11 @@ func (a *app) prepare(command *cobra.Command) (err error) {
 	if a.log, err = a.newLogger(command); err != nil {
 		return err
 	}
+	a.settings.locations.Private = a.settings.privateFiles()
+	if a.notices, err = notice.New(a.settings.notices); err != nil {
+		return err
+	}
+	a.monitor = daemon.NewMonitor()
 	a.files = location.New(a.settings.locations)
 	pool := python.NewPool(a.settings.python)
 	a.cleanups = append(a.cleanups, func() { _ = a.files.Close() }, func() { pool.Close() })
@@ -112,18 +121,20 @@ const (
 	withQueue
 	// creating also makes the store if there is none.
 	creating
+	// creatingStore is creating, without the queue.
+	creatingStore
 )
 
 // connect opens the back ends, side by side, and makes the engine.
 func (a *app) connect(ctx context.Context, needs access) error {
 	queueAddress := a.settings.queue
-	if needs == withStore {
+	if needs == withStore || needs == creatingStore {
 		queueAddress = ""
 	}
 	var opening errgroup.Group
 	var opened store.Store
 	opening.Go(func() (err error) {
-		opened, err = backend.OpenStore(ctx, a.settings.store, needs == creating)
+		opened, err = backend.OpenStore(ctx, a.settings.store, needs == creating || needs == creatingStore)
 		return err
 	})
 	messages, err := backend.OpenQueue(ctx, queueAddress)
@@ -143,7 +154,10 @@ func (a *app) connect(ctx context.Context, needs access) error {
 	}
 	a.cleanups = append(a.cleanups, disconnect)
 	outages := a.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})
-	a.store = store.Retrying(opened, func(err error) { outages.Warn().Err(err).Msg("waiting for the store") })
+	a.store = store.Retrying(opened, func(err error) {
+		a.monitor.CountOutage(err)
+		outages.Warn().Err(err).Msg("waiting for the store")
+	})
 	a.queue = messages
 	a.engine = run.New(run.Options{
 		Store: a.store, Queue: a.queue, Files: a.files, Registry: a.registry, Log: a.log, SharedQueue: queueAddress != "",

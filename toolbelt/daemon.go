@@ -3,9 +3,6 @@ package toolbelt
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net"
-	"net/http"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -28,13 +25,13 @@ A daemon waits for a store or queue that is not there yet.`,
 		RunE: func(command *cobra.Command, _ []string) error {
 			interrupts := watchInterrupts(command.Context())
 			defer interrupts.stop()
-			if err := a.serveHealth(); err != nil {
+			if err := a.serveMetrics(); err != nil {
 				return err
 			}
 			if err := a.awaitBackEnds(interrupts.first); err != nil || interrupts.first.Err() != nil {
 				return err
 			}
-			return daemon.Run(interrupts.first, a.engine, daemon.Options{Workers: a.settings.workers, Abort: interrupts.second, Log: a.log})
+			return daemon.Run(interrupts.first, a.engine, a.daemonOptions(interrupts.second))
 		},
 	}
 }
@@ -44,6 +41,7 @@ func (a *app) awaitBackEnds(ctx context.Context) error {
 	waits := a.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 30 * time.Second})
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := a.connect(ctx, withQueue)
+		a.monitor.CountOutage(err)
 		switch {
 		case errors.Is(err, store.ErrNotCreated):
 			waits.Info().Msg("waiting for the first run to create the store's tables")
@@ -60,19 +58,19 @@ func (a *app) awaitBackEnds(ctx context.Context) error {
 	return err
 }
 
-// serveHealth answers GET /healthz for as long as the process lives.
-func (a *app) serveHealth() error {
+// daemonOptions is how this process serves every run.
+func (a *app) daemonOptions(abort context.Context) daemon.Options {
+	return daemon.Options{Workers: a.settings.workers, Abort: abort, Send: a.notices.Send, Monitor: a.monitor, Log: a.log}
+}
+
+// serveMetrics serves the monitor for as long as the process lives, if the settings say where.
+func (a *app) serveMetrics() error {
 	if a.settings.metricsListen == "" {
 		return nil
 	}
-	listener, err := net.Listen("tcp", a.settings.metricsListen)
-	if err != nil {
-		return err
+	stop, err := a.monitor.Listen(a.settings.metricsListen)
+	if err == nil {
+		a.cleanups = append(a.cleanups, stop)
 	}
-	routes := http.NewServeMux()
-	routes.HandleFunc("GET /healthz", func(reply http.ResponseWriter, _ *http.Request) { fmt.Fprintln(reply, "ok") })
-	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
-	go func() { _ = server.Serve(listener) }()
-	a.cleanups = append(a.cleanups, func() { _ = server.Close() })
-	return nil
+	return err
 }

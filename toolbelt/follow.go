@@ -40,6 +40,9 @@ func (a *app) follow(interrupts interrupts, followed run.Summary) (*run.Status, 
 		err = context.Cause(following)
 	}
 	progress.end()
+	if err == nil && a.settings.queue == "" && interrupts.first.Err() == nil {
+		status = a.sendNotices(interrupts.first, status)
+	}
 	return status, err
 }
 

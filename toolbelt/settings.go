@@ -9,6 +9,7 @@ import (
 
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/nodes/python"
+	"github.com/runnel-etl/runnel/pkg/notice"
 	"github.com/runnel-etl/runnel/pkg/table"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -21,7 +22,9 @@ type settings struct {
 	workers                              int
 	logLevel, logFile, metricsListen     string
 	locations                            location.Options
+	notices                              notice.Options
 	python                               python.Options
+	web                                  webSettings
 	batchBytes                           int64
 	profile                              string
 }
@@ -36,9 +39,13 @@ func (s *settings) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&s.logLevel, "log-level", "", "debug, info, warn or error")
 	flags.StringVar(&s.config, "config", "", "a JSON file of settings; by default runnel.json, if there is one")
 
-	const rare = "log-file metrics-listen ca-path private-keys known-hosts s3-endpoint credentials python python-args python-timeout batch-bytes cpu-profile"
+	const rare = "log-file metrics-listen smtp mail-from webhooks link-base ca-path private-keys known-hosts s3-endpoint credentials python python-args python-timeout batch-bytes cpu-profile"
 	flags.StringVar(&s.logFile, "log-file", "", "append logs to this file, as JSON")
-	flags.StringVar(&s.metricsListen, "metrics-listen", "", "the HOST:PORT of a daemon's health endpoint")
+	flags.StringVar(&s.metricsListen, "metrics-listen", "", "the HOST:PORT of a daemon's /metrics, /healthz and /readyz")
+	flags.StringVar(&s.notices.SMTP, "smtp", "", "the mail server for notices: smtp://user:password@host[:port] or smtps://…")
+	flags.StringVar(&s.notices.MailFrom, "mail-from", "", "the address that notices come from")
+	flags.Var((*pairs)(&s.notices.Webhooks), "webhooks", "NAME=URL: a webhook that scripts may notify")
+	flags.StringVar(&s.notices.LinkBase, "link-base", "", "the URL of the web UI, for the links in notices")
 	flags.StringVar(&s.locations.CAPath, "ca-path", "", "a PEM file, or a folder of them, to trust for https")
 	flags.Var((*pairs)(&s.locations.PrivateKeys), "private-keys", "USER=FILE: the key of an SFTP user")
 	flags.StringVar(&s.locations.KnownHosts, "known-hosts", "", "the host keys of SFTP servers; by default ~/.ssh/known_hosts")
@@ -49,6 +56,7 @@ func (s *settings) declare(flags *pflag.FlagSet) {
 	flags.DurationVar(&s.python.Timeout, "python-timeout", 0, "the longest that one call to Python may take")
 	flags.Int64Var(&s.batchBytes, "batch-bytes", table.DefaultSizing().BatchBytes, "the most input for one batch of a new run, which bounds a worker's memory")
 	flags.StringVar(&s.profile, "cpu-profile", "", "write a Go CPU profile to this file")
+	s.web.declare(flags)
 	for name := range strings.FieldsSeq(rare) {
 		// Every command's help would be mostly these. docs/commands.md lists them.
 		flags.Lookup(name).Hidden = true

@@ -43,6 +43,9 @@ func (a *app) printStatus(status *run.Status, asJSON bool, failures io.Writer) e
 	}
 	fmt.Fprintln(a.stdout)
 	for _, node := range status.Nodes {
+		for _, note := range node.Notes {
+			fmt.Fprintf(a.stdout, "Note on %q: %s\n", node.Name, printable(note, ""))
+		}
 		for _, file := range node.Files {
 			fmt.Fprintf(a.stdout, "Wrote %s (%s rows, %s)\n", printable(file.URL, ""), count(file.Rows), humanize.Bytes(uint64(file.Bytes)))
 		}
@@ -50,6 +53,7 @@ func (a *app) printStatus(status *run.Status, asJSON bool, failures io.Writer) e
 			fmt.Fprintf(failures, "Node %q failed: %s\n", node.Name, node.Failure)
 		}
 	}
+	printUnsent(failures, status.Notices)
 	_, err := fmt.Fprintln(a.stdout, headline(status.Summary)+nextStep(status.Summary))
 	return err
 }

@@ -78,11 +78,12 @@ func (a *app) rootCommand() *cobra.Command {
 	a.settings.declare(root.PersistentFlags())
 	root.AddCommand(
 		a.runCommand(), a.startCommand(), a.stopCommand(), a.resumeCommand(), a.statusCommand(), a.historyCommand(),
-		a.validateCommand(), a.graphCommand(), a.showCommand(), a.dropCommand(), a.daemonCommand(), a.versionCommand(),
+		a.validateCommand(), a.graphCommand(), a.inferCommand(), a.showCommand(), a.dropCommand(), a.daemonCommand(), a.versionCommand(),
 	)
 	root.AddCommand(a.profileCommand(), a.diffCommand())
 	root.AddCommand(a.testCommand(), a.schemaCommand())
-	root.AddCommand(a.auditCommand())
+	root.AddCommand(a.auditCommand(), a.gcCommand(), a.holdCommand(), a.unholdCommand(), a.exportCommand(), a.importCommand())
+	root.AddCommand(a.serveCommand(), a.tokenCommand())
 	root.AddCommand(a.capillariesCommands()...)
 	return root
 }

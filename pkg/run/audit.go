@@ -131,6 +131,8 @@ func (v *view) auditEvent(ctx context.Context, event *Event) error {
 	}
 	if event.Kind == EventStart {
 		entry.Detail = v.Script
+	} else if event.Kind == EventImport {
+		entry.Detail = "was " + v.Origin.String()
 	}
 	return v.engine.Audit(ctx, entry)
 }
@@ -148,8 +150,14 @@ func (h *header) startEvent() *Event {
 
 // completeAudit copies all the run's events, in case a process died between logging one and auditing it.
 func (v *view) completeAudit(ctx context.Context) (err error) {
-	for _, event := range append(events{v.startEvent()}, v.events()...) {
-		err = cmp.Or(err, v.auditEvent(ctx, event))
+	if v.Origin == nil {
+		err = v.auditEvent(ctx, v.startEvent())
+	}
+	log := v.events()
+	for i, event := range log {
+		if !v.isRestated(log, i) {
+			err = cmp.Or(err, v.auditEvent(ctx, event))
+		}
 	}
 	return err
 }

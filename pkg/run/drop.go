@@ -78,6 +78,9 @@ func (e *Engine) eraseKeyspace(ctx context.Context, k keyspace) error {
 func (e *Engine) eraseRun(ctx context.Context, id string, number int) error {
 	e.views.Remove(id)
 	h, defined, err := e.loadDefinition(ctx, id)
+	if errors.Is(err, ErrCollected) {
+		defined, err = &definition{}, nil
+	}
 	if err == nil {
 		err = e.newView(h, number, defined).erase(ctx)
 	}
@@ -94,6 +97,14 @@ func (v *view) erase(ctx context.Context) error {
 	if err := errors.Join(v.log.refresh(ctx), v.refreshNodes(ctx)); err != nil {
 		return err
 	}
+	if err := v.eraseWork(ctx); err != nil {
+		return err
+	}
+	return v.log.erase(ctx)
+}
+
+// eraseWork deletes all that a run has stored, apart from its definition and its log.
+func (v *view) eraseWork(ctx context.Context) error {
 	if v.number > 0 {
 		if err := v.completeAudit(ctx); err != nil {
 			return err
@@ -110,7 +121,7 @@ func (v *view) erase(ctx context.Context) error {
 			return err
 		}
 	}
-	return v.log.erase(ctx)
+	return errors.Join(v.engine.deleteImported(ctx, v.definition), v.eraseNotices(ctx), v.engine.store.DeletePartition(ctx, sweptPartition+v.ID))
 }
 
 func (n *nodeView) erase(ctx context.Context) error {

@@ -36,6 +36,7 @@ type execution struct {
 	moved atomic.Int64
 	// remade is set once a publishing attempt has staged files of its own.
 	remade atomic.Bool
+	tail   logTail
 }
 
 func (w *Worker) newExecution(s *stage, m message, v verdict, room int64) *execution {
@@ -73,6 +74,9 @@ func (x *execution) progress() progress {
 // run executes the attempt, records its end, and does what that makes due.
 func (x *execution) run(ctx context.Context) error {
 	ended, result := x.work(ctx)
+	if x.worker.Observe != nil {
+		x.worker.Observe(ended, result)
+	}
 	lingering, stop := outlive(ctx)
 	defer stop()
 	err := x.stage.recordEnd(lingering, ended, result)
@@ -113,6 +117,7 @@ func (x *execution) work(ctx context.Context) (Attempt, *node.Result) {
 		ended.Fingerprint = x.stage.fingerprint(compiled, x.Batch)
 	}
 	ended.Ended, ended.Counts, ended.Failure = now(), result.Counts, result.Failure
+	ended.Log = x.tail.String()
 	return ended, result
 }
 
@@ -125,8 +130,8 @@ func (s *stage) execute(ctx context.Context, index int, id string, progress func
 	}
 	attempt := &node.Attempt{
 		ID: id, StagingToken: stagingToken(run.ID, id), Stage: &s.Stage, Batch: &s.Stage.Batches[index],
-		Storage: run.engine.storage(run.Sizing), Files: run.engine.files, Progress: progress,
-		Log: run.logger.With().Str("node", s.node.Name).Int("batch", index).Logger(),
+		Storage: run.engine.storage(run.Sizing), Files: run.files, Progress: progress,
+		Log: s.attemptLog(index, id),
 	}
 	return &attempt.Result, run.engine.explainMissing(compiled.Execute(ctx, attempt))
 }
@@ -207,10 +212,8 @@ func (x *execution) follow(ctx context.Context, ended Attempt) error {
 // tidy cleans up after an attempt that outlived its stage or its run, since any sweep may have come too early for it.
 func (x *execution) tidy(ctx context.Context) error {
 	e := x.worker.engine
-	if err := e.checkNotDropped(ctx, x.stage.node.run.Keyspace); errors.Is(err, errDropped) {
+	if run := x.stage.node.run; e.isErased(ctx, run.Keyspace, run.ID) {
 		return errors.Join(x.removeStaged(ctx), e.deleteChunks(ctx, x.ID), x.stage.erasePage(ctx, x.Batch/pageBatches))
-	} else if err != nil {
-		return err
 	}
 	if _, sealed := x.stage.node.findOrigin(func(b *sealedBatch) bool { return b.Attempt == x.ID }); sealed {
 		return nil // Another worker was quick to seal this very attempt.

@@ -7,15 +7,11 @@ import (
 
 // Events returns a run's history, oldest first.
 func (e *Engine) Events(ctx context.Context, ref Ref) ([]Event, error) {
-	v, err := e.find(ctx, ref)
+	v, err := e.findHistory(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	history := []Event{{Kind: EventStart, At: v.Started, Actor: Actor{User: v.User, Comment: v.Description}}}
-	for _, event := range v.events() {
-		history = append(history, *event)
-	}
-	return history, nil
+	return v.history(), nil
 }
 
 // StageHistory is one stage of a node, and all that was tried in it.

@@ -133,19 +133,7 @@ func (e *Engine) eachRun(ctx context.Context, k keyspace, before int, visit func
 
 // lives returns every keyspace that has records, dropped or not.
 func (e *Engine) lives(ctx context.Context) ([]keyspace, error) {
-	records, err := e.store.List(ctx, keyspacesPartition, "", 0)
-	if err != nil {
-		return nil, err
-	}
-	lives := make([]keyspace, len(records))
-	for i, stored := range records {
-		r, err := decode[keyspace](stored.Value)
-		if err != nil {
-			return nil, err
-		}
-		lives[i] = r.Head
-	}
-	return lives, nil
+	return listHeads[keyspace](ctx, e, keyspacesPartition)
 }
 
 // Keyspaces returns the names of the keyspaces, sorted.

@@ -97,8 +97,14 @@ func (log events) epoch() int {
 func (v *view) record(ctx context.Context, propose func(events) (*Event, error)) error {
 	for {
 		known := v.log.snapshot()
+		if err := v.checkNotRetired(known.values()); err != nil {
+			return err
+		}
 		event, err := propose(known.values())
 		if event == nil || err != nil {
+			return err
+		}
+		if err := v.post(ctx, event, len(known.values())+1); err != nil {
 			return err
 		}
 		event.At = now()

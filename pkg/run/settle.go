@@ -64,7 +64,7 @@ func (e *Engine) deactivate(ctx context.Context, runID string, dead func(activeR
 }
 
 func (e *Engine) deactivateDropped(ctx context.Context, runID string) error {
-	return e.deactivate(ctx, runID, func(entry activeRun) bool { return errors.Is(e.checkNotDropped(ctx, entry.Keyspace), errDropped) })
+	return e.deactivate(ctx, runID, func(entry activeRun) bool { return e.isGone(ctx, entry.Keyspace, runID) })
 }
 
 // settle winds up a run that has nothing left to do: it sweeps, logs the end and unlists the run.
@@ -81,7 +81,7 @@ func (v *view) settle(ctx context.Context) error {
 	err := v.windUp(ctx, log)
 	// If the store forgot a decision meanwhile, the run is not over, and nobody else may ever look at it again.
 	stands, checkErr := v.stands(ctx)
-	if stands || errors.Is(v.engine.checkNotDropped(ctx, v.Keyspace), errDropped) {
+	if stands || v.engine.isGone(ctx, v.Keyspace, v.ID) {
 		return err
 	}
 	if marked {

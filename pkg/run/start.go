@@ -41,6 +41,8 @@ type Request struct {
 	Description string
 	// Sizing is table.DefaultSizing if zero.
 	Sizing table.Sizing
+	// Confinement, unless nil, is stored with the run, and binds every daemon that works on it.
+	Confinement *location.Confinement
 }
 
 // header is the little that a listing needs of a run.
@@ -53,6 +55,10 @@ type header struct {
 	User        string    `json:"user,omitempty"`
 	Description string    `json:"description,omitempty"`
 	Started     time.Time `json:"started"`
+	// Origin is set if the run was imported.
+	Origin *Origin `json:"origin,omitempty"`
+	// Purged is set once gc has deleted all but the header and the log.
+	Purged bool `json:"purged,omitempty"`
 }
 
 // definition is all else that a run needs. It never changes.
@@ -60,10 +66,16 @@ type definition struct {
 	Source *script.Source `json:"source"`
 	Sizing table.Sizing   `json:"sizing"`
 	Start  []string       `json:"start"`
+	// Confinement limits the files that the run can reach.
+	Confinement *location.Confinement `json:"confinement,omitempty"`
 	// Nodes are those that the run executes, parents first.
 	Nodes []outline `json:"nodes"`
 	// Gates are the manual nodes that it leaves for a later run.
 	Gates []string `json:"gates,omitempty"`
+	// Imported is set if the run was.
+	Imported *imported `json:"imported,omitempty"`
+	// Recipients are told how the run ends.
+	Recipients []script.Recipient `json:"recipients,omitempty"`
 }
 
 // outline describes a node without compiling it, so that a process that lacks its kind can read the run.
@@ -83,7 +95,8 @@ func Compile(ctx context.Context, source *script.Source, registry *node.Registry
 ) (*node.Program, script.Diagnostics) {
 	program, diagnostics := node.Compile(source, node.Options{
 		Registry: registry, Now: now,
-		Fetch: func(url string) ([]byte, error) { return files.ReadAll(ctx, url, maxAttachmentBytes) },
+		Fetch:   func(url string) ([]byte, error) { return files.ReadAll(ctx, url, maxAttachmentBytes) },
+		Inspect: func(look func(context.Context, *location.Files) error) error { return look(ctx, files) },
 	})
 	return program, diagnostics.Redact(location.Redact)
 }
@@ -96,10 +109,10 @@ func (e *Engine) Start(ctx context.Context, request Request) (Summary, script.Di
 	}
 	source, started := *request.Source, now()
 	source.Attachments = maps.Clone(source.Attachments)
-	program, diagnostics := Compile(ctx, &source, e.options.Registry, e.files, started)
+	program, diagnostics := Compile(ctx, &source, e.options.Registry, e.files.Confined(request.Confinement), started)
 	if program != nil {
 		if source = *source.Concealed(program.URLSpans, e.files.Conceal); source.Substituted {
-			program, diagnostics = Compile(ctx, &source, e.options.Registry, e.files, started)
+			program, diagnostics = Compile(ctx, &source, e.options.Registry, e.files.Confined(request.Confinement), started)
 		}
 	}
 	if program == nil {
@@ -138,7 +151,8 @@ func (e *Engine) define(program *node.Program, source *script.Source, request Re
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	defined := &definition{Source: source, Sizing: cmp.Or(request.Sizing, table.DefaultSizing())}
+	defined := &definition{Source: source, Sizing: cmp.Or(request.Sizing, table.DefaultSizing()), Confinement: request.Confinement}
+	defined.Recipients = program.Script.Recipients
 	starts := startNodes(program.Script, request.Start)
 	if err := checkDestinations(program, affected); err != nil && !request.Only {
 		return nil, err
@@ -246,6 +260,9 @@ func (e *Engine) loadDefinition(ctx context.Context, id string) (*header, *defin
 	stored, err := e.readDefinition(ctx, id)
 	if err != nil {
 		return nil, nil, err
+	}
+	if h := stored.Head; h.Purged {
+		return &h, nil, fmt.Errorf("a run of keyspace %s: %w", h.Keyspace.Name, ErrCollected)
 	}
 	var defined definition
 	return &stored.Head, &defined, stored.load(ctx, e, &defined)

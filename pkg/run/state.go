@@ -76,18 +76,23 @@ type Summary struct {
 	Ended     time.Time `json:"ended,omitzero"`
 	Stopped   time.Time `json:"stopped,omitzero"`
 	StoppedBy Actor     `json:"stopped_by,omitzero"`
+	// Origin is set if the run was imported.
+	Origin *Origin `json:"origin,omitempty"`
 }
 
 func summarize(h *header, number int, log events) Summary {
 	summary := Summary{
 		Ref: Ref{Keyspace: h.Keyspace.Name, Number: number}, ID: h.ID, Script: h.Script,
-		User: h.User, Description: h.Description, State: Running, Started: h.Started,
+		User: h.User, Description: h.Description, State: Running, Started: h.Started, Origin: h.Origin,
 	}
 	if end := log.end(); end != nil {
 		summary.State, summary.Ended, summary.Gates = end.State, end.At, end.Gates
 	}
 	if stop := log.stop(); stop != nil {
 		summary.State, summary.Stopped, summary.StoppedBy, summary.Gates = Stopped, stop.At, stop.Actor, nil
+	}
+	if log.retirement() != nil {
+		summary.State, summary.Gates = Collected, nil
 	}
 	return summary
 }

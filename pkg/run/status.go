@@ -24,6 +24,8 @@ type Status struct {
 	StartNodes []string `json:"start_nodes"`
 	// Nodes are those that the run executes, parents first.
 	Nodes []NodeStatus `json:"nodes"`
+	// Notices are those that the run's end called for.
+	Notices []NoticeStatus `json:"notices,omitempty"`
 }
 
 // NodeStatus is how far a node has come.
@@ -44,6 +46,8 @@ type NodeStatus struct {
 	Started time.Time   `json:"started,omitzero"`
 	Ended   time.Time   `json:"ended,omitzero"`
 	Failure string      `json:"failure,omitempty"`
+	// Notes says what a node that has succeeded assumed.
+	Notes []string `json:"notes,omitempty"`
 	// Reads gives, by producing node, the number of each other run that the node reads from.
 	Reads map[string]int `json:"reads,omitempty"`
 	// Files are those that the node has published.
@@ -119,6 +123,9 @@ func (v *view) status(ctx context.Context) (*Status, error) {
 		status.State, status.Ended, status.Gates = Running, time.Time{}, nil
 	}
 	var running []func() error
+	if err := v.addNotices(ctx, status); err != nil {
+		return nil, err
+	}
 	for i, n := range v.nodes {
 		known := n.known()
 		status.Nodes[i] = n.statusAt(known)
@@ -197,6 +204,9 @@ func (status *NodeStatus) end(final *step) {
 	default:
 		status.State, status.BatchesDone = NodeSucceeded, status.Batches
 		status.Counts, status.Rows = final.Output.Counts, final.Output.Counts.Read
+		for _, note := range final.Output.Notes {
+			status.Notes = append(status.Notes, storable(note))
+		}
 		for _, file := range final.Output.Files {
 			status.Files = append(status.Files, PublishedFile{URL: storable(file.Destination), Rows: file.Rows, Bytes: file.Bytes})
 		}

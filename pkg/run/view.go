@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
 )
 
@@ -27,7 +28,9 @@ const (
 type view struct {
 	*header
 	*definition
-	engine  *Engine
+	engine *Engine
+	// files is confined as the run is. Nothing is opened for a run in any other way.
+	files   *location.Files
 	logger  zerolog.Logger
 	number  int
 	program func() (*node.Program, error)
@@ -41,6 +44,7 @@ type view struct {
 func (e *Engine) newView(h *header, number int, defined *definition) *view {
 	v := &view{
 		header: h, definition: defined, engine: e, number: number, log: e.newLog(h.ID), byName: map[string]*nodeView{},
+		files:  e.files.Confined(defined.Confinement),
 		logger: e.log.With().Str("keyspace", h.Keyspace.Name).Int("run", number).Logger(),
 	}
 	v.checked.Store(new(time.Now()))
@@ -75,7 +79,11 @@ func (e *Engine) find(ctx context.Context, ref Ref) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.open(ctx, id)
+	v, err := e.open(ctx, id)
+	if errors.Is(err, ErrCollected) {
+		return nil, fmt.Errorf("%s: %w", Ref{k.Name, ref.Number}, ErrCollected)
+	}
+	return v, err
 }
 
 // open returns a run by its id, with its log up to date.
@@ -158,7 +166,10 @@ func (v *view) refreshLog(ctx context.Context) error {
 	if err := v.engine.checkNotDropped(ctx, v.Keyspace); err != nil {
 		return err
 	}
-	return v.log.refresh(ctx)
+	if err := v.log.refresh(ctx); err != nil {
+		return err
+	}
+	return v.checkNotRetired(v.events())
 }
 
 // frontier returns the nodes that have not ended though their parents have, as far as is known.

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/queue"
 	"golang.org/x/sync/semaphore"
 )
@@ -25,6 +26,9 @@ type Worker struct {
 	draining atomic.Bool
 	// claiming holds the messages being weighed, so that a repeat cannot slip in before the start is recorded.
 	claiming sync.Map
+
+	// Observe, if set before the first Handle, hears of each attempt's end, from many goroutines at once.
+	Observe func(Attempt, *node.Result)
 }
 
 // NewWorker returns a worker that runs up to slots batches at once. If only is
@@ -38,6 +42,16 @@ func (e *Engine) NewWorker(slots int, only string) *Worker {
 
 // Name returns the name under which the worker's attempts are recorded.
 func (w *Worker) Name() string { return w.name }
+
+// Busy returns how many batches the worker is running.
+func (w *Worker) Busy() int {
+	return len(slices.DeleteFunc(w.engine.executions(), func(x *execution) bool { return x.worker != w }))
+}
+
+// QueueDepth asks the queue what is waiting in it.
+func (w *Worker) QueueDepth(ctx context.Context) (queue.Depth, error) {
+	return w.engine.options.Queue.Depth(ctx)
+}
 
 // Receive waits for a message to Handle.
 func (w *Worker) Receive(ctx context.Context) (queue.Delivery, error) {

@@ -39,7 +39,7 @@ func Load(source *Source) (*Script, Diagnostics) {
 	Decode(root, &settings, reporter)
 	policies := compilePolicies(settings.Policies, reporter)
 
-	script.Notify = settings.Notify
+	script.Notify, script.Recipients = settings.Notify, readRecipients(settings.Notify, reporter)
 	for _, entry := range settings.Nodes {
 		node := loadNode(entry, policies, reporter.For(entry.Name.Value))
 		script.Nodes = append(script.Nodes, node)

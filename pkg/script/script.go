@@ -28,6 +28,8 @@ type Script struct {
 	Constants  map[string]any
 	// Notify is the script's "notify", undecoded, or nil.
 	Notify *Value
+	// Recipients are those that Notify names.
+	Recipients []Recipient
 
 	byName map[string]*Node
 }

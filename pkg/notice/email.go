@@ -1,0 +1,103 @@
+package notice
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+
+	"github.com/runnel-etl/runnel/pkg/run"
+	"github.com/wneessen/go-mail"
+)
+
+// The ports for submitting mail, with STARTTLS and with TLS from the start.
+const (
+	submissionPort    = 587
+	submissionTLSPort = 465
+)
+
+var errSMTP = errors.New("smtp: expected smtp://[user:password@]host[:port][?tls=none] or smtps://[user:password@]host[:port]")
+
+type mailServer struct {
+	host, from string
+	options    []mail.Option
+}
+
+func newMailServer(options Options) (*mailServer, error) {
+	address, err := url.Parse(options.SMTP)
+	if err != nil || address.Hostname() == "" {
+		return nil, errSMTP
+	}
+	if err := mail.NewMsg().From(options.MailFrom); err != nil {
+		return nil, errors.New(`mail_from: with "smtp" set, it must be an email address`)
+	}
+	s := &mailServer{host: address.Hostname(), from: options.MailFrom}
+	port := submissionPort
+	switch address.Scheme + "?" + address.RawQuery {
+	case "smtp?":
+		s.options = append(s.options, mail.WithTLSPolicy(mail.TLSMandatory))
+	case "smtp?tls=none":
+		if s.options = append(s.options, mail.WithTLSPolicy(mail.NoTLS)); address.User != nil {
+			return nil, errors.New("smtp: a password is not sent without TLS")
+		}
+	case "smtps?":
+		s.options, port = append(s.options, mail.WithSSL()), submissionTLSPort
+	default:
+		return nil, errSMTP
+	}
+	if address.Port() != "" {
+		port, _ = strconv.Atoi(address.Port()) // The client checks its range.
+	}
+	s.options = append(s.options, mail.WithPort(port))
+	if password, _ := address.User.Password(); address.User != nil {
+		s.options = append(s.options,
+			mail.WithSMTPAuth(mail.SMTPAuthAutoDiscover), mail.WithUsername(address.User.Username()), mail.WithPassword(password))
+	}
+	if options.TLS != nil {
+		trust := options.TLS.Clone()
+		trust.ServerName = s.host
+		s.options = append(s.options, mail.WithTLSConfig(trust))
+	}
+	if _, err := mail.NewClient(s.host, s.options...); err != nil {
+		return nil, fmt.Errorf("smtp: %w", err)
+	}
+	return s, nil
+}
+
+func (s *mailServer) send(ctx context.Context, to string, content *content) error {
+	message := mail.NewMsg(mail.WithNoDefaultUserAgent())
+	if err := errors.Join(message.From(s.from), message.To(to)); err != nil {
+		return fmt.Errorf("%w: %w", run.ErrUndeliverable, err)
+	}
+	message.Subject(content.Text)
+	// Mailboxes drop a second message with the same id.
+	message.SetMessageIDWithValue(content.ID + "@runnel.invalid")
+	message.SetGenHeader("Auto-Submitted", "auto-generated")
+	message.SetBodyString(mail.TypeTextPlain, content.letter())
+
+	// The library watches ctx only while it dials, and leaves the rest to its own timeouts.
+	done := make(chan error, 1)
+	go func() { done <- s.submit(ctx, message) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return fmt.Errorf("the mail server did not answer: %w", ctx.Err())
+	}
+}
+
+func (s *mailServer) submit(ctx context.Context, message *mail.Msg) error {
+	client, err := mail.NewClient(s.host, s.options...)
+	if err != nil {
+		return err
+	}
+	err = client.DialAndSendWithContext(ctx, message)
+	if message.IsDelivered() {
+		return nil // A failure to say goodbye is no reason to send it again.
+	}
+	if refusal, is := errors.AsType[*mail.SendError](err); is && refusal.ErrorCode() >= 500 {
+		return fmt.Errorf("%w: %w", run.ErrUndeliverable, err)
+	}
+	return err
+}

@@ -1,0 +1,125 @@
+package run
+
+import (
+	"archive/tar"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+)
+
+// Export writes a run that is not running as an archive, with the tables that it
+// read from other runs. It holds one chunk in memory at a time.
+func (e *Engine) Export(ctx context.Context, ref Ref, to io.Writer, by Actor) error {
+	v, err := e.findToControl(ctx, ref, by)
+	if err != nil {
+		return err
+	}
+	m, err := v.manifest(ctx)
+	if err != nil {
+		return err
+	}
+	// The entry comes first, since an export that fails half way has still let data out.
+	if err := e.Audit(ctx, AuditEntry{Action: "export", Actor: by, Keyspace: v.Keyspace.Name, Run: v.number, RunID: v.ID}); err != nil {
+		return err
+	}
+	data, err := json.Marshal(m)
+	if err != nil {
+		return err
+	}
+	if len(data) > maxManifestBytes {
+		return fmt.Errorf("%s has too many chunks for one archive", ref)
+	}
+	archive := &archiveWriter{tar: tar.NewWriter(to), modified: v.Started}
+	if err := archive.add(manifestEntry, data); err != nil {
+		return err
+	}
+	for i, mentions := range m.chunks() {
+		if data, err = e.storage(v.Sizing).ReadChunk(ctx, *mentions[0], data); err != nil {
+			return err
+		}
+		if err := archive.add(chunkEntry(i), data); err != nil {
+			return err
+		}
+	}
+	if err := archive.add(sumsEntry, archive.sums); err != nil {
+		return err
+	}
+	return archive.tar.Close()
+}
+
+type archiveWriter struct {
+	tar      *tar.Writer
+	modified time.Time
+	sums     sums
+}
+
+func (a *archiveWriter) add(name string, data []byte) error {
+	a.sums.add(name, data)
+	if err := a.tar.WriteHeader(&tar.Header{Name: name, Size: int64(len(data)), Mode: 0o600, ModTime: a.modified}); err != nil {
+		return err
+	}
+	_, err := a.tar.Write(data)
+	return err
+}
+
+func (v *view) manifest(ctx context.Context) (*manifest, error) {
+	status, err := v.status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if status.State == Running {
+		return nil, fmt.Errorf("%w: %s is running: wait for it to end, or stop it", ErrInvalid, v.ref())
+	}
+	m := &manifest{Format: archiveFormat, Run: status.Summary, History: v.history(), Source: v.Source, Sizing: v.Sizing, Start: v.Start}
+	if m.Nodes, err = v.archiveInputs(ctx); err != nil {
+		return nil, err
+	}
+	for _, n := range v.nodes {
+		archived := n.archived()
+		archived.Inputs = n.Inputs
+		m.Nodes = append(m.Nodes, archived)
+	}
+	return m, nil
+}
+
+func (n *nodeView) archived() archivedNode {
+	end := step{At: n.run.Started, Failure: "it had not ended when its run was exported", Skipped: true}
+	if final := n.final(); final != nil {
+		end = *final
+	}
+	end.Inputs, end.Seal = nil, nil
+	return archivedNode{Name: n.Name, Description: n.Description, Table: n.Table, End: end}
+}
+
+// archiveInputs returns the nodes of other runs that this one read. If a name
+// is taken, by the run's own node or by a third run's, it gains "@RUN".
+func (v *view) archiveInputs(ctx context.Context) (inputs []archivedNode, err error) {
+	var seen [][2]string
+	for _, n := range v.nodes {
+		steps := n.known().values()
+		for i := 0; len(steps) > 0 && i < len(steps[0].Inputs); i++ {
+			pinned, name := steps[0].Inputs[i], n.Inputs[i]
+			if pinned == nil || slices.Contains(seen, [2]string{pinned.RunID, name}) {
+				continue
+			}
+			seen = append(seen, [2]string{pinned.RunID, name})
+			producer, err := v.engine.openNode(ctx, pinned.RunID, func(o outline) bool { return o.Name == name })
+			if err == nil && producer == nil {
+				err = ErrNotFound
+			}
+			if err != nil {
+				return nil, fmt.Errorf("node %q of run %d, which node %q read: %w", name, pinned.Number, n.Name, err)
+			}
+			input := producer.archived()
+			input.Description = fmt.Sprintf("read from run %d", pinned.Number)
+			if v.byName[name] != nil || slices.ContainsFunc(inputs, func(other archivedNode) bool { return other.Name == name }) {
+				input.Name, input.Table = fmt.Sprint(name, "@", pinned.Number), fmt.Sprint(input.Table, "@", pinned.Number)
+			}
+			inputs = append(inputs, input)
+		}
+	}
+	return inputs, nil
+}

@@ -1,0 +1,255 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/runnel-etl/runnel/pkg/store"
+	"github.com/runnel-etl/runnel/pkg/table"
+)
+
+// importsPartition lists the imports in progress, so that gc finds what a killed one has left.
+const importsPartition = "imports"
+
+// EventImport follows an imported run's history from its earlier store.
+const EventImport EventKind = "import"
+
+// Origin says where an imported run came from.
+type Origin struct {
+	Ref
+	ID string `json:"id"`
+	// Archive is the SHA-256 hash of the archive's manifest.
+	Archive string `json:"archive"`
+}
+
+// imported is what an imported run has in place of attempts and of a log of its own past.
+type imported struct {
+	History []Event `json:"history"`
+	// Bundles hold Bytes of chunks, which no other run wrote.
+	Bundles []store.Bundle `json:"bundles"`
+	Bytes   int64          `json:"bytes"`
+}
+
+// pendingImport is a run that is stored, or partly so, and has no number yet.
+type pendingImport struct {
+	RunID    string    `json:"run_id"`
+	Keyspace keyspace  `json:"keyspace"`
+	At       time.Time `json:"at"`
+}
+
+// Import restores an archive as a new run that has ended, in the keyspace that
+// it came from if that is empty. Nothing is visible until all of it is verified,
+// and nothing is executed, published or sent. If the keyspace already has that
+// archive's run, it returns that one, and isNew is false.
+func (e *Engine) Import(ctx context.Context, keyspace string, from io.Reader, by Actor) (_ Summary, isNew bool, err error) {
+	if err := checkRemark(by.User, by.Comment); err != nil {
+		return Summary{}, false, err
+	}
+	archive := newArchiveReader(from)
+	m, err := archive.manifest()
+	if err != nil {
+		return Summary{}, false, err
+	}
+	h := m.header(e.options.NewID(), string(archive.sums[:64]))
+	if h.Keyspace, err = e.keyspace(ctx, cmp.Or(keyspace, m.Run.Keyspace)); err != nil {
+		return Summary{}, false, err
+	}
+	earlier, err := e.findImported(ctx, h)
+	if err != nil {
+		return Summary{}, false, err
+	}
+	if earlier != nil {
+		return earlier.summary(), false, archive.chunks(m.chunks(), func(table.Chunk, []byte) error { return nil })
+	}
+	v, err := e.importNew(ctx, h, m, archive, by)
+	if err != nil {
+		return Summary{}, false, err
+	}
+	return v.summary(), true, nil
+}
+
+func (e *Engine) importNew(ctx context.Context, h *header, m *manifest, archive *archiveReader, by Actor) (*view, error) {
+	defined := &definition{Source: m.Source, Sizing: m.Sizing, Start: m.Start, Gates: m.Run.Gates, Imported: m.relocate(h.ID)}
+	for _, n := range m.Nodes {
+		defined.Nodes = append(defined.Nodes, outline{Name: n.Name, Description: n.Description, Table: n.Table, Inputs: n.Inputs})
+	}
+	staged, pending := e.newView(h, 0, defined), pendingImport{RunID: h.ID, Keyspace: h.Keyspace, At: now()}
+	failure := staged.stageImport(ctx, pending, m, archive, by)
+	lingering, stop := outlive(ctx)
+	defer stop()
+	v, err := e.concludeImport(lingering, pending, failure == nil)
+	if v != nil || err != nil {
+		return v, cmp.Or(failure, err)
+	}
+	// Whoever erased the run may have come before its last writes.
+	return nil, errors.Join(cmp.Or(failure, errAbandoned), staged.erase(lingering))
+}
+
+var errAbandoned = errors.New("the import outlasted a gc's grace period, or its keyspace was dropped: import it again")
+
+func (m *manifest) header(id, digest string) *header {
+	return &header{
+		ID: id, Script: storable(m.Run.Script), User: storable(m.Run.User), Description: storable(m.Run.Description), Started: m.Run.Started,
+		Origin: &Origin{Ref: Ref{storable(m.Run.Keyspace), m.Run.Number}, ID: storable(m.Run.ID), Archive: digest},
+	}
+}
+
+func (e *Engine) findImported(ctx context.Context, h *header) (found *view, err error) {
+	err = e.eachRun(ctx, h.Keyspace, 0, func(id string, _ int) (bool, error) {
+		stored, err := e.readDefinition(ctx, id)
+		if origin := stored.Head.Origin; origin != nil && origin.Archive == h.Origin.Archive {
+			if found, err = e.open(ctx, id); err != nil {
+				found = nil
+			}
+		}
+		return found == nil && err == nil, err
+	})
+	return found, err
+}
+
+// relocate gives every chunk a place in bundles of the run's own, so that an archive cannot name another run's.
+func (m *manifest) relocate(runID string) *imported {
+	result := &imported{History: m.History}
+	ends := map[store.Bundle]*chunkPlace{}
+	for _, mentions := range m.chunks() {
+		old := mentions[0].Bundle
+		if ends[old] == nil {
+			ends[old] = &chunkPlace{bundle: store.Bundle{Class: min(old.Class, store.Index), Name: fmt.Sprintf("%s-%d", runID, len(ends))}}
+			result.Bundles = append(result.Bundles, ends[old].bundle)
+		}
+		for _, chunk := range mentions {
+			chunk.Bundle, chunk.Offset = ends[old].bundle, ends[old].offset
+		}
+		ends[old].offset += int64(mentions[0].Size)
+		result.Bytes += int64(mentions[0].Size)
+	}
+	return result
+}
+
+// stageImport stores the whole run but its number. Each record comes before those that it leads to.
+func (v *view) stageImport(ctx context.Context, pending pendingImport, m *manifest, archive *archiveReader, by Actor) (err error) {
+	e, h := v.engine, v.header
+	if h.After, err = e.last(ctx, h.Keyspace.numbers()); err != nil {
+		return err
+	}
+	if err := e.store.Put(ctx, importsPartition, h.ID, encodeHead(pending)); err != nil {
+		return err
+	}
+	data, err := encode(ctx, e, h, v.definition)
+	if err != nil {
+		return err
+	}
+	if err := e.store.Put(ctx, definitionsPartition+h.ID, definitionName, data); err != nil {
+		return err
+	}
+	err = archive.chunks(m.chunks(), func(chunk table.Chunk, data []byte) error { return e.storage(m.Sizing).WriteChunk(ctx, chunk, data) })
+	if err != nil {
+		return err
+	}
+	if err := sideBySide(e, v.Imported.Bundles, func(bundle store.Bundle) error { return e.store.SyncBundle(ctx, bundle) }); err != nil {
+		return err
+	}
+	return v.restore(ctx, m, by)
+}
+
+// restore gives each node its last step, and the log the run's end.
+func (v *view) restore(ctx context.Context, m *manifest, by Actor) error {
+	for i, n := range v.nodes {
+		if err := n.refresh(ctx); err != nil {
+			return err
+		}
+		if _, err := n.steps.Load().extend(ctx, n.known(), &m.Nodes[i].End); err != nil {
+			return err
+		}
+	}
+	log := events{{Kind: EventImport, At: now(), Actor: by}}
+	end, err := v.proposeEnd(log)
+	if err != nil {
+		return err
+	}
+	end.At = cmp.Or(m.Run.Ended, m.Run.Stopped)
+	if log = append(log, end); m.Run.State == Stopped {
+		log = append(log, &Event{Kind: EventStop, At: m.Run.Stopped, Actor: m.Run.StoppedBy})
+	}
+	for _, event := range log {
+		if _, err := v.log.extend(ctx, v.log.snapshot(), event); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Engine) deleteImported(ctx context.Context, defined *definition) error {
+	if defined.Imported == nil {
+		return nil
+	}
+	return sideBySide(e, defined.Imported.Bundles, func(bundle store.Bundle) error { return e.store.DeleteBundle(ctx, bundle) })
+}
+
+// concludeImport decides whether an import is whole, and then numbers the run or erases it, returning nil.
+// Its importer and gc may both propose, and the decision is kept as the proof.
+func (e *Engine) concludeImport(ctx context.Context, pending pendingImport, whole bool) (v *view, err error) {
+	winner, _, err := e.decide(ctx, "import/"+pending.RunID, whole)
+	if err == nil {
+		err = e.loadBody(ctx, winner, &whole)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if whole && !e.isGone(ctx, pending.Keyspace, pending.RunID) {
+		v, err = e.reveal(ctx, pending)
+	} else if !whole || errors.Is(e.checkNotDropped(ctx, pending.Keyspace), errDropped) {
+		err = e.eraseRun(ctx, pending.RunID, 0)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return v, e.store.Delete(ctx, importsPartition, pending.RunID)
+}
+
+func (e *Engine) reveal(ctx context.Context, pending pendingImport) (*view, error) {
+	if err := e.store.Put(ctx, keyspacesPartition, pending.Keyspace.String(), encodeHead(pending.Keyspace)); err != nil {
+		return nil, err
+	}
+	v, err := e.open(ctx, pending.RunID)
+	if err != nil {
+		return nil, err
+	}
+	return v, v.settle(ctx)
+}
+
+// concludeDeadImports finishes or erases the imports that began longer ago than the grace period.
+func (e *Engine) concludeDeadImports(ctx context.Context, request CollectRequest) error {
+	imports, err := listHeads[pendingImport](ctx, e, importsPartition)
+	for _, pending := range imports {
+		chosen := request.Keyspace == "" || strings.EqualFold(request.Keyspace, pending.Keyspace.Name)
+		if err == nil && chosen && hasPassed(request.Grace, pending.At) {
+			_, err = e.concludeImport(ctx, pending, false)
+		}
+	}
+	return err
+}
+
+// history returns the run's events from its start, in whichever store that was.
+func (v *view) history() []Event {
+	history, log := []Event{*v.startEvent()}, v.events()
+	if v.Imported != nil {
+		history = append([]Event(nil), v.Imported.History...)
+	}
+	for i, event := range log {
+		if !v.isRestated(log, i) {
+			history = append(history, *event)
+		}
+	}
+	return history
+}
+
+// isRestated reports whether an event is the end or stop that an import copied from the archive's history.
+func (h *header) isRestated(log events, index int) bool {
+	return h.Origin != nil && index > 0 && index <= 2 && log[index].At.Before(log[0].At)
+}
