@@ -67,6 +67,12 @@ type delivery struct {
 	Failure string    `json:"failure,omitempty"`
 	// Claim is unique, so that two claims of the same instant cannot both win.
 	Claim string `json:"claim"`
+	// Sender is the process that is sending it, if one is.
+	Sender *process `json:"sender,omitempty"`
+}
+
+func (d delivery) isDue() bool {
+	return d.State == NoticePending && (!time.Now().Before(d.Due) || d.Sender != nil && d.Sender.isGone())
 }
 
 // envelope is an entry of the outbox. It is written before the end that it is
@@ -178,14 +184,15 @@ func (l letter) latest() delivery {
 func (v *view) try(ctx context.Context, l letter, log events, send Sender) (err error) {
 	err = l.tries.refresh(ctx)
 	next := l.latest()
-	if err != nil || next.State != NoticePending || time.Now().Before(next.Due) {
+	if err != nil || !next.isDue() {
 		return err
 	}
 	if l.Run, err = v.status(ctx); err != nil {
 		return err
 	}
 	l.Run.Summary = summarize(v.header, v.number, log)
-	next.Tries, next.Due, next.Claim = next.Tries+1, now().Add(claimLength), v.engine.options.NewID()
+	next.Tries, next.Due = next.Tries+1, now().Add(claimLength)
+	next.Claim, next.Sender = v.engine.options.NewID(), new(thisProcess())
 	if won, err := l.tries.extend(ctx, l.tries.snapshot(), &next); !won {
 		return err
 	}
@@ -201,7 +208,8 @@ func (v *view) try(ctx context.Context, l letter, log events, send Sender) (err 
 }
 
 func (d *delivery) conclude(err error) {
-	switch d.Due = (time.Time{}); {
+	d.Due, d.Sender = time.Time{}, nil
+	switch {
 	case err == nil:
 		d.State, d.Failure = NoticeSent, ""
 	case errors.Is(err, ErrUndeliverable) || d.Tries >= maxSendTries:
