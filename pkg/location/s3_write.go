@@ -127,13 +127,13 @@ func (d *s3Driver) abortUpload(ctx context.Context, bucket string, key, id *stri
 }
 
 // abortUploads discards the parts left by writers that crashed, which no listing of objects shows.
-func (d *s3Driver) abortUploads(ctx context.Context, prefix address) {
+func (d *s3Driver) abortUploads(ctx context.Context, prefix address, matches func(name string) bool) {
 	left, err := send(ctx, d, prefix.authority, (*s3.Client).ListMultipartUploads, &s3.ListMultipartUploadsInput{Bucket: &prefix.authority, Prefix: prefix.key()})
 	if err != nil {
 		return
 	}
 	for _, upload := range left.Uploads {
-		if strings.HasPrefix(aws.ToString(upload.Key), *prefix.key()) {
+		if key := aws.ToString(upload.Key); strings.HasPrefix(key, *prefix.key()) && matches(key[strings.LastIndex(key, "/")+1:]) {
 			d.abortUpload(ctx, prefix.authority, upload.Key, upload.UploadId)
 		}
 	}

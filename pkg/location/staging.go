@@ -31,18 +31,34 @@ func Staging(destination, token string) string {
 
 // RemoveStaging deletes the staging files of destination whose token starts with tokenPrefix.
 func (f *Files) RemoveStaging(ctx context.Context, destination, tokenPrefix string) error {
-	prefix, err := parse(Staging(destination, tokenPrefix))
+	return f.RemoveStagingOf(ctx, []string{destination}, tokenPrefix)
+}
+
+// RemoveStagingOf is RemoveStaging for one or more destinations in the same folder, which it lists once.
+func (f *Files) RemoveStagingOf(ctx context.Context, destinations []string, tokenPrefix string) error {
+	prefix, err := parse(Staging(destinations[0], tokenPrefix))
 	if err != nil {
 		return err
 	}
+	wanted := map[string]bool{}
+	for _, destination := range destinations {
+		wanted[stagingPrefix(Base(destination))] = true
+	}
+	if len(wanted) > 1 {
+		prefix = prefix.sibling(".")
+	}
+	isStaged := func(name string) bool {
+		start := stagingName.FindString(name)
+		return wanted[start] && strings.HasPrefix(name[len(start):], neturl.QueryEscape(tokenPrefix))
+	}
 	entries, err := f.list(ctx, prefix)
 	for _, entry := range entries {
-		if !entry.folder {
+		if !entry.folder && isStaged(entry.name) {
 			err = errors.Join(err, f.Remove(ctx, prefix.sibling(entry.name).String()))
 		}
 	}
 	if store, ok := f.drivers[prefix.scheme].(*s3Driver); ok && err == nil {
-		store.abortUploads(ctx, prefix)
+		store.abortUploads(ctx, prefix, isStaged)
 	}
 	return err
 }

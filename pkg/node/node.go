@@ -92,6 +92,8 @@ type File struct {
 	Bytes       int64  `json:"bytes"`
 	// Checksum is the XXH3 hash of its bytes.
 	Checksum uint64 `json:"checksum,string"`
+	// Version is set by the engine if the destination, while it has that version, already holds these bytes.
+	Version string `json:"version,omitempty"`
 }
 
 // Output is a finished node: a table, or files for the engine to publish.

@@ -127,7 +127,7 @@ func (v *view) auditEvent(ctx context.Context, event *Event) error {
 	}
 	entry := AuditEntry{
 		At: event.At, Action: string(event.Kind), Actor: event.Actor,
-		Keyspace: v.Keyspace.Name, Run: v.number, RunID: v.ID, Detail: event.Node,
+		Keyspace: v.Keyspace.Name, Run: v.number, RunID: v.ID, Detail: cmp.Or(event.Gate, event.Node),
 	}
 	if event.Kind == EventStart {
 		entry.Detail = v.Script

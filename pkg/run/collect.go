@@ -200,6 +200,10 @@ func (c *collector) judge(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	active, err := c.engine.activeRuns(ctx, "")
+	if err != nil {
+		return err
+	}
 	seen, position := map[tableCopy]bool{}, 0
 	for _, s := range c.runs {
 		if s.report.Disposal != DisposalKept {
@@ -212,6 +216,10 @@ func (c *collector) judge(ctx context.Context) error {
 			s.report.Reason = "running"
 		case summary.State == Waiting:
 			s.report.Reason = string(Waiting)
+		case c.byID[s.Root] != nil && c.byID[s.Root].summary().State == Waiting:
+			s.report.Reason = "follows a run that is " + string(Waiting)
+		case slices.ContainsFunc(s.events(), (*Event).begets) && slices.ContainsFunc(active, func(a activeRun) bool { return a.RunID == s.ID }):
+			s.report.Reason = "starting another run"
 		case s.events().held():
 			s.report.Reason = "held"
 		case newest != "":
@@ -259,7 +267,7 @@ func (s *specimen) newestCopy(seen map[tableCopy]bool) (reason string) {
 		readable := state != Stopped && n.storedTable() != nil
 		// A failed or stopped run bars later ones from reading an older copy, and must go on doing so.
 		note(n, "attempt at", true)
-		note(n, "successful run with", readable && state == Succeeded)
+		note(n, "successful run with", readable && (state == Succeeded || state == Approved))
 		note(n, "copy of", readable)
 	}
 	return reason

@@ -30,7 +30,7 @@ func (s *specimen) measure(ctx context.Context) (spare []spareAttempt, err error
 		swept[stored.Name] = true
 	}
 	err = s.eachAttempt(ctx, func(in *stage, attempt record[Attempt]) error {
-		if swept[attempt.Head.ID] {
+		if swept[attempt.Head.ID] || attempt.Head.AdoptedFrom != "" {
 			return nil
 		}
 		bytes, err := s.engine.storedBytes(ctx, attempt)

@@ -1,6 +1,9 @@
 package run
 
-import "context"
+import (
+	"context"
+	"fmt"
+)
 
 // Advance does whatever a run is due: it seals what is finished, plans what is
 // ready, queues what nobody is working on, and ends the run after its last
@@ -44,6 +47,9 @@ func (e *Engine) Resume(ctx context.Context, ref Ref, by Actor) error {
 		return err
 	}
 	err = v.record(ctx, func(log events) (event *Event, err error) {
+		if superseded := v.superseded(log); superseded != "" && log.stop() != nil && log.end() == nil {
+			return nil, fmt.Errorf("%w: %s", ErrConflict, superseded)
+		}
 		epoch := log.epoch()
 		if log.stop() != nil {
 			event, epoch = &Event{Kind: EventResume, Actor: by}, len(log)+1

@@ -36,13 +36,11 @@ func (e *Engine) window(ctx context.Context, batches int) (int, error) {
 	return max(minWindow, windowPerWorker*e.peers.workers()), err
 }
 
-// dispatch queues those of the given batches that exist.
+// dispatch queues some batches.
 func (s *stage) dispatch(ctx context.Context, batches ...int) error {
 	var messages [][]byte
 	for _, batch := range batches {
-		if batch < len(s.Stage.Batches) {
-			messages = append(messages, encodeHead(message{RunID: s.node.run.ID, Node: s.node.Name, Plan: s.hash, Batch: batch}))
-		}
+		messages = append(messages, encodeHead(message{RunID: s.node.run.ID, Node: s.node.Name, Plan: s.hash, Batch: batch}))
 	}
 	if len(messages) == 0 {
 		return nil
@@ -50,13 +48,17 @@ func (s *stage) dispatch(ctx context.Context, batches ...int) error {
 	return s.engine().options.Queue.Publish(ctx, messages...)
 }
 
-// dispatchWindow queues the first batches. Whoever finishes batch i queues batch i+Window.
+// dispatchWindow queues the first batches that need an attempt.
 func (s *stage) dispatchWindow(ctx context.Context) error {
-	batches := make([]int, s.Window)
-	for i := range batches {
-		batches[i] = i
+	return s.dispatch(ctx, s.toRun[:min(s.Window, len(s.toRun))]...)
+}
+
+// dispatchAfter queues the batch that is a window after one that has succeeded.
+func (s *stage) dispatchAfter(ctx context.Context, batch int) error {
+	if position, _ := slices.BinarySearch(s.toRun, batch); position+s.Window < len(s.toRun) {
+		return s.dispatch(ctx, s.toRun[position+s.Window])
 	}
-	return s.dispatch(ctx, batches...)
+	return nil
 }
 
 // dueForReconciling spaces out the rounds of a run with very many open nodes, each of which costs a few reads.

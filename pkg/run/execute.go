@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -36,7 +37,9 @@ type execution struct {
 	moved atomic.Int64
 	// remade is set once a publishing attempt has staged files of its own.
 	remade atomic.Bool
-	tail   logTail
+	// publishedVersions is the detail of a publishing attempt's result.
+	publishedVersions json.RawMessage
+	tail              logTail
 }
 
 func (w *Worker) newExecution(s *stage, m message, v verdict, room int64) *execution {
@@ -106,7 +109,9 @@ func (x *execution) work(ctx context.Context) (Attempt, *node.Result) {
 	case x.verdict.giveUp != "":
 		err = errors.New(x.verdict.giveUp)
 	case x.stage.Publish != nil:
-		err = x.publish(ctx)
+		if err = x.publish(ctx); err == nil {
+			result.Detail = x.publishedVersions
+		}
 	default:
 		result, err = x.stage.execute(ctx, x.Batch, x.ID, x.report)
 	}
@@ -199,7 +204,7 @@ func (x *execution) follow(ctx context.Context, ended Attempt) error {
 	case OutcomeCrashed, OutcomeInterrupted:
 		return s.dispatch(ctx, x.Batch)
 	case OutcomeSucceeded:
-		if err := s.dispatch(ctx, x.Batch+s.Window); err != nil {
+		if err := s.dispatchAfter(ctx, x.Batch); err != nil {
 			return err
 		}
 	}

@@ -28,6 +28,8 @@ type BatchHistory struct {
 	State NodeState `json:"state"`
 	// Sealed is the id of the attempt that stands for the batch, once the stage is sealed.
 	Sealed string `json:"sealed,omitempty"`
+	// Reused is set if the batch was adopted from an earlier run.
+	Reused bool `json:"reused,omitempty"`
 	// Attempts are oldest first.
 	Attempts []Attempt `json:"attempts,omitempty"`
 }
@@ -62,6 +64,7 @@ func (e *Engine) Stages(ctx context.Context, ref Ref, nodeName string) ([]StageH
 
 func (s *stage) batchHistory(index int, batch attempts) BatchHistory {
 	history := BatchHistory{Label: storable(s.Stage.Batches[index].Label), State: NodePending}
+	_, history.Reused = s.Adopted[index]
 	for _, attempt := range batch {
 		history.Attempts = append(history.Attempts, attempt.Head)
 	}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,34 +32,120 @@ func refuse(format string, arguments ...any) error {
 // chooseInputs begins the node's first step, or returns nil if it must wait.
 // Its parents in this run have ended.
 func (n *nodeView) chooseInputs(ctx context.Context) (*step, error) {
-	program, err := n.run.program()
-	if err != nil {
-		return &step{Failure: storable(err.Error())}, nil
+	first, copies, err := n.findInputs(ctx)
+	if err == nil && !first.endsAtOnce() {
+		err = n.secureInputs(ctx, copies)
 	}
-	first, pending := &step{}, false
-	compiled := program.Node(n.Name)
-	for _, input := range compiled.Inputs {
-		pinned, err := n.run.chooseInput(ctx, compiled.Policy, program.Node(input.Node.Name))
-		if refused, is := errors.AsType[*refusal](err); is {
-			return &step{Failure: storable(refused.reason), Skipped: refused.inherited}, nil
-		}
-		if errors.Is(err, errInputPending) {
-			if pending = true; !n.saidWaiting {
-				n.run.logger.Warn().Str("node", n.Name).Msg(err.Error())
-			}
-		} else if err != nil {
-			return nil, err
-		}
-		first.Inputs = append(first.Inputs, pinned)
+	if refused, is := errors.AsType[*refusal](err); is {
+		return refused.step(), nil
+	}
+	pending := errors.Is(err, errInputPending)
+	if pending && !n.saidWaiting {
+		n.run.logger.Warn().Str("node", n.Name).Msg(err.Error())
 	}
 	if n.saidWaiting = pending; pending {
 		return nil, nil
 	}
-	return first, nil
+	return first, err
 }
 
-// chooseInput returns the copy of a producer's table that the policy picks, which is nil for this run's own.
-func (v *view) chooseInput(ctx context.Context, policy *script.Policy, producer *node.Compiled) (*pinnedInput, error) {
+func (r *refusal) step() *step { return &step{Failure: storable(r.reason), Skipped: r.inherited} }
+
+// findInputs returns the node's first step and the copy behind each input. It writes nothing.
+func (n *nodeView) findInputs(ctx context.Context) (first *step, copies []*nodeView, err error) {
+	program, err := n.run.program()
+	if err != nil {
+		return &step{Failure: storable(err.Error())}, nil, nil
+	}
+	if only := n.run.passOver(n.parents); only != nil {
+		return only, nil, nil
+	}
+	// A refusal of one input outweighs a wait, or a hold, for another.
+	var pending error
+	var only *step
+	first, compiled := &step{}, program.Node(n.Name)
+	for _, input := range compiled.Inputs {
+		var pinned *pinnedInput
+		producer, err := n.run.choose(ctx, compiled.Policy, input.Node)
+		if _, fixed := n.run.Reads[input.Node.Name]; err == nil && (fixed || producer.run == n.run) && n.run.passOver([]*nodeView{producer}) != nil {
+			only = cmp.Or(only, n.run.passOver([]*nodeView{producer}))
+		} else if err == nil && producer.run != n.run {
+			pinned, err = producer.asInput(program.Node(producer.Name), input)
+		}
+		if refused, is := errors.AsType[*refusal](err); is {
+			return refused.step(), nil, nil
+		} else if errors.Is(err, errInputPending) {
+			pending = err
+		} else if err != nil {
+			return nil, nil, err
+		}
+		first.Inputs, copies = append(first.Inputs, pinned), append(copies, producer)
+	}
+	return cmp.Or(only, first), copies, pending
+}
+
+// secureInputs passes the gates before the copies from other runs, and pins them.
+func (n *nodeView) secureInputs(ctx context.Context, copies []*nodeView) error {
+	compiled, err := n.compiled()
+	if err == nil {
+		err = n.passGates(ctx, compiled, copies)
+	}
+	for _, producer := range copies {
+		if other := producer.run; other != n.run && err == nil {
+			judged := other.events().stop()
+			err = n.run.pin(ctx, other, func(log events) error {
+				if log.stop() != judged {
+					return errInputPending
+				}
+				return nil
+			})
+		}
+	}
+	return err
+}
+
+// choose returns the copy of a producer, which has ended, that the run is to read.
+func (v *view) choose(ctx context.Context, policy *script.Policy, producer *script.Node) (*nodeView, error) {
+	if reading, fixed := v.Reads[producer.Name]; fixed {
+		return v.openFixed(ctx, producer.Name, reading)
+	}
+	// No policy may take a follow-up away from what was approved, or a re-run from what was corrected.
+	if own := v.byName[producer.Name]; own != nil && (v.Follows != nil || v.Parent != nil) {
+		if own.final().Failure != "" {
+			return nil, own.didNotSucceed()
+		}
+		return own, nil
+	}
+	return v.askPolicy(ctx, policy, producer)
+}
+
+func (n *nodeView) didNotSucceed() error {
+	return &refusal{reason: fmt.Sprintf("node %q did not succeed", n.Name), inherited: true}
+}
+
+func (v *view) openFixed(ctx context.Context, name string, reading Reading) (*nodeView, error) {
+	producer, err := v.engine.openNode(ctx, reading.RunID, named(name))
+	switch {
+	case errors.Is(err, ErrNotFound):
+		return nil, refuse("node %q cannot be read: %v", name, err)
+	case err != nil:
+		return nil, err
+	case producer == nil:
+		return nil, refuse("run %d has no node %q", reading.Run, name)
+	}
+	switch final, other := producer.final(), producer.run; {
+	case final == nil && other.events().stop() == nil:
+		return nil, fmt.Errorf("%w, run %d, to finish node %q; if its process was killed, resume it", errInputPending, other.number, name)
+	case final == nil || final.Failure != "":
+		return nil, refuse("node %q cannot be read from run %d, %s; see to that run, then re-run this one", name, other.number, producer.condition())
+	case reading.Content != "" && (final.result() == nil || contentOf(final.result()) != reading.Content):
+		return nil, refuse("node %q in run %d no longer holds the rows that were approved", name, other.number)
+	}
+	return producer, nil
+}
+
+// askPolicy returns the copy of a producer's table that the policy picks.
+func (v *view) askPolicy(ctx context.Context, policy *script.Policy, producer *script.Node) (*nodeView, error) {
 	poll := &poll{asker: v, policy: policy, copies: map[int]*nodeView{}}
 	if err := poll.hold(ctx, producer.Name); err != nil {
 		return nil, err
@@ -70,17 +157,16 @@ func (v *view) chooseInput(ctx context.Context, policy *script.Policy, producer 
 		return nil, refuse("no run of keyspace %s has produced its input, table %q: run node %q first", v.Keyspace.Name, table, producer.Name)
 	case poll.decision != script.NoGo && poll.mayChange(chosen):
 		return nil, fmt.Errorf("%w to write table %q; if that run's process was killed, resume or stop it", errInputPending, table)
-	case own != nil && own.final().Output == nil && (chosen == own || chosen == nil):
-		return nil, &refusal{reason: fmt.Sprintf("node %q did not succeed", producer.Name), inherited: true}
+	// No other run's copy stands in for one that failed a check.
+	case own != nil && own.output() == nil && (chosen == own || chosen == nil || own.final().Withheld != nil):
+		return nil, own.didNotSucceed()
 	case chosen == nil:
 		return nil, refuse("dependency policy %q accepts no run's copy of table %q: run node %q first", policy.Name, table, producer.Name)
-	case poll.decision != script.Go || chosen.final() == nil || chosen.final().Output == nil:
+	case poll.decision != script.Go || chosen.output() == nil:
 		return nil, refuse("table %q cannot be read from run %d, %s (dependency policy %q): run node %q again",
 			table, poll.winner, chosen.condition(), policy.Name, producer.Name)
-	case chosen == own:
-		return nil, nil
 	}
-	return v.pin(ctx, chosen, producer)
+	return chosen, nil
 }
 
 // condition ends a sentence about the node's run.
@@ -90,33 +176,25 @@ func (n *nodeView) condition() string {
 		return "which was stopped"
 	case final == nil:
 		return "where it is unfinished"
+	case final.Omitted:
+		return "where its node was skipped"
 	case final.Output == nil:
 		return "where its node failed"
 	}
 	return "though its node succeeded there"
 }
 
-// pin logs in the other run that this one reads it, before anything refers to its chunks.
-func (v *view) pin(ctx context.Context, chosen *nodeView, producer *node.Compiled) (*pinnedInput, error) {
-	other, found := chosen.run, chosen.final().Output.Table
+// asInput returns a table of the node, which is another run's, if it is what the reader's script declares.
+func (n *nodeView) asInput(declared *node.Compiled, input script.Input) (*pinnedInput, error) {
+	other, found, schema := n.run, n.output().TableOf(input.Side), declared.SchemaOf(input.Side)
 	if found == nil {
-		return nil, refuse("node %q wrote no table in run %d: run it again", producer.Name, other.number)
+		return nil, refuse("node %q wrote no table %q in run %d: run it again", n.Name, input.Name(), other.number)
 	}
-	if !slices.Equal(found.Schema, producer.Schema) {
+	if !slices.Equal(found.Schema, schema) {
 		return nil, refuse("table %q has the fields %s in run %d, but this script declares %s: run node %q again",
-			producer.Table.Value, describeFields(found.Schema), other.number, describeFields(producer.Schema), producer.Name)
+			input.Name(), describeFields(found.Schema), other.number, describeFields(schema), n.Name)
 	}
-	judged := other.events().stop()
-	err := other.record(ctx, func(log events) (*Event, error) {
-		if log.stop() != judged {
-			return nil, errInputPending
-		}
-		if pinned, _ := log.find(func(e *Event) bool { return e.Kind == EventPin && e.ReaderID == v.ID }); pinned != nil {
-			return nil, nil
-		}
-		return &Event{Kind: EventPin, ReaderID: v.ID, Reader: v.number}, nil
-	})
-	return &pinnedInput{RunID: other.ID, Number: other.number, Table: found}, err
+	return &pinnedInput{RunID: other.ID, Number: other.number, Table: found}, nil
 }
 
 func describeFields(schema column.Schema) string {
@@ -157,7 +235,7 @@ func (p *poll) hold(ctx context.Context, producer string) error {
 		if id == p.asker.ID {
 			return true, nil
 		}
-		other, err := e.openNode(ctx, id, func(o outline) bool { return o.Name == producer })
+		other, err := e.openNode(ctx, id, named(producer))
 		if other == nil {
 			return err == nil, err
 		}

@@ -18,6 +18,13 @@ const (
 	EventEnd EventKind = "end"
 	// EventPublish says that a node's files will be moved into place, even if the run is then stopped.
 	EventPublish EventKind = "publish"
+	// EventApprove approves some units of a gate, and EventReject ends the gate.
+	EventApprove EventKind = "approve"
+	EventReject  EventKind = "reject"
+	// EventRelease names the follow-up of a gate's last approval. It is in the log of the family's first run.
+	EventRelease EventKind = "release"
+	// EventSupersede names the re-run that takes this run's place.
+	EventSupersede EventKind = "supersede"
 	// EventPin says that another run reads this one's chunks.
 	EventPin EventKind = "pin"
 	// EventUnpin says that the run which pinned this one no longer needs it.
@@ -47,6 +54,21 @@ type Event struct {
 	// ReaderID and Reader are the id and number of the run that pins this one.
 	ReaderID string `json:"reader_id,omitempty"`
 	Reader   int    `json:"reader,omitempty"`
+
+	// Gate and Digest are what was decided on, and Units the hashes approved.
+	Gate   string   `json:"gate,omitempty"`
+	Digest string   `json:"digest,omitempty"`
+	Units  []string `json:"units,omitempty"`
+	// Last marks an approval that leaves no unit, and ByStart one that was given by starting a run from the gate.
+	Last    bool `json:"last,omitempty"`
+	ByStart bool `json:"by_start,omitempty"`
+	// RunID is the run that the event starts, Nodes are its nodes, and Reads the copies that it reads.
+	RunID string             `json:"run_id,omitempty"`
+	Nodes []string           `json:"nodes,omitempty"`
+	Reads map[string]Reading `json:"reads,omitempty"`
+	// FromID is the run whose gate is released. ForCheck is set if that gate is a node whose check asked.
+	FromID   string `json:"from_id,omitempty"`
+	ForCheck bool   `json:"for_check,omitempty"`
 }
 
 func (e *Engine) newLog(id string) *chain[Event] { return newChain[Event](e, "log/"+id, nil) }

@@ -34,13 +34,17 @@ type publisher struct {
 	*execution
 	engine *Engine
 	run    *view
-	// turns is named after the first part, which an output of any number of parts has.
+	// turns is named after the first part, which an output of any number of parts has, or else its series.
 	turns series
 }
 
 func (x *execution) publish(ctx context.Context) error {
 	files := x.stage.Publish.Files
-	p := &publisher{execution: x, engine: x.worker.engine, run: x.stage.node.run, turns: series("turn/" + hashOf(files[0].Destination))}
+	name := x.stage.Publish.Series
+	if name == "" {
+		name = files[0].Destination
+	}
+	p := &publisher{execution: x, engine: x.worker.engine, run: x.stage.node.run, turns: series("turn/" + hashOf(name))}
 	if err := p.run.proveShared(ctx, outputFolders(*x.stage.node.outline)); err != nil {
 		// Markers go when a run ends. If the store then forgets that, the files are proof enough.
 		for _, file := range files {
@@ -71,8 +75,10 @@ func (p *publisher) publishFrom(ctx context.Context, position int) error {
 		next, err := p.readTurn(ctx, position)
 		if next == nil && err == nil {
 			var done bool
-			if done, err = p.carryOut(ctx, last, position); done || err != nil {
+			if done, err = p.carryOut(ctx, last, position); err != nil {
 				return err
+			} else if done {
+				return p.noteVersions(ctx, last, position)
 			}
 			if last.Owner == own {
 				if taken++; taken >= maxOwnTurns {
@@ -143,8 +149,11 @@ func (p *publisher) takeTurn(ctx context.Context, last *turn, position int) (*tu
 
 // ensureStaged makes a file again, under a new name, if it is neither staged nor in place.
 func (p *publisher) ensureStaged(ctx context.Context, file *node.File) error {
-	p.report(0)
-	info, err := p.engine.files.Stat(ctx, file.Staged)
+	if p.report(0); p.run.hasVersion(ctx, *file) {
+		return nil
+	}
+	file.Version = ""
+	info, err := p.run.files.Stat(ctx, file.Staged)
 	if err == nil && info.Size == file.Bytes || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -174,8 +183,10 @@ func (p *publisher) ensureStaged(ctx context.Context, file *node.File) error {
 func (p *publisher) carryOut(ctx context.Context, t *turn, position int) (done bool, err error) {
 	done = t.Owner == p.stage.hash
 	for _, file := range t.Files {
-		p.report(0)
-		if err = p.engine.files.Move(ctx, file.Staged, file.Destination); errors.Is(err, fs.ErrNotExist) {
+		if p.report(0); p.run.hasVersion(ctx, file) {
+			continue
+		}
+		if err = p.run.files.Move(ctx, file.Staged, file.Destination); errors.Is(err, fs.ErrNotExist) {
 			if err = nil; done {
 				done, err = p.holds(ctx, file)
 			}
@@ -192,6 +203,23 @@ func (p *publisher) carryOut(ctx context.Context, t *turn, position int) (done b
 	return done, nil
 }
 
+// noteVersions records the version of each file in place, by which a re-run can tell
+// that it need not write it. It records none if a later turn may have replaced any.
+func (p *publisher) noteVersions(ctx context.Context, own *turn, position int) error {
+	versions := map[string]string{}
+	for _, file := range own.Files {
+		p.report(0)
+		if info, err := p.run.files.Stat(ctx, file.Destination); err == nil && info.Size == file.Bytes {
+			versions[file.Destination] = info.Version
+		}
+	}
+	later, err := p.engine.decision(ctx, p.turns.key(position))
+	if later == nil && err == nil {
+		p.publishedVersions = node.Detail(versions)
+	}
+	return err
+}
+
 // removeStale removes an old part, unless someone has changed it or a later turn may have written it.
 func (p *publisher) removeStale(ctx context.Context, file node.File, position int) error {
 	if holds, err := p.holds(ctx, file); !holds {
@@ -200,7 +228,7 @@ func (p *publisher) removeStale(ctx context.Context, file node.File, position in
 	if later, err := p.engine.decision(ctx, p.turns.key(position)); later != nil || err != nil {
 		return err
 	}
-	return p.engine.files.Remove(ctx, file.Destination)
+	return p.run.files.Remove(ctx, file.Destination)
 }
 
 // holds reports whether a file's destination has exactly its bytes.
@@ -213,14 +241,14 @@ func (p *publisher) holds(ctx context.Context, file node.File) (bool, error) {
 }
 
 func (p *publisher) checksum(ctx context.Context, file node.File) (uint64, error) {
-	info, err := p.engine.files.Stat(ctx, file.Destination)
+	info, err := p.run.files.Stat(ctx, file.Destination)
 	if err != nil {
 		return 0, err
 	}
 	if info.Size != file.Bytes {
 		return 0, location.ErrChanged
 	}
-	reader, err := p.engine.files.Open(ctx, file.Destination, info)
+	reader, err := p.run.files.Open(ctx, file.Destination, info)
 	if err != nil {
 		return 0, err
 	}

@@ -37,22 +37,18 @@ func (n *nodeView) findOrigin(matches func(*sealedBatch) bool) (origin, bool) {
 
 // findWriter looks for the batch that wrote a bundle, in the node and then in what it reads.
 func (n *nodeView) findWriter(ctx context.Context, bundle store.Bundle, seen map[*nodeView]bool) (origin, bool, error) {
-	steps := n.known().values()
-	if seen[n] || len(steps) == 0 {
+	if seen[n] {
 		return origin{}, false, nil
 	}
 	seen[n] = true
-	if found, ok := n.findOrigin(func(b *sealedBatch) bool { return b.Attempt == bundle.Name }); ok {
+	if found, ok := n.findOrigin(func(b *sealedBatch) bool { return slices.Contains(node.Bundles(b.Attempt), bundle) }); ok {
 		return found, true, nil
 	}
-	for i, pinned := range steps[0].Inputs {
-		producer, err := n.run.byName[n.Inputs[i]], error(nil)
-		if pinned != nil {
-			producer, err = n.run.engine.openNode(ctx, pinned.RunID, func(o outline) bool { return o.Name == n.Inputs[i] })
-		}
-		if producer == nil {
-			return origin{}, false, err
-		}
+	producers, err := n.producers(ctx)
+	if err != nil {
+		return origin{}, false, err
+	}
+	for _, producer := range producers {
 		if found, ok, err := producer.findWriter(ctx, bundle, seen); ok || err != nil {
 			return found, ok, err
 		}
@@ -98,14 +94,14 @@ func (x *execution) rebuild(ctx context.Context, writer origin) error {
 	if err != nil {
 		return err
 	}
-	sealed := writer.sealed().Result.Part.Chunks
-	if result.Part == nil || !slices.EqualFunc(sealed, result.Part.Chunks, func(a, b table.Chunk) bool { return a.Checksum == b.Checksum }) {
+	sealed, remade := writer.sealed().Result.Chunks(), result.Chunks()
+	if !slices.EqualFunc(sealed, remade, func(a, b table.Chunk) bool { return a.Checksum == b.Checksum }) {
 		return errors.New("it gave other rows this time")
 	}
 	var data []byte
 	for i, chunk := range sealed {
 		x.report(0)
-		if data, err = storage.ReadChunk(ctx, result.Part.Chunks[i], data); err != nil {
+		if data, err = storage.ReadChunk(ctx, remade[i], data); err != nil {
 			return unrepairable(err)
 		}
 		if err := storage.WriteChunk(ctx, chunk, data); err != nil {
@@ -114,8 +110,13 @@ func (x *execution) rebuild(ctx context.Context, writer origin) error {
 		if _, err := storage.ReadChunk(ctx, chunk, data); err != nil {
 			return unrepairable(err)
 		}
+		if i+1 == len(sealed) || sealed[i+1].Bundle != chunk.Bundle {
+			if err := e.store.SyncBundle(ctx, chunk.Bundle); err != nil {
+				return err
+			}
+		}
 	}
-	return e.store.SyncBundle(ctx, sealed[0].Bundle)
+	return nil
 }
 
 // unrepairable turns damage to a chunk that was only just written into a crash, which is retried only a few times.
@@ -127,9 +128,9 @@ func unrepairable(err error) error {
 }
 
 // deleteChunks deletes whatever an attempt stored.
-func (e *Engine) deleteChunks(ctx context.Context, attemptID string) error {
-	return errors.Join(
-		e.store.DeleteBundle(ctx, store.Bundle{Class: store.Data, Name: attemptID}),
-		e.store.DeleteBundle(ctx, store.Bundle{Class: store.Index, Name: attemptID}),
-	)
+func (e *Engine) deleteChunks(ctx context.Context, attemptID string) (err error) {
+	for _, bundle := range node.Bundles(attemptID) {
+		err = errors.Join(err, e.store.DeleteBundle(ctx, bundle))
+	}
+	return err
 }

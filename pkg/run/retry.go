@@ -66,7 +66,7 @@ func (s *stage) judge(batch attempts, patience time.Duration) (v verdict) {
 type pace []time.Duration
 
 func (p *pace) add(batch attempts) {
-	if batch.succeeded() {
+	if batch.succeeded() && batch.result().Head.AdoptedFrom == "" {
 		attempt := &batch.result().Head
 		*p = append(*p, attempt.Ended.Sub(attempt.Started))
 	}

@@ -25,8 +25,8 @@ func (s *stage) close(ctx context.Context) (*step, error) {
 	}
 	next := &step{Seal: &seal{}}
 	for _, attempt := range chosen {
-		sealed := sealedBatch{Attempt: attempt.Head.ID, Fingerprint: attempt.Head.Fingerprint}
-		if err := attempt.load(ctx, s.engine(), &sealed.Result); errors.Is(err, errPagesLost) {
+		sealed, err := s.sealedAs(ctx, attempt)
+		if errors.Is(err, errPagesLost) {
 			return nil, s.discard(ctx, &attempt.Head)
 		} else if err != nil {
 			return nil, err
@@ -39,6 +39,15 @@ func (s *stage) close(ctx context.Context) (*step, error) {
 	return next, nil
 }
 
+func (s *stage) sealedAs(ctx context.Context, attempt *record[Attempt]) (sealedBatch, error) {
+	if adopted, found := s.Adopted[attempt.Head.Batch]; found {
+		return adopted, nil
+	}
+	sealed := sealedBatch{Attempt: attempt.Head.ID, Fingerprint: attempt.Head.Fingerprint}
+	err := attempt.load(ctx, s.engine(), &sealed.Result)
+	return sealed, err
+}
+
 // failure returns why the chosen attempts fail the node, if they do.
 func (s *stage) failure(chosen []*record[Attempt]) string {
 	var counts node.Counts
@@ -46,7 +55,7 @@ func (s *stage) failure(chosen []*record[Attempt]) string {
 		switch outcome := attempt.Head.Outcome; {
 		case outcome == OutcomeFailed && s.Stage.Tentative:
 			return ""
-		case outcome != OutcomeSucceeded && len(s.Stage.Batches) == 1:
+		case outcome != OutcomeSucceeded && len(s.Stage.Batches) == 1 && s.Stage.Batches[0].Label == "":
 			return attempt.Head.Failure
 		case outcome != OutcomeSucceeded:
 			return s.describe(index) + ": " + attempt.Head.Failure

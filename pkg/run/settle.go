@@ -100,6 +100,12 @@ func (v *view) windUp(ctx context.Context, log events) error {
 	// A run whose nodes have all ended is done, however often it is resumed.
 	if v.outcome() != Running {
 		log = v.events()
+		if err := v.unpinRecalled(ctx); err != nil {
+			return err
+		}
+	}
+	if err := v.startHeirs(ctx, log); err != nil {
+		return err
 	}
 	return v.engine.deactivate(ctx, v.ID, func(entry activeRun) bool {
 		return entry.Epoch <= len(log) || time.Since(entry.At) > resumeGrace
@@ -130,15 +136,15 @@ func (v *view) publishing() bool {
 // outcome returns the state that the nodes add up to, whatever the log says.
 func (v *view) outcome() State {
 	state := Succeeded
-	if len(v.Gates) > 0 {
-		state = Waiting
-	}
 	for _, n := range v.nodes {
 		if final := n.final(); final == nil {
 			return Running
-		} else if final.Output == nil {
+		} else if final.Failure != "" {
 			state = Failed
 		}
+	}
+	if state == Succeeded && len(v.gates()) > 0 {
+		return Waiting
 	}
 	return state
 }
@@ -149,7 +155,7 @@ func (v *view) proposeEnd(log events) (*Event, error) {
 		return nil, nil
 	}
 	if end.State == Waiting {
-		end.Gates = v.Gates
+		end.Gates = v.gates()
 	}
 	return end, nil
 }

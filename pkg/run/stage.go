@@ -47,6 +47,10 @@ type Attempt struct {
 	Failure     string      `json:"failure,omitempty"`
 	Counts      node.Counts `json:"counts,omitzero"`
 	Fingerprint string      `json:"fingerprint,omitempty"`
+	// AdoptedFrom is the id of the earlier run that made the attempt, of which only the result is known.
+	AdoptedFrom string `json:"adopted_from,omitempty"`
+	// Log is the end of what the node logged, such as what Python printed.
+	Log string `json:"log,omitempty"`
 }
 
 // recordNames differ so that a start which the store commits late cannot hide an end.
@@ -83,6 +87,8 @@ type stage struct {
 	// hash is that of the step that holds the plan. It keys the attempts and the messages.
 	hash string
 	seal *seal
+	// toRun lists the batches that need an attempt, in a stage that is open.
+	toRun []int
 
 	mutex sync.Mutex
 	// complete holds the pages whose every batch has succeeded, which need no second reading.
@@ -130,7 +136,7 @@ func (s *stage) readPage(ctx context.Context, page int) ([]attempts, error) {
 	return batches, nil
 }
 
-// page is readPage, except that it remembers a complete page.
+// page is pageWithAdopted, except that it remembers a complete page.
 func (s *stage) page(ctx context.Context, page int) ([]attempts, error) {
 	s.mutex.Lock()
 	batches := s.complete[page]
@@ -138,7 +144,7 @@ func (s *stage) page(ctx context.Context, page int) ([]attempts, error) {
 	if batches != nil {
 		return batches, nil
 	}
-	batches, err := s.readPage(ctx, page)
+	batches, err := s.pageWithAdopted(ctx, page)
 	if err != nil || !allSucceeded(batches) {
 		return batches, err
 	}
@@ -177,10 +183,10 @@ func (s *stage) scan(ctx context.Context, visit func(index int, batch attempts) 
 }
 
 // fingerprint is equal for batches that must give the same result. It holds no run or attempt id.
-func (s *stage) fingerprint(compiled *node.Compiled, index int) string {
-	batch := &s.Stage.Batches[index]
+func (p *plan) fingerprint(compiled *node.Compiled, index int) string {
+	batch := &p.Stage.Batches[index]
 	texts := []string{
-		compiled.Digest, s.Stage.Name, string(s.Stage.Detail),
+		compiled.Digest, p.Stage.Name, string(p.Stage.Detail),
 		string(node.Detail(batch.Source)), batch.Destination, string(batch.Detail),
 	}
 	for _, input := range batch.Inputs {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -22,25 +23,28 @@ func stagingToken(runID, attemptID string) string { return runID + "-" + attempt
 // destinations returns the files that the stage's attempts may stage.
 func (s *stage) destinations() (urls []string) {
 	for i := range s.Stage.Batches {
-		if url := s.Stage.Batches[i].Destination; url != "" {
-			urls = append(urls, url)
+		if _, adopted := s.Adopted[i]; !adopted && s.Stage.Batches[i].Destination != "" {
+			urls = append(urls, s.Stage.Batches[i].Destination)
+		}
+	}
+	if s.Publish != nil {
+		for _, file := range s.Publish.Files {
+			urls = append(urls, file.Destination)
 		}
 	}
 	return urls
 }
 
 // removeStaged removes what the attempt staged and nobody will publish.
-func (x *execution) removeStaged(ctx context.Context) (err error) {
+func (x *execution) removeStaged(ctx context.Context) error {
 	files, token := x.stage.node.run.files, stagingToken(x.stage.node.run.ID, x.ID)
 	if url := x.stage.Stage.Batches[x.Batch].Destination; url != "" {
 		return files.Remove(ctx, location.Staging(url, token))
 	}
-	if x.stage.Publish != nil && x.remade.Load() {
-		for _, file := range x.stage.Publish.Files {
-			err = errors.Join(err, files.RemoveStaging(ctx, file.Destination, token))
-		}
+	if x.remade.Load() {
+		return x.stage.node.run.sweepBeside(ctx, x.stage.destinations(), token)
 	}
-	return err
+	return nil
 }
 
 // sweep removes the run's staging files and markers. A file that a resumed run
@@ -52,7 +56,7 @@ func (v *view) sweep(ctx context.Context, log events) error {
 			urls = append(urls, s.destinations()...)
 		}
 	}
-	err := sideBySide(v.engine, urls, func(url string) error { return v.files.RemoveStaging(ctx, url, v.ID) })
+	err := v.sweepBeside(ctx, urls, v.ID)
 	for _, folder := range outputFolders(v.Nodes...) {
 		if files := v.files; log.stop() == nil {
 			err = errors.Join(err, files.RemoveStaging(ctx, filepath.Join(folder, markerName), v.ID))
@@ -67,6 +71,18 @@ func (v *view) sweep(ctx context.Context, log events) error {
 		return nil
 	}
 	return err
+}
+
+// sweepBeside removes the staging files of some destinations, and lists each of their folders once.
+func (v *view) sweepBeside(ctx context.Context, destinations []string, tokenPrefix string) error {
+	byFolder := map[string][]string{}
+	for _, url := range destinations {
+		folder := location.Sibling(url, "")
+		byFolder[folder] = append(byFolder[folder], url)
+	}
+	return sideBySide(v.engine, slices.Sorted(maps.Keys(byFolder)), func(folder string) error {
+		return v.files.RemoveStagingOf(ctx, byFolder[folder], tokenPrefix)
+	})
 }
 
 func outputFolders(nodes ...outline) (folders []string) {

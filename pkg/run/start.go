@@ -55,6 +55,7 @@ type header struct {
 	User        string    `json:"user,omitempty"`
 	Description string    `json:"description,omitempty"`
 	Started     time.Time `json:"started"`
+	kinship
 	// Origin is set if the run was imported.
 	Origin *Origin `json:"origin,omitempty"`
 	// Purged is set once gc has deleted all but the header and the log.
@@ -66,12 +67,19 @@ type definition struct {
 	Source *script.Source `json:"source"`
 	Sizing table.Sizing   `json:"sizing"`
 	Start  []string       `json:"start"`
+	// StartNamed and Only are as the request had them.
+	StartNamed bool `json:"start_named,omitempty"`
+	Only       bool `json:"only,omitempty"`
+	inheritance
 	// Confinement limits the files that the run can reach.
 	Confinement *location.Confinement `json:"confinement,omitempty"`
 	// Nodes are those that the run executes, parents first.
 	Nodes []outline `json:"nodes"`
 	// Gates are the manual nodes that it leaves for a later run.
 	Gates []string `json:"gates,omitempty"`
+	// GateInputs has the producers of each, and NotByStarter those that the starter may not approve.
+	GateInputs   map[string][]string `json:"gate_inputs,omitempty"`
+	NotByStarter []string            `json:"not_by_starter,omitempty"`
 	// Imported is set if the run was.
 	Imported *imported `json:"imported,omitempty"`
 	// Recipients are told how the run ends.
@@ -86,6 +94,12 @@ type outline struct {
 	// Inputs names the producer of each input, which may be outside the run.
 	Inputs     []string `json:"inputs,omitempty"`
 	RerunFails bool     `json:"rerun_fails,omitempty"`
+	Sides      []string `json:"sides,omitempty"`
+	Guards     bool     `json:"guards,omitempty"`
+	Writes     bool     `json:"writes_files,omitempty"`
+	// Digest and URLs are hashes, by which a re-run tells what was changed in the script.
+	Digest string `json:"digest,omitempty"`
+	URLs   string `json:"urls,omitempty"`
 	// Folder is the local output folder that a daemon must share with the starter, if any.
 	Folder string `json:"folder,omitempty"`
 }
@@ -107,18 +121,12 @@ func (e *Engine) Start(ctx context.Context, request Request) (Summary, script.Di
 	if err := checkRemark(request.User, request.Description); err != nil {
 		return Summary{}, nil, err
 	}
-	source, started := *request.Source, now()
-	source.Attachments = maps.Clone(source.Attachments)
-	program, diagnostics := Compile(ctx, &source, e.options.Registry, e.files.Confined(request.Confinement), started)
-	if program != nil {
-		if source = *source.Concealed(program.URLSpans, e.files.Conceal); source.Substituted {
-			program, diagnostics = Compile(ctx, &source, e.options.Registry, e.files.Confined(request.Confinement), started)
-		}
-	}
+	started := now()
+	source, program, diagnostics := e.compileToStore(ctx, request.Source, request.Confinement, started)
 	if program == nil {
 		return Summary{}, nil, diagnostics
 	}
-	defined, err := e.define(program, &source, request)
+	defined, err := e.define(program, source, request)
 	if err != nil {
 		return Summary{}, nil, err
 	}
@@ -132,11 +140,22 @@ func (e *Engine) Start(ctx context.Context, request Request) (Summary, script.Di
 	}
 	v.program = func() (*node.Program, error) { return program, nil }
 	e.views.Add(h.ID, v)
-	// The run exists now, and a reconciler will do whatever this fails to.
-	if err := v.advance(ctx, v.frontier()); err != nil {
-		v.logger.Warn().Err(err).Msg("the run is stored, but its first batches are not queued yet")
-	}
+	v.launch(ctx)
 	return v.summary(), diagnostics, nil
+}
+
+// compileToStore compiles a copy of a script that has gained its attachments and lost its credentials.
+func (e *Engine) compileToStore(ctx context.Context, given *script.Source, limits *location.Confinement, now time.Time,
+) (*script.Source, *node.Program, script.Diagnostics) {
+	source, files := *given, e.files.Confined(limits)
+	source.Attachments = maps.Clone(source.Attachments)
+	program, diagnostics := Compile(ctx, &source, e.options.Registry, files, now)
+	if program != nil {
+		if source = *source.Concealed(program.URLSpans, e.files.Conceal); source.Substituted {
+			program, diagnostics = Compile(ctx, &source, e.options.Registry, files, now)
+		}
+	}
+	return &source, program, diagnostics
 }
 
 func checkRemark(user, text string) error {
@@ -154,6 +173,10 @@ func (e *Engine) define(program *node.Program, source *script.Source, request Re
 	defined := &definition{Source: source, Sizing: cmp.Or(request.Sizing, table.DefaultSizing()), Confinement: request.Confinement}
 	defined.Recipients = program.Script.Recipients
 	starts := startNodes(program.Script, request.Start)
+	defined.StartNamed, defined.Only = strings.TrimSpace(strings.Join(request.Start, "")) != "", request.Only
+	if err := checkOwnGates(slices.DeleteFunc(slices.Clone(affected), func(n *script.Node) bool { return request.Only && !starts[n] })); err != nil {
+		return nil, err
+	}
 	if err := checkDestinations(program, affected); err != nil && !request.Only {
 		return nil, err
 	}
@@ -169,10 +192,22 @@ func (e *Engine) define(program *node.Program, source *script.Source, request Re
 		// A manual node behind another is not ready to be approved.
 		behind := slices.ContainsFunc(n.Inputs, func(input script.Input) bool { return slices.Contains(held, input.Node) })
 		if n.Manual && !behind && !request.Only {
-			defined.Gates = append(defined.Gates, n.Name)
+			defined.addGate(n)
 		}
 	}
 	return defined, nil
+}
+
+func (d *definition) addGate(n *script.Node) {
+	if d.Gates = append(d.Gates, n.Name); d.GateInputs == nil {
+		d.GateInputs = map[string][]string{}
+	}
+	for _, input := range n.Inputs {
+		d.GateInputs[n.Name] = append(d.GateInputs[n.Name], input.Node.Name)
+	}
+	if barsStarter(n) {
+		d.NotByStarter = append(d.NotByStarter, n.Name)
+	}
 }
 
 // checkDestinations refuses a run in which one node's file would replace another's.
@@ -206,6 +241,8 @@ func startNodes(loaded *script.Script, names []string) map[*script.Node]bool {
 
 func (e *Engine) outline(n *node.Compiled) outline {
 	o := outline{Name: n.Name, Description: n.Description, Table: n.Table.Value, RerunFails: n.RerunFails}
+	o.Sides, o.Guards, o.Writes = slices.Sorted(maps.Keys(n.Sides)), n.Guards, n.Destination != ""
+	o.Digest, o.URLs = hashOf(n.Digest), hashOf(n.URLs...)
 	for _, input := range n.Inputs {
 		o.Inputs = append(o.Inputs, input.Node.Name)
 	}
@@ -220,20 +257,7 @@ func (e *Engine) create(ctx context.Context, keyspace string, h *header, defined
 	if h.Keyspace, err = e.keyspace(ctx, keyspace); err != nil {
 		return nil, err
 	}
-	if h.After, err = e.last(ctx, h.Keyspace.numbers()); err != nil {
-		return nil, err
-	}
-	if err := e.writeMarkers(ctx, h.ID, defined, 0); err != nil {
-		return nil, err
-	}
-	data, err := encode(ctx, e, h, defined)
-	if err != nil {
-		return nil, err
-	}
-	if err := e.store.Put(ctx, keyspacesPartition, h.Keyspace.String(), encodeHead(h.Keyspace)); err != nil {
-		return nil, err
-	}
-	if err := e.store.Put(ctx, definitionsPartition+h.ID, definitionName, data); err != nil {
+	if err := e.storeDefinition(ctx, h, defined); err != nil {
 		return nil, err
 	}
 	number, err := e.number(ctx, h)
@@ -243,6 +267,27 @@ func (e *Engine) create(ctx context.Context, keyspace string, h *header, defined
 	v := e.newView(h, number, defined)
 	v.audit(ctx, h.startEvent())
 	return v, nil
+}
+
+// storeDefinition does all but number the run, so that nobody knows of it yet.
+func (e *Engine) storeDefinition(ctx context.Context, h *header, defined *definition) (err error) {
+	if h.After, err = e.last(ctx, h.Keyspace.numbers()); err != nil {
+		return err
+	}
+	if err := e.writeMarkers(ctx, h.ID, defined, 0); err != nil {
+		return err
+	}
+	data, err := encode(ctx, e, h, defined)
+	if err != nil {
+		return err
+	}
+	if err := e.store.Put(ctx, keyspacesPartition, h.Keyspace.String(), encodeHead(h.Keyspace)); err != nil {
+		return err
+	}
+	if err := e.store.Put(ctx, definitionsPartition+h.ID, definitionName, data); err != nil {
+		return err
+	}
+	return nil
 }
 
 func (e *Engine) readDefinition(ctx context.Context, id string) (record[header], error) {

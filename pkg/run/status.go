@@ -39,6 +39,8 @@ type NodeStatus struct {
 	// Batches counts those of all the stages planned so far, publishing aside.
 	Batches     int `json:"batches"`
 	BatchesDone int `json:"batches_done"`
+	// Reused counts those of them that were adopted from an earlier run.
+	Reused int `json:"reused,omitempty"`
 	// Rows is the rows read so far, by running attempts too.
 	Rows int64 `json:"rows"`
 	// Counts covers the finished batches, and is final once the node has succeeded.
@@ -48,6 +50,11 @@ type NodeStatus struct {
 	Failure string      `json:"failure,omitempty"`
 	// Notes says what a node that has succeeded assumed.
 	Notes []string `json:"notes,omitempty"`
+	// Reason says why a node that did not fail was skipped or held.
+	Reason string             `json:"reason,omitempty"`
+	Checks []node.CheckResult `json:"checks,omitempty"`
+	// Sides gives the rows of each side table, by its full name.
+	Sides map[string]int64 `json:"sides,omitempty"`
 	// Reads gives, by producing node, the number of each other run that the node reads from.
 	Reads map[string]int `json:"reads,omitempty"`
 	// Files are those that the node has published.
@@ -59,6 +66,8 @@ type PublishedFile struct {
 	URL   string `json:"url"`
 	Rows  int64  `json:"rows"`
 	Bytes int64  `json:"bytes"`
+	// Unchanged is set if an earlier run had published these bytes, so that they were left in place.
+	Unchanged bool `json:"unchanged,omitempty"`
 }
 
 // Err returns the failures of the nodes that failed by themselves, or nil.
@@ -155,10 +164,11 @@ func (n *nodeView) statusAt(known links[step]) NodeStatus {
 		}
 		if open = s.Plan; open == nil {
 			status.end(s)
+			status.addFindings(n, s.result())
 			return status
 		}
 		if status.State, status.Stage = NodeRunning, open.Stage.Name; open.Publish == nil {
-			status.Batches += len(open.Stage.Batches)
+			status.Batches, status.Reused = status.Batches+len(open.Stage.Batches), status.Reused+len(open.Adopted)
 		}
 	}
 	if n.run.events().stop() != nil {
@@ -197,19 +207,34 @@ func (status *NodeStatus) addBatch(p *plan, counts node.Counts) {
 func (status *NodeStatus) end(final *step) {
 	status.Stage, status.Ended, status.Failure = "", final.At, final.Failure
 	switch {
-	case final.Skipped:
-		status.State = NodeSkipped
+	case final.Skipped || final.Omitted:
+		status.State, status.Reason = NodeSkipped, final.Note
+	case final.Held:
+		status.State, status.Reason = NodeHeld, final.Note
 	case final.Output == nil:
 		status.State = NodeFailed
 	default:
 		status.State, status.BatchesDone = NodeSucceeded, status.Batches
-		status.Counts, status.Rows = final.Output.Counts, final.Output.Counts.Read
 		for _, note := range final.Output.Notes {
 			status.Notes = append(status.Notes, storable(note))
 		}
 		for _, file := range final.Output.Files {
-			status.Files = append(status.Files, PublishedFile{URL: storable(file.Destination), Rows: file.Rows, Bytes: file.Bytes})
+			status.Files = append(status.Files, PublishedFile{URL: storable(file.Destination), Rows: file.Rows, Bytes: file.Bytes, Unchanged: file.Version != ""})
 		}
+	}
+}
+
+// addFindings adds an output's checks and side tables, which a node that failed a check has too.
+func (status *NodeStatus) addFindings(n *nodeView, output *node.Output) {
+	if output == nil {
+		return
+	}
+	status.Checks, status.Counts, status.Rows = output.Checks, output.Counts, output.Counts.Read
+	for side, kept := range output.Sides {
+		if status.Sides == nil {
+			status.Sides = map[string]int64{}
+		}
+		status.Sides[n.tableName(side)] = kept.Rows()
 	}
 }
 

@@ -1,7 +1,9 @@
 package run
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -14,7 +16,7 @@ import (
 //
 //	first step   Inputs + Plan
 //	next steps   Seal   + Plan
-//	last step    Seal   + Output or Failure
+//	last step    Seal   + Output, Failure, Omitted or Held
 type step struct {
 	At time.Time `json:"at"`
 
@@ -27,7 +29,21 @@ type step struct {
 	Failure string       `json:"failure,omitempty"`
 	// Skipped marks a failure that only follows from that of a parent.
 	Skipped bool `json:"skipped,omitempty"`
+	// Omitted ends a branch whose condition was not true, and Held a node that waits for an approval. Note says more.
+	Omitted bool   `json:"omitted,omitempty"`
+	Held    bool   `json:"held,omitempty"`
+	Note    string `json:"note,omitempty"`
+	// Withheld is an output that a check failed or held. People may look at it, and no node may read it.
+	Withheld *node.Output `json:"withheld,omitempty"`
+	// Recalled is the id of the run that was pinned for a comparison.
+	Recalled string `json:"recalled,omitempty"`
 }
+
+// endsAtOnce reports whether a step that is being proposed needs no planning.
+func (s *step) endsAtOnce() bool { return s.Failure != "" || s.Output != nil || s.Omitted || s.Held }
+
+// result returns the output that people may look at, or nil.
+func (s *step) result() *node.Output { return cmp.Or(s.Output, s.Withheld) }
 
 func (s *step) isFinal() bool { return s.Plan == nil }
 
@@ -45,6 +61,8 @@ type plan struct {
 	Window int `json:"window"`
 	// Publish is set in the engine's own stage that moves this output's files into place.
 	Publish *node.Output `json:"publish,omitempty"`
+	// Adopted holds, by position, the batches that an earlier run has done.
+	Adopted map[int]sealedBatch `json:"adopted,omitempty"`
 }
 
 // seal chooses the attempt that stands for each batch, up to the first that failed.
@@ -92,6 +110,33 @@ func (n *nodeView) final() *step {
 	return nil
 }
 
+// output returns what the node is known to have produced for others to read, or nil.
+func (n *nodeView) output() *node.Output {
+	if final := n.final(); final != nil {
+		return final.Output
+	}
+	return nil
+}
+
+func (n *nodeView) isHeld() bool { return n.final() != nil && n.final().Held }
+
+// producers returns the copy behind each input that the node has chosen, leaving out those of collected runs.
+func (n *nodeView) producers(ctx context.Context) (producers []*nodeView, err error) {
+	steps := n.known().values()
+	for i := 0; len(steps) > 0 && i < len(steps[0].Inputs); i++ {
+		producer := n.run.byName[n.Inputs[i]]
+		if pinned := steps[0].Inputs[i]; pinned != nil {
+			if producer, err = n.run.engine.openNode(ctx, pinned.RunID, named(n.Inputs[i])); err != nil && !errors.Is(err, ErrNotFound) {
+				return nil, err
+			}
+		}
+		if producer != nil {
+			producers = append(producers, producer)
+		}
+	}
+	return producers, nil
+}
+
 // refresh reads the node's new steps and, if need be, those of its ancestors.
 func (n *nodeView) refresh(ctx context.Context) error {
 	if n.steps.Load() == nil {
@@ -119,7 +164,7 @@ func (n *nodeView) stageAt(known links[step]) *stage {
 	}
 	open := n.open.Load()
 	if open == nil || open.hash != hash {
-		open = &stage{plan: latest.Plan, node: n, hash: hash}
+		open = &stage{plan: latest.Plan, node: n, hash: hash, toRun: latest.Plan.unadopted()}
 		n.open.Store(open)
 	}
 	return open

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -18,7 +19,7 @@ type StoredTable struct {
 	Storage table.Storage
 }
 
-// Table finds a table by name. If ref.Number is 0, it takes the newest run that
+// Table finds a table by name, such as "bank" or "bank.rejects", even if it failed a check. If ref.Number is 0, it takes the newest run that
 // has finished writing the table and has not been stopped.
 func (e *Engine) Table(ctx context.Context, ref Ref, name string) (*StoredTable, error) {
 	if ref.Number != 0 {
@@ -32,11 +33,12 @@ func (e *Engine) Table(ctx context.Context, ref Ref, name string) (*StoredTable,
 	seen := map[string]bool{}
 	err = e.eachRun(ctx, k, 0, func(id string, _ int) (bool, error) {
 		n, err := e.openNode(ctx, id, func(o outline) bool {
-			seen[o.Table] = true
-			return o.Table == name
+			_, writes := o.sideNamed(name, seen)
+			return writes
 		})
-		if n != nil && n.run.events().stop() == nil {
-			found = n.storedTable()
+		if n != nil && n.run.events().stop() == nil && n.output() != nil {
+			side, _ := n.sideNamed(name, seen)
+			found = n.storedSide(side)
 		}
 		return found == nil && err == nil, err
 	})
@@ -56,13 +58,14 @@ func (e *Engine) tableOfRun(ctx context.Context, ref Ref, name string) (*StoredT
 	}
 	seen := map[string]bool{}
 	for _, n := range v.nodes {
-		if seen[n.Table] = true; n.Table != name {
+		side, writes := n.sideNamed(name, seen)
+		if !writes {
 			continue
 		}
 		if err := n.refresh(ctx); err != nil {
 			return nil, err
 		}
-		if found := n.storedTable(); found != nil {
+		if found := n.storedSide(side); found != nil {
 			return found, nil
 		}
 		return nil, fmt.Errorf("table %q in %s: %w: the state of node %q is %s", name, v.ref(), ErrNotFound, n.Name, n.statusAt(n.known()).State)
@@ -70,12 +73,39 @@ func (e *Engine) tableOfRun(ctx context.Context, ref Ref, name string) (*StoredT
 	return nil, unknownTable(name, v.ref().String(), seen)
 }
 
+// tableName returns the name of the node's side table or, for "", of its own.
+// The side tables of a node that writes files go by the node's name.
+func (o *outline) tableName(side string) string {
+	if side == "" {
+		return o.Table
+	}
+	return cmp.Or(o.Table, o.Name) + "." + side
+}
+
+// sideNamed returns which of the node's tables has a name, and notes the names of the others.
+func (o *outline) sideNamed(name string, seen map[string]bool) (side string, found bool) {
+	for _, side := range append([]string{""}, o.Sides...) {
+		if seen[o.tableName(side)] = true; o.tableName(side) == name {
+			return side, true
+		}
+	}
+	return "", false
+}
+
+// storedTable returns the node's own table if others may read it, or nil.
 func (n *nodeView) storedTable() *StoredTable {
-	final := n.final()
-	if final == nil || final.Output == nil || final.Output.Table == nil {
+	if n.output() == nil {
 		return nil
 	}
-	return &StoredTable{Run: n.run.ref(), Node: n.Name, Table: final.Output.Table, Storage: n.run.engine.storage(n.run.Sizing)}
+	return n.storedSide("")
+}
+
+func (n *nodeView) storedSide(side string) *StoredTable {
+	final := n.final()
+	if final == nil || final.result() == nil || final.result().TableOf(side) == nil {
+		return nil
+	}
+	return &StoredTable{Run: n.run.ref(), Node: n.Name, Table: final.result().TableOf(side), Storage: n.run.engine.storage(n.run.Sizing)}
 }
 
 func unknownTable(name, place string, known map[string]bool) error {
