@@ -35,6 +35,14 @@ type manifest struct {
 	Source  *script.Source `json:"source"`
 	Sizing  table.Sizing   `json:"sizing"`
 	Start   []string       `json:"start"`
+	// Approvals are by unit, and include those carried over from the runs that it superseded.
+	Approvals map[string]Approval `json:"approvals,omitempty"`
+	// These are the rules of its gates, which go on binding later runs that start from them.
+	Gates        []string            `json:"gates,omitempty"`
+	GateInputs   map[string][]string `json:"gate_inputs,omitempty"`
+	NotByStarter []string            `json:"not_by_starter,omitempty"`
+	Starters     []string            `json:"starters,omitempty"`
+	Waived       []string            `json:"waived,omitempty"`
 	// Nodes has first those of other runs whose tables the run read, and then its own, parents first.
 	Nodes []archivedNode `json:"nodes"`
 }
@@ -44,6 +52,8 @@ type archivedNode struct {
 	Description string   `json:"description,omitempty"`
 	Table       string   `json:"table,omitempty"`
 	Inputs      []string `json:"inputs,omitempty"`
+	Sides       []string `json:"sides,omitempty"`
+	Guards      bool     `json:"guards,omitempty"`
 	// End is the node's last step, less its seal and its inputs.
 	End step `json:"end"`
 }
@@ -70,7 +80,7 @@ type chunkPlace struct {
 func (m *manifest) chunks() (entries [][]*table.Chunk) {
 	indexes := map[chunkPlace]int{}
 	for _, n := range m.Nodes {
-		for _, t := range tablesOf(n.End.Output) {
+		for _, t := range slices.Concat(tablesOf(n.End.Output), tablesOf(n.End.Withheld)) {
 			for _, part := range t.Parts {
 				for i := range part.Chunks {
 					chunk := &part.Chunks[i]

@@ -73,16 +73,47 @@ func (v *view) manifest(ctx context.Context) (*manifest, error) {
 	if status.State == Running {
 		return nil, fmt.Errorf("%w: %s is running: wait for it to end, or stop it", ErrInvalid, v.ref())
 	}
-	m := &manifest{Format: archiveFormat, Run: status.Summary, History: v.history(), Source: v.Source, Sizing: v.Sizing, Start: v.Start}
+	m := &manifest{
+		Format: archiveFormat, Run: status.Summary, Source: v.Source, Sizing: v.Sizing, Start: v.Start, Approvals: v.approvals(v.events()),
+		Gates: v.Gates, GateInputs: v.GateInputs, NotByStarter: v.NotByStarter, Starters: v.Starters, Waived: slices.Clone(v.Waived),
+	}
+	if m.History, err = v.approvalsElsewhere(ctx); err != nil {
+		return nil, err
+	}
+	m.History = append(m.History, v.history()...)
 	if m.Nodes, err = v.archiveInputs(ctx); err != nil {
 		return nil, err
 	}
+	for _, input := range m.Nodes {
+		m.Waived = append(m.Waived, input.Name) // It could not have been read otherwise.
+	}
 	for _, n := range v.nodes {
 		archived := n.archived()
-		archived.Inputs = n.Inputs
+		archived.Inputs, archived.Guards = n.Inputs, n.Guards
 		m.Nodes = append(m.Nodes, archived)
 	}
 	return m, nil
+}
+
+// approvalsElsewhere returns the approvals that let this run start, which other runs have logged.
+func (v *view) approvalsElsewhere(ctx context.Context) (approvals []Event, err error) {
+	ids := v.lenders()
+	for _, reading := range v.readings() {
+		ids = append(ids, reading.RunID)
+	}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		log := v.engine.newLog(id)
+		if err := log.refresh(ctx); err != nil {
+			return nil, err
+		}
+		for _, event := range log.snapshot().values() {
+			followed := v.Follows != nil && v.Follows.ID == id && v.Follows.Gate == event.Gate
+			if event.Kind == EventApprove && (followed || event.RunID == v.ID) {
+				approvals = append(approvals, *event)
+			}
+		}
+	}
+	return approvals, nil
 }
 
 func (n *nodeView) archived() archivedNode {
@@ -90,8 +121,8 @@ func (n *nodeView) archived() archivedNode {
 	if final := n.final(); final != nil {
 		end = *final
 	}
-	end.Inputs, end.Seal = nil, nil
-	return archivedNode{Name: n.Name, Description: n.Description, Table: n.Table, End: end}
+	end.Inputs, end.Seal, end.Recalled = nil, nil, ""
+	return archivedNode{Name: n.Name, Description: n.Description, Table: n.Table, Sides: n.Sides, End: end}
 }
 
 // archiveInputs returns the nodes of other runs that this one read. If a name

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -74,11 +73,7 @@ func (e *Engine) Import(ctx context.Context, keyspace string, from io.Reader, by
 }
 
 func (e *Engine) importNew(ctx context.Context, h *header, m *manifest, archive *archiveReader, by Actor) (*view, error) {
-	defined := &definition{Source: m.Source, Sizing: m.Sizing, Start: m.Start, Gates: m.Run.Gates, Imported: m.relocate(h.ID)}
-	for _, n := range m.Nodes {
-		defined.Nodes = append(defined.Nodes, outline{Name: n.Name, Description: n.Description, Table: n.Table, Inputs: n.Inputs})
-	}
-	staged, pending := e.newView(h, 0, defined), pendingImport{RunID: h.ID, Keyspace: h.Keyspace, At: now()}
+	staged, pending := e.newView(h, 0, m.definition(h.ID)), pendingImport{RunID: h.ID, Keyspace: h.Keyspace, At: now()}
 	failure := staged.stageImport(ctx, pending, m, archive, by)
 	lingering, stop := outlive(ctx)
 	defer stop()
@@ -92,13 +87,6 @@ func (e *Engine) importNew(ctx context.Context, h *header, m *manifest, archive 
 
 var errAbandoned = errors.New("the import outlasted a gc's grace period, or its keyspace was dropped: import it again")
 
-func (m *manifest) header(id, digest string) *header {
-	return &header{
-		ID: id, Script: storable(m.Run.Script), User: storable(m.Run.User), Description: storable(m.Run.Description), Started: m.Run.Started,
-		Origin: &Origin{Ref: Ref{storable(m.Run.Keyspace), m.Run.Number}, ID: storable(m.Run.ID), Archive: digest},
-	}
-}
-
 func (e *Engine) findImported(ctx context.Context, h *header) (found *view, err error) {
 	err = e.eachRun(ctx, h.Keyspace, 0, func(id string, _ int) (bool, error) {
 		stored, err := e.readDefinition(ctx, id)
@@ -110,25 +98,6 @@ func (e *Engine) findImported(ctx context.Context, h *header) (found *view, err 
 		return found == nil && err == nil, err
 	})
 	return found, err
-}
-
-// relocate gives every chunk a place in bundles of the run's own, so that an archive cannot name another run's.
-func (m *manifest) relocate(runID string) *imported {
-	result := &imported{History: m.History}
-	ends := map[store.Bundle]*chunkPlace{}
-	for _, mentions := range m.chunks() {
-		old := mentions[0].Bundle
-		if ends[old] == nil {
-			ends[old] = &chunkPlace{bundle: store.Bundle{Class: min(old.Class, store.Index), Name: fmt.Sprintf("%s-%d", runID, len(ends))}}
-			result.Bundles = append(result.Bundles, ends[old].bundle)
-		}
-		for _, chunk := range mentions {
-			chunk.Bundle, chunk.Offset = ends[old].bundle, ends[old].offset
-		}
-		ends[old].offset += int64(mentions[0].Size)
-		result.Bytes += int64(mentions[0].Size)
-	}
-	return result
 }
 
 // stageImport stores the whole run but its number. Each record comes before those that it leads to.
@@ -155,33 +124,6 @@ func (v *view) stageImport(ctx context.Context, pending pendingImport, m *manife
 		return err
 	}
 	return v.restore(ctx, m, by)
-}
-
-// restore gives each node its last step, and the log the run's end.
-func (v *view) restore(ctx context.Context, m *manifest, by Actor) error {
-	for i, n := range v.nodes {
-		if err := n.refresh(ctx); err != nil {
-			return err
-		}
-		if _, err := n.steps.Load().extend(ctx, n.known(), &m.Nodes[i].End); err != nil {
-			return err
-		}
-	}
-	log := events{{Kind: EventImport, At: now(), Actor: by}}
-	end, err := v.proposeEnd(log)
-	if err != nil {
-		return err
-	}
-	end.At = cmp.Or(m.Run.Ended, m.Run.Stopped)
-	if log = append(log, end); m.Run.State == Stopped {
-		log = append(log, &Event{Kind: EventStop, At: m.Run.Stopped, Actor: m.Run.StoppedBy})
-	}
-	for _, event := range log {
-		if _, err := v.log.extend(ctx, v.log.snapshot(), event); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (e *Engine) deleteImported(ctx context.Context, defined *definition) error {
@@ -233,23 +175,4 @@ func (e *Engine) concludeDeadImports(ctx context.Context, request CollectRequest
 		}
 	}
 	return err
-}
-
-// history returns the run's events from its start, in whichever store that was.
-func (v *view) history() []Event {
-	history, log := []Event{*v.startEvent()}, v.events()
-	if v.Imported != nil {
-		history = append([]Event(nil), v.Imported.History...)
-	}
-	for i, event := range log {
-		if !v.isRestated(log, i) {
-			history = append(history, *event)
-		}
-	}
-	return history
-}
-
-// isRestated reports whether an event is the end or stop that an import copied from the archive's history.
-func (h *header) isRestated(log events, index int) bool {
-	return h.Origin != nil && index > 0 && index <= 2 && log[index].At.Before(log[0].At)
 }

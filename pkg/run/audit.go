@@ -153,11 +153,8 @@ func (v *view) completeAudit(ctx context.Context) (err error) {
 	if v.Origin == nil {
 		err = v.auditEvent(ctx, v.startEvent())
 	}
-	log := v.events()
-	for i, event := range log {
-		if !v.isRestated(log, i) {
-			err = cmp.Or(err, v.auditEvent(ctx, event))
-		}
+	for _, event := range v.events().local() {
+		err = cmp.Or(err, v.auditEvent(ctx, event))
 	}
 	return err
 }

@@ -183,7 +183,8 @@ func (c *collector) load(ctx context.Context, id string, number int) error {
 		return fmt.Errorf("run %d: %w", number, err)
 	}
 	v := e.newView(&stored.Head, number, &defined)
-	if err := errors.Join(v.log.refresh(ctx), v.refreshNodes(ctx)); err != nil {
+	// The log is read last: see mayHaveLent.
+	if err := errors.Join(v.refreshNodes(ctx), v.log.refresh(ctx)); err != nil {
 		return err
 	}
 	s := &specimen{view: v, judged: len(v.events()), report: CollectedRun{Ref: v.ref(), Disposal: DisposalKept}}

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/node"
 )
@@ -68,10 +69,19 @@ func (s *stage) passedOver(attempt *Attempt) bool {
 	if s.seal == nil || s.Publish != nil {
 		return false
 	}
+	if attempt.Outcome == OutcomeSucceeded && s.node.run.mayHaveLent() {
+		return false
+	}
 	if attempt.Batch < len(s.seal.Batches) {
 		return s.seal.Batches[attempt.Batch].Attempt != attempt.ID
 	}
 	return attempt.Outcome != "" && attempt.Outcome != OutcomeSucceeded
+}
+
+// mayHaveLent reports whether a re-run may have adopted an attempt before a seal
+// passed it over. One that begins after the log was read sees the seals read before it.
+func (v *view) mayHaveLent() bool {
+	return v.Root != "" || slices.ContainsFunc(v.events(), func(e *Event) bool { return e.Kind == EventSupersede || e.Kind == EventRelease })
 }
 
 func (e *Engine) storedBytes(ctx context.Context, attempt record[Attempt]) (bytes int64, err error) {
