@@ -74,7 +74,7 @@ func (a *app) followAndReport(interrupts interrupts, followed run.Summary, asJSO
 		err = a.printStatus(status, asJSON, a.stderr)
 	}
 	switch {
-	case err != nil || status.State == run.Succeeded:
+	case err != nil || status.State == run.Succeeded || status.State == run.Approved:
 		return err
 	case status.State == run.Waiting:
 		return exitCode(exitWaiting)

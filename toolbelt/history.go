@@ -80,7 +80,7 @@ func (a *app) listEvents(ctx context.Context, ref run.Ref, asJSON bool) error {
 	}
 	table := newListing("TIME", "EVENT", "USER", "DETAIL")
 	for _, event := range events {
-		detail := string(event.State) + event.Node
+		detail := string(event.State) + event.Node + event.Gate
 		if event.Reader != 0 {
 			detail = fmt.Sprintf("read by run %d", event.Reader)
 		}

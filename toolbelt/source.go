@@ -28,6 +28,10 @@ func (f *scriptFlags) declare(command *cobra.Command) {
 	command.Args = cobra.ExactArgs(1)
 	command.PreRun = func(_ *cobra.Command, args []string) { f.url = args[0] }
 	command.ValidArgsFunction = cobra.FixedCompletions([]string{"json", "yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt)
+	f.declareParameters(command)
+}
+
+func (f *scriptFlags) declareParameters(command *cobra.Command) {
 	command.Flags().StringVar(&f.parameters, "params", "", "a JSON or YAML `FILE` of parameters")
 	command.Flags().StringArrayVar(&f.set, "set", nil, "set a parameter, as `NAME=VALUE`; may be repeated")
 }
@@ -38,27 +42,25 @@ func (a *app) readSource(ctx context.Context, flags *scriptFlags) (*script.Sourc
 	if err != nil {
 		return nil, err
 	}
-	read := func(name string) ([]byte, error) {
-		url, err := location.Resolve(directory, name)
-		if err != nil {
-			return nil, usageError{err}
-		}
-		text, err := a.files.ReadAll(ctx, url, maxScriptBytes)
-		if err != nil && !errors.Is(err, location.ErrUnavailable) {
-			err = usageError{err}
-		}
-		return text, err
-	}
-	text, err := read(flags.url)
+	text, err := a.readNamed(ctx, flags.url)
 	if err != nil {
 		return nil, err
 	}
-	source := &script.Source{URL: flags.url, Text: string(text), Directory: directory, Parameters: map[string]any{}}
+	parameters, err := a.readParameters(ctx, flags)
+	if err != nil {
+		return nil, err
+	}
+	return &script.Source{URL: flags.url, Text: string(text), Directory: directory, Parameters: parameters}, nil
+}
+
+func (a *app) readParameters(ctx context.Context, flags *scriptFlags) (map[string]any, error) {
+	parameters := map[string]any{}
 	if flags.parameters != "" {
-		if text, err = read(flags.parameters); err != nil {
+		text, err := a.readNamed(ctx, flags.parameters)
+		if err != nil {
 			return nil, err
 		}
-		if source.Parameters, err = readValues(flags.parameters, text); err != nil {
+		if parameters, err = readValues(flags.parameters, text); err != nil {
 			return nil, err
 		}
 	}
@@ -67,9 +69,26 @@ func (a *app) readSource(ctx context.Context, flags *scriptFlags) (*script.Sourc
 		if !found {
 			return nil, usagef("--set takes NAME=VALUE")
 		}
-		source.Parameters[name] = script.Untyped(value)
+		parameters[name] = script.Untyped(value)
 	}
-	return source, nil
+	return parameters, nil
+}
+
+// readNamed reads a file that the command line names.
+func (a *app) readNamed(ctx context.Context, name string) ([]byte, error) {
+	directory, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	url, err := location.Resolve(directory, name)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	text, err := a.files.ReadAll(ctx, url, maxScriptBytes)
+	if err != nil && !errors.Is(err, location.ErrUnavailable) {
+		err = usageError{err}
+	}
+	return text, err
 }
 
 // check compiles a script. The program is nil if the diagnostics hold an error.

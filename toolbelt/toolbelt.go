@@ -80,6 +80,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.runCommand(), a.startCommand(), a.stopCommand(), a.resumeCommand(), a.statusCommand(), a.historyCommand(),
 		a.validateCommand(), a.graphCommand(), a.inferCommand(), a.showCommand(), a.dropCommand(), a.daemonCommand(), a.versionCommand(),
 	)
+	root.AddCommand(a.reviewCommand(), a.approveCommand(), a.rejectCommand(), a.rerunCommand())
 	root.AddCommand(a.profileCommand(), a.diffCommand())
 	root.AddCommand(a.testCommand(), a.schemaCommand())
 	root.AddCommand(a.auditCommand(), a.gcCommand(), a.holdCommand(), a.unholdCommand(), a.exportCommand(), a.importCommand())
