@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"bytes"
 	"errors"
 	"strings"
 	"time"
@@ -96,8 +97,12 @@ type Evidence struct {
 	doubtfulDates [len(dateSeparators)]string
 }
 
-// Weigh adds a cell of the parser's column to the evidence.
-func (p *Parser) Weigh(evidence *Evidence, text []byte) {
+// Weigh adds a cell of the parser's column to the evidence. It reports whether
+// the cell is surely spelled as the column's type and format say.
+func (p *Parser) Weigh(evidence *Evidence, text []byte) (usual bool) {
+	if p.saysNothing(evidence, text) {
+		return true
+	}
 	switch trimmed := strings.TrimSpace(view(text)); {
 	case len(text) > maxValueBytes:
 	case p.valueType.Kind == column.KindDatetime:
@@ -105,6 +110,25 @@ func (p *Parser) Weigh(evidence *Evidence, text []byte) {
 	case p.readsNumbers():
 		evidence.AddNumber(nil, p.number.bare(trimmed))
 	}
+	return false
+}
+
+// saysNothing reports whether a fast path reads a cell that cannot change the evidence.
+func (p *Parser) saysNothing(evidence *Evidence, text []byte) (ok bool) {
+	switch fixed := p.time.fixed; {
+	case len(text) == 0:
+		return true
+	case p.valueType.Kind == column.KindDatetime:
+		if p.time.iso {
+			fixed = isoLayoutFor(view(text))
+		}
+		if fixed != nil {
+			_, ok = fixed.parse(text)
+		}
+	case p.readsNumbers() && (evidence.Point && p.mark == '.' || bytes.IndexByte(text, p.mark) < 0):
+		_, ok = p.readNumber(text)
+	}
+	return ok
 }
 
 // Merge adds the evidence of later cells.

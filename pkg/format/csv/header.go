@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -37,8 +38,7 @@ func (f *File) findHeader() (header *record, nearest *Error) {
 				continue
 			}
 			positions, err := findHeaders(Layout{Columns: f.layout.Columns, Separator: separator}, names, nil)
-			if err == nil && f.adoptHeader(separator, records, i) {
-				f.Head.Positions = positions
+			if err == nil && f.adoptHeader(separator, records, i, positions) {
 				f.noteRespelled(r.cells, names)
 				return &r, nil
 			}
@@ -88,7 +88,7 @@ func (f *File) noteRespelled(cells, names []string) {
 }
 
 // adoptHeader makes one of the records the header, unless those above it look like data that would be lost.
-func (f *File) adoptHeader(separator byte, records []record, index int) bool {
+func (f *File) adoptHeader(separator byte, records []record, index int, positions []int) bool {
 	const mostFullTitles = 3
 	header, layout := records[index], f.layout
 	full := 0
@@ -103,7 +103,7 @@ func (f *File) adoptHeader(separator byte, records []record, index int) bool {
 	}
 	data := records[min(index+max(layout.FirstDataRecord-layout.HeaderRecord, 1), len(records))-1:]
 	f.startAfter(data[0], separator)
-	if f.Head.Fields = len(header.cells); len(withoutBlanks(records[:index])) > layout.HeaderRecord {
+	if f.Head.Fields, f.Head.Positions = len(header.cells), positions; len(withoutBlanks(records[:index])) > layout.HeaderRecord {
 		f.notef("the header is on line %d, and what is above it is skipped", header.line+1)
 	}
 	f.inspect(header, data[1:])
@@ -141,9 +141,9 @@ func (f *File) inspect(header record, rows []record) {
 	}
 	fields := len(rows[0].cells)
 	uneven := slices.ContainsFunc(rows, func(r record) bool { return len(r.cells) != fields || r.width() > len(header.cells) })
-	byIndex := slices.ContainsFunc(f.layout.Columns, func(c Column) bool { return c.Header == "" && c.Index >= fields })
+	lacking := slices.ContainsFunc(f.Head.Positions, func(field int) bool { return field >= fields })
 	// One row that is too long may just have a separator in a cell.
-	if uneven || byIndex || fields == f.Head.Fields || fields < header.width() || fields > f.Head.Fields && len(rows) < 2 || fields > MaxFields {
+	if uneven || lacking || fields == f.Head.Fields || fields < header.width() || fields > f.Head.Fields && len(rows) < 2 || fields > MaxFields {
 		return
 	}
 	f.Head.Fields, f.Head.Spare = fields, max(fields-f.Head.Fields, 0)
@@ -214,6 +214,7 @@ func (f *File) guessHeader() (header record, separator byte, err error) {
 	if !f.layout.ByHeader {
 		first = f.layout.FirstDataRecord
 	}
+	all := records
 	switch records = withoutBlanks(records[min(first, len(records)):]); {
 	case len(records) == 0 && f.sample.whole:
 		return header, 0, &Error{Field: -1, Cause: errors.New("the file is empty, so it has no header")}
@@ -221,8 +222,24 @@ func (f *File) guessHeader() (header record, separator byte, err error) {
 		return header, 0, &Error{Field: -1, Cause: errors.New("the first record is too long to be a header; check its quotes and line ends")}
 	case splits && first == 0 && f.layout.ByHeader:
 		return underTitle(records), separator, nil
+	case first == 0 && f.layout.ByHeader && mayHaveTitle(records):
+		index := slices.IndexFunc(records, record.looksLikeData) - 1
+		return header, 0, &Error{Line: records[index].line, Field: -1, Cause: fmt.Errorf(
+			"this line could be data, or the header under a title; set csv.hdr_line_idx to %d if it is the header, and otherwise declare the column",
+			slices.IndexFunc(all, func(r record) bool { return r.line == records[index].line }))}
 	}
 	return records[0], separator, nil
+}
+
+// mayHaveTitle reports whether a single column has, before its numbers or dates,
+// a second line of text that follows a comment or a gap.
+func mayHaveTitle(records []record) bool {
+	values := slices.IndexFunc(records, record.looksLikeData)
+	if values < 2 || slices.ContainsFunc(records[values:], func(r record) bool { return !r.looksLikeData() }) {
+		return false
+	}
+	above := records[values-2]
+	return strings.HasPrefix(above.cells[0], "#") || records[values-1].line > above.line+1
 }
 
 // underTitle returns the first record that is neither a comment nor much narrower than the table.

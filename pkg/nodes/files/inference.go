@@ -63,11 +63,12 @@ func (i *inference) note() string {
 	var columns []string
 	for _, c := range i.Columns {
 		text := c.Name + " " + c.Type.String()
-		if c.Format != "" {
+		switch {
+		case c.Format != "":
 			text += " as " + c.Format
-		} else if hasDecimalComma(c) {
+		case hasDecimalComma(c):
 			text += " with a decimal comma"
-		} else if c.Odd != "" {
+		case c.Odd != "":
 			text += fmt.Sprintf(" because of %q", c.Odd)
 		}
 		columns = append(columns, text)

@@ -55,12 +55,12 @@ func TestAStatedDecimalMark(t *testing.T) {
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	const clean = "id,full name,paid\n1,Zoë,1.5\n2,,2\n"
-	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, "\n", "\r"))
 	require.NoError(t, err)
 	for name, content := range map[string]string{
 		"clean":              clean,
 		"byte order mark":    "\ufeff" + clean,
-		"UTF-16":             wide,
+		"UTF-16 with CR":     wide,
 		"CR":                 strings.ReplaceAll(clean, "\n", "\r"),
 		"CR CR LF":           strings.ReplaceAll(clean, "\n", "\r\r\n"),
 		"tabs":               strings.ReplaceAll(clean, ",", "\t"),
@@ -136,6 +136,9 @@ func TestInference(t *testing.T) {
 			assert.Equal(t, want, outcome.Outputs["t"].Table.Schema[1].Type.String(), cells)
 		}
 	}
+	titled := inputs{"a.csv": "Report\n\namount\n1\n2\n"}
+	check(t, "!line 3: this line could be data, or the header under a title; set csv.hdr_line_idx to 1", titled, reads(""))
+	check(t, "1;2", titled, reads("csv: {hdr_line_idx: 1}"))
 	check(t, "!set csv.header to false", inputs{"a.csv": "a,1\nb,2\n"}, reads(""))
 	check(t, "a|1.5;b|2.5", inputs{"a.csv": "a;1,5\nb;2,5\n"}, reads("csv: {header: false}"))
 	check(t, "!set csv.decimal", inputs{"a.csv": "k;v\na;1.234\n"}, reads(""))

@@ -140,7 +140,7 @@ func (s *columnSurvey) add(cells *column.Vector) {
 	s.scratch.Reset(s.Type)
 	for row := range cells.Len() {
 		text := cells.Text(row)
-		if s.parser.Weigh(&s.evidence, text); len(s.unusual) < enough {
+		if usual := s.parser.Weigh(&s.evidence, text); !usual && len(s.unusual) < enough {
 			if _, err := s.parser.Append(&s.scratch, text); errors.Is(err, cell.ErrUnsettled) {
 				s.unusual = append(s.unusual, string(text))
 			}
