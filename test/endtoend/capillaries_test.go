@@ -10,6 +10,7 @@ import (
 func TestCapitoolbeltCommands(t *testing.T) {
 	const ts, keyspace = `\n\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}\+0000`, "-keyspace=copy"
 	p := withCopyJob(harness.Local(t))
+	assert.Contains(t, p.Run("proto_file_reader_creator", "-file=in.csv", "-file_type=csv"), `"read_file"`)
 	assert.Empty(t, p.Run("drop_keyspace", keyspace))
 	assert.Equal(t, "OK: .runnel\n", p.Run("check_db_connectivity"))
 	assert.Equal(t, "OK: in-process\n", p.Run("check_queue_connectivity"))
@@ -30,11 +31,12 @@ func TestCapitoolbeltCommands(t *testing.T) {
 
 	for says, args := range map[string][]string{
 		"runnel show": aliasJob("get_table_cql", "-run_id=1", "-start_nodes=read"), "dot -Tsvg": aliasJob("validate_script", "-format=capigraph"),
-		"file_table": {"proto_file_reader_creator", "-file=in.csv", "-file_type=csv"}, "-start_nodes": aliasJob("start_run"),
+		"-file is needed": {"proto_file_reader_creator", "-file_type=csv"}, "-start_nodes": aliasJob("start_run"),
 		"absent": aliasJob("start_run", "-start_nodes=absent"), "9": {"stop_run", keyspace, "-run_id=9"},
 	} {
 		assert.Contains(t, p.Exits(1, args...).Stderr, says)
 	}
+	assert.Contains(t, p.Run("proto_file_reader_creator", "-file=in.csv", "-file_type=csv"), `"read_file"`)
 	assert.Empty(t, p.Run("drop_keyspace", keyspace))
 	assert.Equal(t, "ts,run_id,status,comment\n", p.Run("get_run_history", keyspace))
 }
