@@ -77,6 +77,9 @@ func (a *app) getNodeHistory(ctx context.Context, f *capillariesFlags) error {
 		if len(wanted) > 0 && !slices.Contains(wanted, fmt.Sprint(r.Number)) {
 			continue
 		}
+		if r.State == run.Collected {
+			continue
+		}
 		status, err := a.engine.Status(ctx, r.Ref)
 		if err != nil {
 			return err

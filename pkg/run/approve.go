@@ -44,6 +44,9 @@ func (e *Engine) Approve(ctx context.Context, decision Decision) (*ApprovalResul
 		return nil, err
 	}
 	v, result := r.run, &ApprovalResult{}
+	if err := v.checkMayBeget(); err != nil {
+		return nil, err
+	}
 	err = v.record(ctx, func(log events) (*Event, error) {
 		event, err := r.proposeApproval(log, decision, result)
 		if event != nil && event.Last {

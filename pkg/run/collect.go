@@ -254,14 +254,20 @@ func (s *specimen) isLive() bool {
 }
 
 // tableCopy is a table in a run that meets some demand. The newest of each is kept.
-type tableCopy struct{ table, demand string }
+type tableCopy struct {
+	table, demand string
+	// local leaves out imported runs, which have the newest numbers but not the times that a policy may go by.
+	local bool
+}
 
 // newestCopy notes the run's tables, and says why no newer run can stand in for it, if that is so.
 func (s *specimen) newestCopy(seen map[tableCopy]bool) (reason string) {
 	state := s.summary().State
 	note := func(n *nodeView, demand string, meets bool) {
-		if each := (tableCopy{n.Table, demand}); meets && n.Table != "" && !seen[each] {
-			seen[each], reason = true, fmt.Sprintf("the newest %s table %q", demand, n.Table)
+		for _, each := range []tableCopy{{n.Table, demand, false}, {n.Table, demand, s.Origin == nil}} {
+			if meets && n.Table != "" && !seen[each] {
+				seen[each], reason = true, fmt.Sprintf("the newest %s table %q", demand, n.Table)
+			}
 		}
 	}
 	for _, n := range slices.Backward(s.nodes) {

@@ -64,6 +64,10 @@ func (n *nodeView) recall(ctx context.Context, next *step) (*node.Output, int, e
 	if n.run.number > 0 { // A forecast has no number, and reads no chunk.
 		next.Recalled, err = other.run.ID, n.run.pin(ctx, other.run, nil)
 	}
+	if errors.Is(err, ErrCollected) {
+		next.Recalled = ""
+		return n.recall(ctx, next)
+	}
 	return other.output(), other.run.number, err
 }
 

@@ -36,6 +36,8 @@ type RerunRequest struct {
 	Parameters map[string]any
 	// Confinement, unless nil, replaces the run's own.
 	Confinement *location.Confinement
+	// Check, unless nil, may refuse the corrected script before anything is stored.
+	Check func(*node.Program) error
 	Actor
 }
 
@@ -120,7 +122,7 @@ func (e *Engine) draftRerun(ctx context.Context, request RerunRequest) (parent, 
 	if parent, err = e.findToControl(ctx, request.Run, request.Actor); err != nil {
 		return nil, nil, nil, err
 	}
-	if err := cmp.Or(parent.refreshNodes(ctx), parent.checkEnded(parent.events())); err != nil {
+	if err := cmp.Or(parent.checkMayBeget(), parent.refreshNodes(ctx), parent.checkEnded(parent.events())); err != nil {
 		return nil, nil, nil, err
 	}
 	source, err := request.correct(parent.Source)
@@ -131,6 +133,11 @@ func (e *Engine) draftRerun(ctx context.Context, request RerunRequest) (parent, 
 	source, program, diagnostics := e.compileToStore(ctx, source, confinement, parent.clock())
 	if program == nil {
 		return nil, nil, nil, diagnostics
+	}
+	if request.Check != nil {
+		if err := request.Check(program); err != nil {
+			return nil, nil, nil, err
+		}
 	}
 	defined, err := parent.redefine(program, source)
 	if err == nil {
