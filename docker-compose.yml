@@ -2,6 +2,7 @@
 #
 #   docker compose up --detach --build --wait --scale daemon=4
 #   docker compose run --rm toolbelt run SCRIPT
+#   docker compose run --rm toolbelt token create NAME --role admin    # to log in at http://127.0.0.1:6543
 name: runnel
 
 x-runnel: &runnel
@@ -72,6 +73,19 @@ services:
     scale: 2
     healthcheck:
       test: [CMD, python3, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:9090/healthz', timeout=3)"]
+      interval: 10s
+      timeout: 5s
+      start_period: 30s
+    restart: unless-stopped
+
+  server:
+    <<: *runnel
+    # Only this machine reaches the port. A container's output is logged, so it prints no token.
+    command: [serve, --listen, "0.0.0.0:6543", --plain-http, --no-first-token, --root, /data]
+    ports:
+      - 127.0.0.1:6543:6543
+    healthcheck:
+      test: [CMD, python3, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:6543/healthz', timeout=3)"]
       interval: 10s
       timeout: 5s
       start_period: 30s

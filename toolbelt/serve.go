@@ -77,6 +77,9 @@ func (a *app) serve(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = listener.Close() }()
+	if err := a.serveMetrics(); err != nil {
+		return err
+	}
 	server, err := a.newServer(interrupts.first)
 	if err != nil {
 		return err
@@ -88,7 +91,7 @@ func (a *app) serve(ctx context.Context) error {
 	parts.Go(func() error { return server.Serve(running, listener, secure) })
 	if a.settings.queue == "" {
 		parts.Go(func() error {
-			return daemon.Run(running, a.engine, daemon.Options{Workers: a.settings.workers, Abort: interrupts.second, Log: a.log})
+			return daemon.Run(running, a.engine, a.daemonOptions(interrupts.second))
 		})
 	}
 	return parts.Wait()

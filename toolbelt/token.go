@@ -25,8 +25,7 @@ func (a *app) createTokenCommand() *cobra.Command {
 		Short: "Create a token, and print it this once",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			a.settings.queue = "" // Tokens are only in the store.
-			if err := a.connect(command.Context(), creating); err != nil {
+			if err := a.connect(command.Context(), creatingStore); err != nil {
 				return err
 			}
 			_, secret, err := a.tokens().Create(command.Context(), args[0], token.Role(role), a.actor(""))

@@ -15,6 +15,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/pkg/script"
+	"github.com/runnel-etl/runnel/webapi/token"
 )
 
 // maxScriptBytes is the most that is read of a script or its parameters.
@@ -49,6 +50,11 @@ func (s *Server) check(ctx context.Context, request ScriptRequest, source *scrip
 	if program == nil {
 		return nil, nil, diagnostics
 	}
+	return program, diagnostics, s.vet(ctx, program, s.submission(request))
+}
+
+// vet refuses a script that names a file out of bounds or, unless the caller is an admin or submits nothing, code of the caller's.
+func (s *Server) vet(ctx context.Context, program *node.Program, submitted *submission) error {
 	reporter := script.NewReporter()
 	for _, n := range program.Script.Nodes {
 		compiled := program.Node(n.Name)
@@ -58,50 +64,54 @@ func (s *Server) check(ctx context.Context, request ScriptRequest, source *scrip
 			}
 		}
 	}
-	s.checkCode(ctx, request, program.Script, reporter)
-	if refusals := reporter.Diagnostics(); len(refusals) > 0 {
-		problem := problemf(http.StatusForbidden, "%v", refusals.Redact(location.Redact))
-		problem.Diagnostics = describeDiagnostics(refusals)
-		return nil, nil, problem
+	if submitted != nil && !callerOf(ctx).Role.Covers(token.Admin) {
+		submitted.reportCode(program.Script, reporter)
 	}
-	return program, diagnostics, nil
+	if refusals := reporter.Diagnostics(); len(refusals) > 0 {
+		return scriptProblem(http.StatusForbidden, refusals)
+	}
+	return nil
 }
 
 func (s *Server) readSource(ctx context.Context, request ScriptRequest) (_ *script.Source, err error) {
-	source := &script.Source{URL: request.Script, Text: request.Text, Parameters: map[string]any{}}
+	source := &script.Source{URL: request.Script}
 	if source.Directory, err = s.resolve(cmp.Or(request.Directory, ".")); err != nil {
 		return nil, err
 	}
 	if !location.IsLocal(source.Directory) {
 		return nil, problemf(http.StatusUnprocessableEntity, "the directory must be a local folder")
 	}
-	if request.Text == "" {
-		if source.Text, err = s.readDocument(ctx, request.Script); err != nil {
+	if source.Text, err = s.readText(ctx, request); err != nil {
+		return nil, err
+	}
+	source.Parameters, err = s.readParameters(ctx, request)
+	return source, err
+}
+
+func (s *Server) readText(ctx context.Context, request ScriptRequest) (string, error) {
+	if request.Text != "" {
+		return request.Text, nil
+	}
+	return s.readDocument(ctx, request.Script)
+}
+
+// readParameters quotes no line of a file in an error, since its values may be secrets.
+func (s *Server) readParameters(ctx context.Context, request ScriptRequest) (map[string]any, error) {
+	values := map[string]any{}
+	if request.ParametersFile != "" {
+		text, err := s.readDocument(ctx, request.ParametersFile)
+		if err != nil {
 			return nil, err
 		}
-	}
-	if request.ParametersFile != "" {
-		if source.Parameters, err = s.readParameters(ctx, request.ParametersFile); err != nil {
-			return nil, err
+		values, err = script.ReadParameters(request.ParametersFile, []byte(text))
+		if diagnostics, is := errors.AsType[script.Diagnostics](err); is {
+			return nil, problemf(http.StatusUnprocessableEntity, "%s: %s", diagnostics[0].Position, diagnostics[0].Message)
 		}
 	}
 	for name, value := range request.Parameters {
-		source.Parameters[name] = value.given()
+		values[name] = value.given()
 	}
-	return source, nil
-}
-
-// readParameters quotes no line of the file in an error, since its values may be secrets.
-func (s *Server) readParameters(ctx context.Context, name string) (map[string]any, error) {
-	text, err := s.readDocument(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	values, err := script.ReadParameters(name, []byte(text))
-	if diagnostics, is := errors.AsType[script.Diagnostics](err); is {
-		err = problemf(http.StatusUnprocessableEntity, "%s: %s", diagnostics[0].Position, diagnostics[0].Message)
-	}
-	return values, err
+	return values, nil
 }
 
 // resolve makes a path absolute, and refuses one that is out of bounds.

@@ -1,22 +1,20 @@
 package webapi
 
 import (
-	"context"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/script"
-	"github.com/runnel-etl/runnel/webapi/token"
 )
 
 // Python is not confined, so an operator may run only the Python that whoever
 // keeps the roots has put there. That takes three things:
 //
 //   - The script, its parameters file and its code are files that no run of the API can have written.
-//   - The operator's parameters do not choose the code.
-//   - They cannot become part of a formula, or of the script's structure.
+//   - The operator does not choose the code, by a parameter or by a directory.
+//   - The operator's parameters cannot become part of a formula, or of the script's structure.
 
 const pythonKind = "py_calc"
 
@@ -27,24 +25,48 @@ var (
 	inertValue = regexp.MustCompile(`^-?[0-9][0-9.:-]*$`)
 )
 
-// checkCode reports whatever would let the caller run code of their own, unless they are an admin.
-func (s *Server) checkCode(ctx context.Context, request ScriptRequest, loaded *script.Script, reporter *script.Reporter) {
-	if callerOf(ctx).Role.Covers(token.Admin) {
-		return
+// submission is the part of a script that comes from the caller, and not from the roots.
+type submission struct {
+	ownText, ownParametersFile, ownDirectory bool
+	// values has the text of each parameter.
+	values map[string]string
+}
+
+func (s *Server) submission(request ScriptRequest) *submission {
+	root := s.options.Confinement.Roots[0]
+	url, _ := location.Resolve(root, request.Script)
+	directory, _ := location.Resolve(root, request.Directory)
+	submitted := &submission{
+		ownText:           request.Text != "" || !isKeptFile(root, request.Script, scriptSuffixes...),
+		ownParametersFile: request.ParametersFile != "" && !isKeptFile(root, request.ParametersFile, scriptSuffixes...),
+		ownDirectory:      request.Directory != "" && directory != root && directory != filepath.Dir(url),
+		values:            map[string]string{},
 	}
+	for name, value := range request.Parameters {
+		submitted.values[name] = value.String()
+	}
+	return submitted
+}
+
+// reportCode reports whatever would let the caller run code of their own.
+func (s *submission) reportCode(loaded *script.Script, reporter *script.Reporter) {
 	for _, n := range loaded.Nodes {
-		if n.Kind.Value == pythonKind {
-			check := codeCheck{s, request, loaded, reporter.For(n.Name)}
-			check.files(n)
-			check.parameters(n)
+		if n.Kind.Value != pythonKind {
+			continue
+		}
+		check := codeCheck{s, n, reporter.For(n.Name)}
+		check.script()
+		check.files(loaded.Source.Directory)
+		// The value of a declared parameter is only ever data.
+		if len(loaded.Parameters) == 0 {
+			check.pastedValues()
 		}
 	}
 }
 
 type codeCheck struct {
-	server   *Server
-	request  ScriptRequest
-	script   *script.Script
+	*submission
+	node     *script.Node
 	reporter *script.Reporter
 }
 
@@ -52,46 +74,47 @@ func (c codeCheck) refuse(at script.Span, format string, args ...any) {
 	c.reporter.Errorf(at, format, args...).Hint = "only an admin can submit Python code"
 }
 
-func (c codeCheck) files(n *script.Node) {
-	root := c.server.options.Confinement.Roots[0]
-	if c.request.Text != "" || !isKeptFile(root, c.request.Script, scriptSuffixes...) {
-		c.refuse(n.Span, "a script that uses Python must be a file under the server's roots")
+func (c codeCheck) script() {
+	if c.ownText {
+		c.refuse(c.node.Span, "a script that uses Python must be a file under the server's roots, as that file is now")
 	}
-	if name := c.request.ParametersFile; name != "" && !isKeptFile(root, name, scriptSuffixes...) {
-		c.refuse(n.Span, "the parameters file of a script that uses Python must be under the server's roots")
+	if c.ownParametersFile {
+		c.refuse(c.node.Span, "the parameters file of a script that uses Python must be under the server's roots")
 	}
-	eachText(n.Settings.Member("p").Member("python_code_urls"), func(url script.Text) {
-		if !isKeptFile(c.script.Source.Directory, url.Value, ".py") {
+	if c.ownDirectory {
+		c.refuse(c.node.Span, "the directory of a script that uses Python must be its own folder or the first root")
+	}
+}
+
+func (c codeCheck) files(directory string) {
+	eachText(c.node.Settings.Member("p").Member("python_code_urls"), func(url script.Text) {
+		if !isKeptFile(directory, url.Value, ".py") {
 			c.refuse(url.Span, "Python code must be a .py file under the server's roots")
 		}
 		for _, name := range url.Span.ParametersIn() {
-			if _, given := c.request.Parameters[name]; given {
+			if _, given := c.values[name]; given {
 				c.refuse(url.Span, "the parameter %q chooses Python code, so it must come from a parameters file or a default", name)
 			}
 		}
 	})
 }
 
-// parameters has nothing to refuse in a script that declares its parameters, whose values are only ever data.
-func (c codeCheck) parameters(n *script.Node) {
-	if len(c.script.Parameters) > 0 {
-		return
-	}
-	for name, value := range c.request.Parameters {
-		if !plainValue.MatchString(value.String()) {
-			c.refuse(n.Span, "the parameter %q is pasted into a script that uses Python, so it may hold only letters, digits and _ . / * = + - : and spaces", name)
+func (c codeCheck) pastedValues() {
+	for name, value := range c.values {
+		if !plainValue.MatchString(value) {
+			c.refuse(c.node.Span, "the parameter %q is pasted into a script that uses Python, so it may hold only letters, digits, spaces and _ . / * = + - :", name)
 		}
 	}
-	eachText(n.Settings.Member("p").Without("python_code_urls"), func(text script.Text) {
+	eachText(c.node.Settings.Member("p").Without("python_code_urls"), func(text script.Text) {
 		for _, name := range text.Span.ParametersIn() {
-			if value, given := c.request.Parameters[name]; given && !inertValue.MatchString(value.String()) {
+			if value, given := c.values[name]; given && !inertValue.MatchString(value) {
 				c.refuse(text.Span, "the parameter %q is pasted into a Python formula, so it must be a number or a date, unless the script declares it", name)
 			}
 		}
 	})
 }
 
-// isKeptFile reports whether a file that has been read is of a sort that a confined run cannot write, wherever its links lead.
+// isKeptFile reports whether a file is of a sort that a confined run cannot write, wherever its links lead.
 func isKeptFile(directory, name string, suffixes ...string) bool {
 	url, err := location.Resolve(directory, name)
 	if err != nil || !location.IsLocal(url) {

@@ -28,6 +28,7 @@ const (
 type caller struct {
 	token.Token
 	request *http.Request
+	reply   http.ResponseWriter
 }
 
 type callerKey struct{}
@@ -57,7 +58,7 @@ func (s *Server) ServeHTTP(reply http.ResponseWriter, request *http.Request) {
 	}
 	ctx, cancel := context.WithCancel(request.Context())
 	defer cancel()
-	who, file := caller{request: request}, s.staticFile(request)
+	who, file := caller{request: request, reply: reply}, s.staticFile(request)
 	if file == "" && !isOpen(request) {
 		var err error
 		if who.Token, err = s.authenticate(ctx, request); err != nil {

@@ -2,6 +2,7 @@ package webapi
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/runnel-etl/runnel/pkg/run"
@@ -46,6 +47,7 @@ type GridCell struct {
 	Run          int           `json:"run"`
 	State        run.NodeState `json:"state"`
 	Rows         int64         `json:"rows" doc:"The rows written."`
+	Reused       bool          `json:"reused" doc:"Every batch was kept from an earlier run."`
 	Milliseconds int64         `json:"milliseconds" doc:"How long it took, or 0 until it has ended."`
 }
 
@@ -84,7 +86,7 @@ func (s *Server) getGrid(ctx context.Context, query *runsQuery) (grid Grid, err 
 	}
 	for _, status := range statuses {
 		for _, n := range status.Nodes {
-			cell := GridCell{Run: status.Number, State: n.State, Rows: n.Counts.Written}
+			cell := GridCell{Run: status.Number, State: n.State, Rows: n.Counts.Written, Reused: n.Reused > 0 && n.Reused == n.Batches}
 			if !n.Started.IsZero() && !n.Ended.IsZero() {
 				cell.Milliseconds = n.Ended.Sub(n.Started).Milliseconds()
 			}
@@ -108,8 +110,15 @@ func nodesOf(newestFirst []*run.Status) (nodes []run.NodeStatus) {
 	return nodes
 }
 
+// statuses gives a run that has been collected no nodes.
 func (s *Server) statuses(ctx context.Context, runs []run.Summary) ([]*run.Status, error) {
-	return gather(runs, func(r run.Summary) (*run.Status, error) { return s.engine.Status(ctx, r.Ref) })
+	return gather(runs, func(r run.Summary) (*run.Status, error) {
+		status, err := s.engine.Status(ctx, r.Ref)
+		if errors.Is(err, run.ErrCollected) {
+			return &run.Status{Summary: r}, nil
+		}
+		return status, err
+	})
 }
 
 // gather reads something for each item, several at once.

@@ -74,9 +74,9 @@ func (o *Overview) add(keyspace run.KeyspaceOverview) {
 			o.Running = append(o.Running, r)
 		case r.State == run.Waiting:
 			o.Waiting, gotThrough[r.Script] = append(o.Waiting, r), true
-		case r.State == run.Succeeded:
+		case r.State == run.Succeeded || r.State == run.Approved:
 			gotThrough[r.Script] = true
-		case r.State == run.Failed && !gotThrough[r.Script]:
+		case r.State == run.Failed && !r.Superseded && !gotThrough[r.Script]:
 			o.Failed = append(o.Failed, r)
 		}
 	}

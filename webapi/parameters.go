@@ -50,21 +50,31 @@ func (v ParameterValue) given() any {
 // String returns all the value's text.
 func (v ParameterValue) String() string { return v.text + strings.Join(v.items, " ") }
 
-// shownValue returns a script's parameter without any credentials.
-func shownValue(value any) ParameterValue {
+// valueOf returns a parameter that a script holds.
+func valueOf(value any) ParameterValue {
 	switch value := value.(type) {
 	case []string:
-		return shownList(value)
+		return listOf(value)
 	case []any:
-		return shownList(value)
+		return listOf(value)
 	}
-	return ParameterValue{text: location.Redact(fmt.Sprint(value))}
+	return ParameterValue{text: fmt.Sprint(value)}
 }
 
-func shownList[T any](items []T) ParameterValue {
-	shown := ParameterValue{items: make([]string, len(items))}
+func listOf[T any](items []T) ParameterValue {
+	list := ParameterValue{items: make([]string, len(items))}
 	for i, item := range items {
-		shown.items[i] = shownValue(item).text
+		list.items[i] = fmt.Sprint(item)
+	}
+	return list
+}
+
+// shownValue is valueOf without any credentials.
+func shownValue(value any) ParameterValue {
+	shown := valueOf(value)
+	shown.text = location.Redact(shown.text)
+	for i, item := range shown.items {
+		shown.items[i] = location.Redact(item)
 	}
 	return shown
 }

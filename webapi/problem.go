@@ -69,9 +69,10 @@ func statusOf(err error) int {
 		causes []error
 	}{
 		{http.StatusUnauthorized, []error{token.ErrRefused}},
-		{http.StatusForbidden, []error{location.ErrConfined, fs.ErrPermission}},
-		{http.StatusConflict, []error{token.ErrTaken}},
-		{http.StatusUnprocessableEntity, []error{run.ErrInvalid, inspect.ErrInvalid}},
+		{http.StatusForbidden, []error{run.ErrForbidden, location.ErrConfined, fs.ErrPermission}},
+		{http.StatusConflict, []error{run.ErrConflict, run.ErrStale, token.ErrTaken}},
+		{http.StatusUnprocessableEntity, []error{run.ErrInvalid, inspect.ErrInvalid, run.ErrDamagedArchive}},
+		{http.StatusGone, []error{run.ErrCollected}},
 		{http.StatusNotFound, []error{run.ErrNotFound, fs.ErrNotExist}},
 		{http.StatusServiceUnavailable, []error{
 			store.ErrUnavailable, queue.ErrUnavailable, queue.ErrClosed, location.ErrUnavailable, context.DeadlineExceeded, context.Canceled,
@@ -92,9 +93,7 @@ func (s *Server) explain(ctx context.Context, operation string, err error) *Prob
 		return problem
 	}
 	if diagnostics, is := errors.AsType[script.Diagnostics](err); is {
-		problem := problemf(http.StatusUnprocessableEntity, "%v", diagnostics.Redact(location.Redact))
-		problem.Diagnostics = describeDiagnostics(diagnostics)
-		return problem
+		return scriptProblem(http.StatusUnprocessableEntity, diagnostics)
 	}
 	problem := problemf(statusOf(err), "%v", err)
 	if mistakes, is := errors.AsType[expression.Errors](err); is {
@@ -105,6 +104,12 @@ func (s *Server) explain(ctx context.Context, operation string, err error) *Prob
 	if problem.Status >= http.StatusInternalServerError && !errors.Is(ctx.Err(), context.Canceled) {
 		s.options.Log.Error().Str("operation", operation).Str("error", problem.Detail).Msg("a request failed")
 	}
+	return problem
+}
+
+func scriptProblem(status int, diagnostics script.Diagnostics) *Problem {
+	problem := problemf(status, "%v", diagnostics.Redact(location.Redact))
+	problem.Diagnostics = describeDiagnostics(diagnostics)
 	return problem
 }
 

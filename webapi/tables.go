@@ -6,12 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"mime"
-	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/inspect"
 	"github.com/runnel-etl/runnel/pkg/location"
@@ -82,7 +79,7 @@ type TableDiff struct {
 }
 
 func (s *Server) tableRoutes() {
-	files := map[string]*huma.MediaType{"text/csv": {Schema: schemaOf[string](s)}, "application/x-ndjson": {Schema: schemaOf[string](s)}}
+	files := fileContent("text/csv", "application/x-ndjson")
 	answer(s, route{id: "getTable", pattern: "GET " + tablePath, role: token.Viewer, summary: "Give a table's columns and parts"}, s.getTable)
 	answer(s, route{id: "listRows", pattern: "GET " + tablePath + "/rows", role: token.Viewer, summary: "Give a page of rows, each value as exact text or null"}, s.listRows)
 	handle(s, route{id: "downloadRows", pattern: "GET " + tablePath + "/download", role: token.Viewer, content: files, summary: "Download rows as a file"}, s.downloadRows)
@@ -139,17 +136,13 @@ func (s *Server) downloadRows(ctx context.Context, query *downloadQuery) (*huma.
 	}), err
 }
 
-// download replies with a file.
-func (s *Server) download(name, mediaType string, write func(context.Context, io.Writer) error) *huma.StreamResponse {
-	return &huma.StreamResponse{Body: func(exchange huma.Context) {
-		_, reply := humago.Unwrap(exchange)
-		reply.Header().Set("Content-Type", mediaType)
-		reply.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-		if err := write(exchange.Context(), patientWriter{reply}); err != nil {
-			s.options.Log.Warn().Str("file", name).Str("error", location.Redact(err.Error())).Msg("a download was cut short")
-			panic(http.ErrAbortHandler) // Breaking the connection keeps half a file from passing for a whole one.
-		}
-	}}
+// inTurn does something that reads whole tables, once few enough others do.
+func inTurn[T any](ctx context.Context, s *Server, scan func() (T, error)) (result T, err error) {
+	if err := s.scans.Acquire(ctx, 1); err != nil {
+		return result, err
+	}
+	defer s.scans.Release(1)
+	return scan()
 }
 
 func (s *Server) getProfile(ctx context.Context, query *profileQuery) (*inspect.Profile, error) {
@@ -157,11 +150,7 @@ func (s *Server) getProfile(ctx context.Context, query *profileQuery) (*inspect.
 	if err != nil {
 		return nil, err
 	}
-	if err := s.scans.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	defer s.scans.Release(1)
-	return sourceOf(stored).Profile(ctx, query.Columns...)
+	return inTurn(ctx, s, func() (*inspect.Profile, error) { return sourceOf(stored).Profile(ctx, query.Columns...) })
 }
 
 func (s *Server) getDiff(ctx context.Context, query *diffQuery) (*TableDiff, error) {
@@ -173,11 +162,10 @@ func (s *Server) getDiff(ctx context.Context, query *diffQuery) (*TableDiff, err
 	if err != nil {
 		return nil, err
 	}
-	if err := s.scans.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	defer s.scans.Release(1)
-	difference, err := inspect.Diff(ctx, sourceOf(before), sourceOf(after), inspect.DiffOptions{Key: query.Key, Sample: query.Sample, SkipTotals: query.NoTotals})
+	options := inspect.DiffOptions{Key: query.Key, Sample: query.Sample, SkipTotals: query.NoTotals}
+	difference, err := inTurn(ctx, s, func() (*inspect.Difference, error) {
+		return inspect.Diff(ctx, sourceOf(before), sourceOf(after), options)
+	})
 	if err != nil {
 		return nil, err
 	}

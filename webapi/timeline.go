@@ -56,8 +56,9 @@ func (s *Server) getTimeline(ctx context.Context, input *InRun) (*Timeline, erro
 		for position, stage := range stages {
 			for _, batch := range stage.Batches {
 				for j := range batch.Attempts {
-					attempt := &batch.Attempts[j]
-					byDaemon[attempt.Daemon] = append(byDaemon[attempt.Daemon], placedAttempt{len(timeline.Stages), attempt})
+					if attempt := &batch.Attempts[j]; attempt.Daemon != "" { // A batch that was kept from another run has none.
+						byDaemon[attempt.Daemon] = append(byDaemon[attempt.Daemon], placedAttempt{len(timeline.Stages), attempt})
+					}
 				}
 			}
 			timeline.Stages = append(timeline.Stages, TimelineStage{status.Nodes[i].Name, stage.Name, position})

@@ -36,7 +36,7 @@ import (
 const (
 	// shutdownGrace is how long requests in hand may take once the server is told to stop.
 	shutdownGrace = 10 * time.Second
-	// mostScans is how many profiles and diffs are worked out at once. Each can use every core.
+	// mostScans is how many profiles, diffs and previews are worked out at once. Each can use every core.
 	mostScans    = 2
 	cachedGraphs = 64
 )
@@ -99,8 +99,11 @@ func New(options Options) (*Server, error) {
 	s.keyspaceRoutes()
 	s.runRoutes()
 	s.batchRoutes()
+	s.gateRoutes()
+	s.rerunRoutes()
 	s.tableRoutes()
 	s.scriptRoutes()
+	s.upkeepRoutes()
 	s.tokenRoutes()
 	s.capillariesRoutes()
 	return s, s.serveDocument()

@@ -1,0 +1,104 @@
+package webapi
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/runnel-etl/runnel/pkg/run"
+	"github.com/runnel-etl/runnel/webapi/token"
+)
+
+const (
+	archiveType     = "application/x-tar"
+	maxArchiveBytes = 64 << 30
+)
+
+type auditQuery struct {
+	Keyspace string `query:"keyspace"`
+	Before   string `query:"before" doc:"An earlier page's next."`
+	Limit    int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+}
+
+// AuditPage is some of the audit trail, newest first.
+type AuditPage struct {
+	Entries []run.AuditEntry `json:"entries"`
+	Next    string           `json:"next,omitempty" doc:"The before of the next page. The last has none."`
+}
+
+// RetentionRule says which runs to collect. What it leaves out is as in the toolbelt's default rule.
+type RetentionRule struct {
+	Keyspace  string `json:"keyspace,omitempty" doc:"By default all."`
+	Keep      *int   `json:"keep,omitempty" minimum:"0" doc:"How many of each keyspace's newest runs stay."`
+	OlderThan *int   `json:"older_than_seconds,omitempty" minimum:"0" maximum:"4000000000" doc:"The runs that ended less long ago stay."`
+	Grace     *int   `json:"grace_seconds,omitempty" minimum:"0" maximum:"4000000000" doc:"How long a retired run's data stays."`
+	DryRun    bool   `json:"dry_run" doc:"Lists what would happen, and changes nothing."`
+}
+
+type importQuery struct {
+	Keyspace string `query:"keyspace" doc:"By default the one that the run came from."`
+}
+
+// Imported is a run that was restored from an archive.
+type Imported struct {
+	Run run.Summary `json:"run"`
+	New bool        `json:"new" doc:"False if the keyspace had the archive's run already."`
+}
+
+func (s *Server) upkeepRoutes() {
+	answer(s, route{id: "listAudit", pattern: "GET /api/audit", role: token.Viewer, summary: "Say who did what"}, s.listAudit)
+	answer(s, route{id: "collectRuns", pattern: "POST /api/gc", role: token.Admin, slow: true, summary: "Delete old runs; published files stay"}, s.collectRuns)
+	answer(s, route{id: "holdRun", pattern: "POST " + runPath + "/hold", role: token.Operator, summary: "Keep a run from being collected"}, s.control(s.engine.Hold))
+	answer(s, route{id: "unholdRun", pattern: "POST " + runPath + "/unhold", role: token.Admin, summary: "Let a held run be collected"}, s.control(s.engine.Unhold))
+	handle(s, route{id: "exportRun", pattern: "GET " + runPath + "/export", role: token.Operator, content: fileContent(archiveType), summary: "Download a run as one archive"}, s.exportRun)
+	answer(s, route{id: "importRun", pattern: "POST /api/import", role: token.Admin, slow: true, summary: "Restore an archive as a run that has ended"}, s.importRun)
+	// The library would read a body that it knew of into memory.
+	s.api.OpenAPI().Paths["/api/import"].Post.RequestBody = &huma.RequestBody{Required: true, Content: fileContent(archiveType)}
+}
+
+func (s *Server) listAudit(ctx context.Context, query *auditQuery) (page AuditPage, err error) {
+	page.Entries, err = s.engine.AuditTrail(ctx, run.AuditQuery{Keyspace: query.Keyspace, Before: query.Before, Limit: query.Limit + 1})
+	if len(page.Entries) > query.Limit {
+		page.Entries = page.Entries[:query.Limit]
+		page.Next = page.Entries[query.Limit-1].ID
+	}
+	return page, err
+}
+
+func (s *Server) collectRuns(ctx context.Context, input *struct{ Body RetentionRule }) (*run.Collection, error) {
+	rule := input.Body
+	request := run.CollectRequest{Keyspace: rule.Keyspace, Retention: run.DefaultRetention(), DryRun: rule.DryRun, Actor: actor(ctx, "")}
+	if rule.Keep != nil {
+		request.Keep = *rule.Keep
+	}
+	if rule.OlderThan != nil {
+		request.OlderThan = time.Duration(*rule.OlderThan) * time.Second
+	}
+	if rule.Grace != nil {
+		request.Grace = time.Duration(*rule.Grace) * time.Second
+	}
+	return s.engine.Collect(ctx, request)
+}
+
+func (s *Server) exportRun(ctx context.Context, input *InRun) (*huma.StreamResponse, error) {
+	by := actor(ctx, "")
+	return s.download(fmt.Sprintf("%s-%d.tar", input.Keyspace, input.Run), archiveType, func(ctx context.Context, out io.Writer) error {
+		return s.engine.Export(ctx, input.ref(), out, by)
+	}), nil
+}
+
+func (s *Server) importRun(ctx context.Context, query *importQuery) (imported Imported, err error) {
+	who := callerOf(ctx)
+	_ = http.NewResponseController(who.reply).SetReadDeadline(time.Now().Add(slowTimeout))
+	archive := bufio.NewReaderSize(http.MaxBytesReader(who.reply, who.request.Body, maxArchiveBytes), 1<<20)
+	imported.Run, imported.New, err = s.engine.Import(ctx, query.Keyspace, archive, actor(ctx, ""))
+	if errors.As(err, new(*http.MaxBytesError)) {
+		err = problemf(http.StatusRequestEntityTooLarge, "the archive has more than %d bytes; import it with the toolbelt", int64(maxArchiveBytes))
+	}
+	return imported, err
+}
