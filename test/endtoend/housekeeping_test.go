@@ -62,6 +62,17 @@ func TestGcGivesSpaceBack(t *testing.T) {
 	assert.Regexp(t, `ann +hold +copy +1`, p.Run("audit"))
 }
 
+func TestGcOnACluster(t *testing.T) {
+	p := withCopyJob(harness.Cluster(t))
+	p.Daemon()
+	p.Run(runCopyJob...)
+	p.Run(runCopyJob...)
+	assert.Contains(t, p.Run("gc", "--keep", "1", "--grace", "0"), "Runs deleted: 1")
+	assert.Contains(t, p.Run("history"), "collected")
+	assert.Contains(t, p.Run("show", "items"), "tea")
+	assert.Regexp(t, `(?s)retire.* gc .*start.*start`, p.Run("audit"))
+}
+
 func TestAnArchiveTravelsThroughCassandra(t *testing.T) {
 	cluster, first, last := harness.Cluster(t), withLargeCopyJob(harness.Local(t)), harness.Local(t)
 	first.Run(runCopyJob...)
