@@ -129,9 +129,10 @@ func (v *view) auditEvent(ctx context.Context, event *Event) error {
 		At: event.At, Action: string(event.Kind), Actor: event.Actor,
 		Keyspace: v.Keyspace.Name, Run: v.number, RunID: v.ID, Detail: cmp.Or(event.Gate, event.Node),
 	}
-	if event.Kind == EventStart {
+	switch event.Kind {
+	case EventStart:
 		entry.Detail = v.Script
-	} else if event.Kind == EventImport {
+	case EventImport:
 		entry.Detail = "was " + v.Origin.String()
 	}
 	return v.engine.Audit(ctx, entry)
