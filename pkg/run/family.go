@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,9 @@ type family struct {
 	// cleared and waived hold the released gates: manual nodes, and nodes whose check asked.
 	cleared, waived map[string]bool
 }
+
+// isKin reports whether another run, which may be this one, is of the same family.
+func (v *view) isKin(other *view) bool { return cmp.Or(v.Root, v.ID) == cmp.Or(other.Root, other.ID) }
 
 func (v *view) openRoot(ctx context.Context) (*view, error) {
 	if v.Root == "" {
@@ -55,6 +59,9 @@ func (v *view) familyAt(ctx context.Context, log events) (*family, error) {
 		}
 		if member, err := f.inPlaceOf(ctx, event.RunID); err == nil {
 			f.admit(member)
+		} else if isForgotten(err) {
+			delete(f.waived, event.Gate) // The gate will be released again.
+			delete(f.cleared, event.Gate)
 		} else if errors.Is(err, ErrNotFound) {
 			for _, name := range event.Nodes {
 				f.owners[name] = event.RunID
@@ -82,8 +89,11 @@ func (f *family) member(id string) *view {
 
 // inPlaceOf returns a follow-up, or its last re-run.
 func (f *family) inPlaceOf(ctx context.Context, id string) (*view, error) {
-	for {
+	for before := (*view)(nil); ; {
 		member, err := f.root.engine.open(ctx, id)
+		if isForgotten(err) && before != nil {
+			return before, nil
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -92,7 +102,7 @@ func (f *family) inPlaceOf(ctx context.Context, id string) (*view, error) {
 		if next == nil || next.Reader > 0 {
 			return member, nil
 		}
-		id = next.RunID
+		before, id = member, next.RunID
 	}
 }
 

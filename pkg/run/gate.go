@@ -187,8 +187,11 @@ func (log events) decision(gate string) *GateDecision {
 }
 
 func (log events) supersession() *Event {
-	event, _ := log.find(func(e *Event) bool { return e.Kind == EventSupersede })
-	return event
+	event, _ := log.find(func(e *Event) bool { return e.Kind == EventSupersede || e.Kind == EventReinstate })
+	if event != nil && event.Kind == EventSupersede {
+		return event
+	}
+	return nil
 }
 
 // successor returns the number of the run that supersedes this one, or 0 if none has one.

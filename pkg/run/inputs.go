@@ -67,10 +67,12 @@ func (n *nodeView) findInputs(ctx context.Context) (first *step, copies []*nodeV
 	for _, input := range compiled.Inputs {
 		var pinned *pinnedInput
 		producer, err := n.run.choose(ctx, compiled.Policy, input.Node)
-		if _, fixed := n.run.Reads[input.Node.Name]; err == nil && (fixed || producer.run == n.run) && n.run.passOver([]*nodeView{producer}) != nil {
-			only = cmp.Or(only, n.run.passOver([]*nodeView{producer}))
-		} else if err == nil && producer.run != n.run {
-			pinned, err = producer.asInput(program.Node(producer.Name), input)
+		if err == nil && producer.run != n.run {
+			if passed := n.run.passOver([]*nodeView{producer}); passed != nil && (n.run.isKin(producer.run) || producer.output() == nil) {
+				only = cmp.Or(only, passed)
+			} else {
+				pinned, err = producer.asInput(program.Node(producer.Name), input)
+			}
 		}
 		if refused, is := errors.AsType[*refusal](err); is {
 			return refused.step(), nil, nil

@@ -117,11 +117,17 @@ func (v *view) startHeirs(ctx context.Context, log events) (err error) {
 		default:
 			_, failed = v.startRerun(ctx, event)
 		}
-		if !errors.Is(failed, ErrNotFound) { // The heir has been collected since.
+		if !errors.Is(failed, ErrNotFound) && !isForgotten(failed) { // The heir is gone since.
 			err = errors.Join(err, failed)
 		}
 	}
 	return err
+}
+
+// isForgotten reports whether an error of opening an heir means that the store has lost
+// its definition, though it kept the event that came after. A collected run leaves its header.
+func isForgotten(err error) bool {
+	return errors.Is(err, ErrNotFound) && !errors.Is(err, ErrCollected) && !errors.Is(err, errDropped) || errors.Is(err, errPagesLost)
 }
 
 // startHeir numbers a run that an event has named, and pins what it reads.

@@ -25,6 +25,8 @@ const (
 	EventRelease EventKind = "release"
 	// EventSupersede names the re-run that takes this run's place.
 	EventSupersede EventKind = "supersede"
+	// EventReinstate undoes that, if the store has forgotten the re-run.
+	EventReinstate EventKind = "reinstate"
 	// EventPin says that another run reads this one's chunks.
 	EventPin EventKind = "pin"
 	// EventUnpin says that the run which pinned this one no longer needs it.

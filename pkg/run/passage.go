@@ -28,7 +28,7 @@ func (n *nodeView) passGates(ctx context.Context, compiled *node.Compiled, copie
 	var reviews []*review
 	for i, input := range compiled.Inputs {
 		producer := copies[i]
-		if _, fixed := n.run.Reads[producer.Name]; fixed || producer.run == n.run {
+		if approved := n.run.Reads[producer.Name].Content != ""; approved || n.run.isKin(producer.run) {
 			continue
 		}
 		other := producer.run
@@ -81,7 +81,8 @@ func (r *review) mayPass(ctx context.Context, starter *view) (err error) {
 		return r.refusePassage(unchecked.reason)
 	}
 	// The rule binds if either script has it.
-	if barsStarter(r.compiled.Node) || slices.Contains(other.NotByStarter, r.compiled.Name) {
+	barred := barsStarter(r.compiled.Node) || slices.Contains(other.NotByStarter, r.compiled.Name)
+	if barred && !r.wasPassed(other.events(), starter) {
 		if err := (&Gate{Name: r.compiled.Name, NotBy: other.starters()}).admits(starter.User); err != nil {
 			return refuse("%v", err)
 		}
@@ -90,9 +91,16 @@ func (r *review) mayPass(ctx context.Context, starter *view) (err error) {
 	return err
 }
 
+// wasPassed reports whether the gate let through this run, or one that it follows or repeats.
+func (r *review) wasPassed(log events, starter *view) bool {
+	return slices.ContainsFunc(log, func(e *Event) bool {
+		return e.ByStart && e.Gate == r.compiled.Name && (e.RunID == starter.ID || e.RunID == starter.Root || slices.Contains(starter.Donors, e.RunID))
+	})
+}
+
 func (r *review) proposePassage(log events, starter *view) (*Event, error) {
 	name := r.compiled.Name
-	if logged, _ := log.find(func(e *Event) bool { return e.ByStart && e.Gate == name && e.RunID == starter.ID }); logged != nil {
+	if r.wasPassed(log, starter) {
 		return nil, nil
 	}
 	if decision := log.decision(name); decision != nil && decision.State == GateRejected {

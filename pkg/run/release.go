@@ -20,8 +20,12 @@ func (v *view) release(ctx context.Context, approval *Event) (*view, error) {
 	}
 	isOwn := func(e *Event) bool { return e.Kind == EventRelease && e.FromID == v.ID && e.Gate == approval.Gate }
 	err = root.beget(ctx, func(log events) (*Event, *view, error) {
-		if slices.ContainsFunc(log, isOwn) {
+		if logged, _ := log.find(isOwn); logged != nil && logged.RunID == "" {
 			return nil, nil, nil
+		} else if logged != nil {
+			if _, _, err := v.engine.loadDefinition(ctx, logged.RunID); !isForgotten(err) {
+				return nil, nil, err
+			}
 		}
 		f, err := root.familyAt(ctx, log)
 		if err != nil {
@@ -39,7 +43,11 @@ func (v *view) release(ctx context.Context, approval *Event) (*view, error) {
 	if released.RunID == "" {
 		return nil, nil
 	}
-	return v.engine.startHeir(ctx, released.RunID)
+	heir, err := v.engine.startHeir(ctx, released.RunID)
+	if isForgotten(err) {
+		return nil, errForgotten
+	}
+	return heir, err
 }
 
 func (v *view) proposeRelease(ctx context.Context, f *family, approval *Event) (*Event, *view, error) {
@@ -123,7 +131,8 @@ func (s *sequel) survey(ctx context.Context) (scope []*script.Node, err error) {
 			return nil, err
 		}
 		for _, n := range member.nodes {
-			if n.isGate() && !s.waived[n.Name] {
+			// A run that was started from a gate has its own releases.
+			if n.isGate() && !s.waived[n.Name] && (s.root.isKin(member) || member.events().approval(n.Name) == nil) {
 				s.asking[n.Name] = true
 			}
 		}

@@ -64,13 +64,8 @@ func (e *Engine) Rerun(ctx context.Context, request RerunRequest) (Summary, *For
 	if err != nil {
 		return Summary{}, nil, err
 	}
-	// Numbering the draft here spares this process a second compilation.
-	if number, err := e.number(ctx, heir.header); err == nil {
-		numbered := e.newView(heir.header, number, heir.definition)
-		numbered.program = heir.program
-		e.views.PeekOrAdd(heir.ID, numbered)
-	}
-	started, err := parent.startRerun(ctx, parent.events().supersession())
+	logged, _ := parent.events().find(func(event *Event) bool { return event.RunID == heir.ID })
+	started, err := parent.startRerun(ctx, logged)
 	if err != nil {
 		return Summary{}, nil, fmt.Errorf("run %d is superseded, but its re-run has yet to start: %w", parent.number, err)
 	}
@@ -91,6 +86,9 @@ func (e *Engine) PlanRerun(ctx context.Context, request RerunRequest) (*Forecast
 // startRerun starts the run that an event names, and closes the gates of the follow-ups that fall with this one.
 func (v *view) startRerun(ctx context.Context, supersession *Event) (*view, error) {
 	heir, err := v.engine.startHeir(ctx, supersession.RunID)
+	if isForgotten(err) {
+		return nil, cmp.Or(v.reinstate(ctx, supersession), err)
+	}
 	if err != nil || v.Root != "" {
 		return heir, err
 	}
@@ -105,6 +103,15 @@ func (v *view) startRerun(ctx context.Context, supersession *Event) (*view, erro
 		})
 	}
 	return heir, err
+}
+
+func (v *view) reinstate(ctx context.Context, supersession *Event) error {
+	return v.record(ctx, func(log events) (*Event, error) {
+		if log.supersession() != supersession {
+			return nil, nil
+		}
+		return &Event{Kind: EventReinstate}, nil
+	})
 }
 
 func (v *view) checkEnded(log events) error {
@@ -261,6 +268,9 @@ func (v *view) bequeath(ctx context.Context, redo Redo) (inheritance, error) {
 	}
 	left.Donors = []string{v.ID}
 	for _, member := range slices.Backward(f.members) {
+		if v.Root == "" && member.Root == v.ID && member.summary().State == Running {
+			return left, fmt.Errorf("%w: run %d, which follows run %d, is running; wait for it or stop it first", ErrConflict, member.number, v.number)
+		}
 		maps.Copy(left.Approvals, member.approvals(member.events()))
 		if member.ID != v.ID {
 			left.Donors = append(left.Donors, member.ID)

@@ -38,3 +38,6 @@ func Root() string {
 	_, file, _, _ := runtime.Caller(0)
 	return filepath.Join(file, "..", "..", "..")
 }
+
+// Binary returns the program that Main built, for a benchmark, which has no Project.
+func Binary() string { return binary }
