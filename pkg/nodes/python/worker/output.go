@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/rs/zerolog"
 )
@@ -14,6 +15,9 @@ const (
 	longestLine = 2000
 	// tailBytes is how much output is kept to explain a crash.
 	tailBytes = 2000
+	// replyMark is what the worker prints before each reply. Code that has redirected its output costs markPatience a batch.
+	replyMark    = "\x1e"
+	markPatience = 200 * time.Millisecond
 )
 
 // output takes what a worker prints, and logs it by lines. Its zero value logs nothing.
@@ -23,6 +27,9 @@ type output struct {
 	linesLeft int
 	line      []byte
 	tail      []byte
+	// behind counts the replies whose mark has yet to come, and caughtUp closes when none is left.
+	behind   int
+	caughtUp chan struct{}
 }
 
 // sendTo starts a session. The log stays in use until the next one, as output may lag behind replies.
@@ -33,9 +40,36 @@ func (o *output) sendTo(log zerolog.Logger) {
 	o.log, o.linesLeft, o.tail = log, mostLines, o.tail[:0]
 }
 
-func (o *output) Write(data []byte) (int, error) {
+// expectMark notes that a reply has come.
+func (o *output) expectMark() {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
+	o.behind++
+}
+
+// catchUp logs all that was printed before the replies so far, so that it reaches the attempt's record.
+func (o *output) catchUp() {
+	defer o.flush()
+	o.mutex.Lock()
+	caughtUp, behind := make(chan struct{}), o.behind
+	o.caughtUp = caughtUp
+	o.mutex.Unlock()
+	if behind > 0 {
+		select {
+		case <-caughtUp:
+		case <-time.After(markPatience):
+		}
+	}
+}
+
+func (o *output) Write(marked []byte) (int, error) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	data := bytes.ReplaceAll(marked, []byte(replyMark), nil)
+	if o.behind -= len(marked) - len(data); o.behind <= 0 && o.caughtUp != nil {
+		close(o.caughtUp)
+		o.caughtUp = nil
+	}
 	o.tail = append(o.tail, data...)
 	o.tail = append(o.tail[:0], o.tail[max(len(o.tail)-tailBytes, 0):]...)
 	for part := range bytes.Lines(data) {
@@ -47,7 +81,7 @@ func (o *output) Write(data []byte) (int, error) {
 			o.endLine()
 		}
 	}
-	return len(data), nil
+	return len(marked), nil
 }
 
 // flush logs a last line that has no end.

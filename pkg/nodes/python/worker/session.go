@@ -125,6 +125,7 @@ func (s *Session) Receive(rows int) (results *marshal.Reader, err error) {
 	case err != nil:
 		return nil, fmt.Errorf("%w: Python ended with %s", node.ErrRetry, s.worker.obituary())
 	}
+	s.worker.output.expectMark()
 	results = marshal.NewReader(s.reply)
 	if results.Next() != marshal.None {
 		return nil, readFailure(results)
@@ -187,6 +188,7 @@ func (s *Session) watch(rows int) (stop func()) {
 func (s *Session) Close() {
 	defer s.cancel(nil)
 	if s.ctx.Err() == nil && len(s.unanswered) == 0 && s.detach() {
+		s.worker.output.catchUp()
 		s.pool.keep(s.worker, s.code)
 		return
 	}

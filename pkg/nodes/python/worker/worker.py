@@ -302,6 +302,8 @@ def serve() -> None:
             continue
         reply = b"".join(answer(worker, request))
         failed = not reply.startswith(b"N")
+        with suppress(OSError):
+            os.write(2, b"\x1e")  # It tells the daemon that it has all that this request printed.
         replies.write(min(len(reply), 2**32 - 1).to_bytes(4, "little") + reply)
         replies.flush()
 
