@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/script"
@@ -20,7 +21,9 @@ const pythonKind = "py_calc"
 
 var (
 	// plainValue cannot end a string or start a collection, in JSON or YAML.
-	plainValue = regexp.MustCompile(`^[\pL\pN_./][\pL\pN_./*=+-]*(?:[ :][\pL\pN_./*=+-]+)*$|^-[0-9.]+$|^$`)
+	plainValue = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[\pL\pN_./][\pL\pN_./*=+-]*(?:[ :][\pL\pN_./*=+-]+)*$|^-[0-9.]+$|^$`)
+	})
 	// inertValue is a number, a date or a time, which can name nothing in a formula.
 	inertValue = regexp.MustCompile(`^-?[0-9][0-9.:-]*$`)
 )
@@ -101,7 +104,7 @@ func (c codeCheck) files(directory string) {
 
 func (c codeCheck) pastedValues() {
 	for name, value := range c.values {
-		if !plainValue.MatchString(value) {
+		if !plainValue().MatchString(value) {
 			c.refuse(c.node.Span, "the parameter %q is pasted into a script that uses Python, so it may hold only letters, digits, spaces and _ . / * = + - :", name)
 		}
 	}

@@ -55,6 +55,7 @@ type site struct {
 	root, url string
 	store     store.Store
 	engine    *run.Engine
+	options   webapi.Options
 	tokens    token.Keeper
 	secrets   map[token.Role]string
 	// stop shuts the server down, and waits for that.
@@ -62,7 +63,11 @@ type site struct {
 }
 
 func newSite(t testing.TB, changes ...func(*webapi.Options)) *site {
-	s := &site{TB: t, root: t.TempDir(), store: memory.New(), secrets: map[token.Role]string{}}
+	return newSiteOn(t, memory.New(), changes...)
+}
+
+func newSiteOn(t testing.TB, records store.Store, changes ...func(*webapi.Options)) *site {
+	s := &site{TB: t, root: t.TempDir(), store: records, secrets: map[token.Role]string{}}
 	s.write("orders.yaml", ordersScript)
 	s.write("orders.csv", ordersCSV)
 	pool, files := python.NewPool(python.Options{Interpreter: "python3"}), location.New(location.Options{})
@@ -82,12 +87,13 @@ func newSite(t testing.TB, changes ...func(*webapi.Options)) *site {
 	for _, change := range changes {
 		change(&options)
 	}
-	s.serve(options)
+	s.options = options
+	s.serve()
 	return s
 }
 
-func (s *site) serve(options webapi.Options) {
-	server, err := webapi.New(options)
+func (s *site) serve() {
+	server, err := webapi.New(s.options)
 	require.NoError(s, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(s, err)

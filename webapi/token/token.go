@@ -26,7 +26,8 @@ const (
 	format          = 1
 	tokensPartition = "web/tokens"
 	// prefix lets people and secret scanners recognize a token.
-	prefix = "runnel_"
+	prefix      = "runnel_"
+	longestName = 64
 )
 
 var (
@@ -69,12 +70,12 @@ type Keeper struct {
 	Audit func(context.Context, run.AuditEntry) error
 }
 
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]{0,63}$`)
+var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@-]*$`)
 
 // Create makes a token and returns its secret, which cannot be had again.
 func (k Keeper) Create(ctx context.Context, name string, role Role, by run.Actor) (created Token, secret string, err error) {
-	if !validName.MatchString(name) {
-		return Token{}, "", fmt.Errorf("%w: a token's name has 1 to 64 letters, digits and . _ @ -, and starts with a letter or digit", run.ErrInvalid)
+	if !validName.MatchString(name) || len(name) > longestName {
+		return Token{}, "", fmt.Errorf("%w: a token's name has 1 to %d ASCII letters, digits and . _ @ -, and starts with a letter or digit", run.ErrInvalid, longestName)
 	}
 	if !slices.Contains(Roles(), role) {
 		return Token{}, "", fmt.Errorf("%w: the role %q is not viewer, operator or admin", run.ErrInvalid, role)
