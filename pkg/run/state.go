@@ -111,7 +111,7 @@ func summarize(h *header, number int, log events) Summary {
 	if stop := log.stop(); stop != nil {
 		summary.State, summary.Stopped, summary.StoppedBy, summary.Gates = Stopped, stop.At, stop.Actor, nil
 	}
-	if log.retirement() != nil {
+	if log.retirement() != nil || h.Purged {
 		summary.State, summary.Gates = Collected, nil
 	}
 	return summary

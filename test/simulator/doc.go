@@ -4,7 +4,8 @@
 // Every call to the store, the queue or a file waits for one scheduler, which
 // lets one through at a time and may turn it into a fault. A seed therefore
 // gives the same schedule each time. Every schedule must end with its runs
-// succeeded and the same output bytes, and never show a partial file.
+// succeeded and the same output bytes, and never show a partial file. In a third
+// of them, operators also race to re-run, approve and collect.
 //
 //	go test ./test/simulator                      a few hundred schedules
 //	go test ./test/simulator -schedules 5000

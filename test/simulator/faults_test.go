@@ -30,6 +30,10 @@ const (
 	// These are only counted.
 	starterCrash    fault = "crash of the starter"
 	forgottenChoice fault = "forgotten decision"
+	approverCrash   fault = "crash of an approver"
+	rerunnerCrash   fault = "crash of a re-runner"
+	collectorCrash  fault = "crash of a collection"
+	collectedRun    fault = "collected run"
 )
 
 // targets lists the calls that each fault can strike.

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"strings"
@@ -19,6 +20,9 @@ type job struct {
 	inputs map[string]string
 	sizing table.Sizing
 	start  []string
+	script string
+	// corrections, if there are any, are put in place once a run has failed. Operators then take the job through its gates.
+	corrections map[string]string
 
 	want  map[string]string
 	steps int
@@ -27,7 +31,7 @@ type job struct {
 func (j *job) request() run.Request {
 	return run.Request{
 		Keyspace: keyspace, Start: j.start, Sizing: j.sizing,
-		Source: &script.Source{URL: "/orders.yaml", Text: ordersScript, Directory: "/"},
+		Source: &script.Source{URL: "/orders.yaml", Text: cmp.Or(j.script, ordersScript), Directory: "/"},
 	}
 }
 
@@ -48,5 +52,6 @@ func newJobs() []*job {
 		{name: "many batches", inputs: inputs, sizing: table.Sizing{BatchBytes: 280, ChunkBytes: 80, BlockRows: 4, MergeWidth: 2}},
 		// With a batch a stage, faults fall mostly on decisions and publishing.
 		{name: "few batches", inputs: inputs},
+		supervisedJob(),
 	}
 }

@@ -69,7 +69,7 @@ func TestEveryScheduleGivesTheSameOutput(t *testing.T) {
 	}
 	t.Logf("faults in %d schedules: %v", last-first+1, fired)
 	if last-first >= 99 {
-		for _, kind := range append([]fault{starterCrash, forgottenChoice}, faultKinds...) {
+		for _, kind := range append([]fault{starterCrash, forgottenChoice, approverCrash, rerunnerCrash, collectedRun}, faultKinds...) {
 			assert.Positive(t, fired[kind], "no schedule had the fault %q", kind)
 		}
 	}

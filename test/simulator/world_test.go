@@ -47,6 +47,8 @@ type world struct {
 	// operators counts the toolbelts at work, and failedStarts those that could not tell if they had started a run.
 	operators    atomic.Int64
 	failedStarts atomic.Int64
+	// spareReruns is how many more re-runs will race with approvals.
+	spareReruns int
 }
 
 type write struct {
@@ -57,6 +59,9 @@ type write struct {
 func newWorld(j *job, seed uint64) *world {
 	w := &world{job: j, fired: map[fault]int{}, store: memory.New(), files: location.NewInMemory()}
 	w.random = rand.New(rand.NewPCG(seed, 0))
+	if j.corrections != nil {
+		w.spareReruns = w.random.IntN(3)
+	}
 	for name, content := range j.inputs {
 		w.files.Put(name, []byte(content))
 	}
@@ -106,9 +111,12 @@ func (w *world) startRun() {
 	}, func() { w.fired[starterCrash]++ })
 }
 
-// stopAndResume stops the first run and, soon or after a while, resumes it as a person would: until told that it worked.
+// stopAndResume stops one of the first runs and, soon or after a while, resumes it as a person would: until told that it worked.
 func (w *world) stopAndResume() {
 	first := run.Ref{Keyspace: keyspace, Number: 1}
+	if w.job.corrections != nil {
+		first.Number += w.random.IntN(5)
+	}
 	pause := w.upTo([]time.Duration{100 * time.Millisecond, 3 * time.Second}[w.random.IntN(2)])
 	w.operate(func(p *process) {
 		_ = p.engine.Stop(p.ctx, first, run.Actor{})
@@ -135,6 +143,9 @@ func (w *world) audit() (over bool, err error) {
 	if len(runs) == 0 && err == nil {
 		w.startRun()
 		return false, nil
+	}
+	if w.job.corrections != nil && err == nil {
+		return w.supervise(engine, runs, len(active))
 	}
 	for _, summary := range runs {
 		if summary.State == run.Stopped {
