@@ -17,15 +17,23 @@ import (
 // its own, neither created yet, and no daemon. Without the services it skips the test.
 func Cluster(t *testing.T) *Project {
 	t.Helper()
-	store, err := url.Parse(testenv.Require(t, "RUNNEL_TEST_STORE"))
+	return clusterOn(t, testenv.Require(t, "RUNNEL_TEST_STORE"), testenv.Require(t, "RUNNEL_TEST_QUEUE"))
+}
+
+func clusterOn(t *testing.T, server, broker string) *Project {
+	store, err := url.Parse(server)
 	require.NoError(t, err)
-	broker := testenv.Require(t, "RUNNEL_TEST_QUEUE")
 	name := "harness_" + strings.ToLower(rand.Text())
 	store.Path = "/" + name
-	t.Cleanup(func() { dropKeyspace(t, store, name) })
-	t.Cleanup(func() { deleteQueue(t, broker, name) })
+	address, queue := store.String(), broker+"?queue="+name
+	t.Cleanup(func() {
+		session := Cassandra(t, address)
+		defer session.Close()
+		require.NoError(t, session.Query("DROP KEYSPACE IF EXISTS "+name).Exec())
+	})
+	t.Cleanup(func() { DeleteQueue(t, queue) })
 	p := Local(t)
-	p.Env["RUNNEL_STORE"], p.Env["RUNNEL_QUEUE"] = store.String(), broker+"?queue="+name
+	p.Env["RUNNEL_STORE"], p.Env["RUNNEL_QUEUE"] = address, queue
 	return p
 }
 
@@ -50,23 +58,28 @@ func OnBothBackEnds(t *testing.T, test func(*testing.T, *Project)) {
 	})
 }
 
-func dropKeyspace(t *testing.T, store *url.URL, name string) {
+// Cassandra connects to the server of a store's URL, behind Runnel's back.
+func Cassandra(t *testing.T, address string) *gocql.Session {
+	store, err := url.Parse(address)
+	require.NoError(t, err)
 	config := gocql.NewCluster(store.Host)
 	password, _ := store.User.Password()
 	config.Authenticator = gocql.PasswordAuthenticator{Username: store.User.Username(), Password: password}
 	config.Timeout, config.NumConns = time.Minute, 1
 	session, err := config.CreateSession()
 	require.NoError(t, err)
-	defer session.Close()
-	require.NoError(t, session.Query("DROP KEYSPACE IF EXISTS "+name).Exec())
+	return session
 }
 
-func deleteQueue(t *testing.T, broker, name string) {
+// DeleteQueue deletes the queue that a project's URL names, and returns how many messages waited in it.
+func DeleteQueue(t *testing.T, address string) int {
+	broker, name, _ := strings.Cut(address, "?queue=")
 	connection, err := amqp.Dial(broker)
 	require.NoError(t, err)
 	defer func() { _ = connection.Close() }()
 	channel, err := connection.Channel()
 	require.NoError(t, err)
-	_, err = channel.QueueDelete(name, false, false, false)
+	lost, err := channel.QueueDelete(name, false, false, false)
 	require.NoError(t, err)
+	return lost
 }

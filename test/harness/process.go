@@ -85,7 +85,22 @@ func (p *Process) Says(text string) {
 // Interrupt is Ctrl-C.
 func (p *Process) Interrupt() {
 	p.t.Helper()
-	require.NoError(p.t, p.command.Process.Signal(os.Interrupt))
+	p.Signal(os.Interrupt)
+}
+
+// Signal sends the process a signal.
+func (p *Process) Signal(signal os.Signal) {
+	p.t.Helper()
+	require.NoError(p.t, p.command.Process.Signal(signal))
+}
+
+// Ended returns a channel that closes when the process has ended.
+func (p *Process) Ended() <-chan struct{} { return p.ended }
+
+// Wait waits for the process, however long it takes.
+func (p *Process) Wait() *os.ProcessState {
+	<-p.ended
+	return p.command.ProcessState
 }
 
 // Kill is kill -9. It returns once the process has ended.

@@ -5,6 +5,7 @@
 cassandra_version=5.0.9
 cassandra_jars=$cache/cassandra-$cassandra_version
 cassandra_port=$first_port
+cassandra_address=127.0.0.${node:-1}
 
 # The server shares a few cores with its clients, and its work is copying blobs. So it
 # gets the cheapest collector and compiler, huge pages, and buffers that are used again.
@@ -12,8 +13,11 @@ cassandra_tuning=(
 	-Xms1536m -Xmx1536m -Xmn512m -XX:MaxDirectMemorySize=2g -XX:+ExitOnOutOfMemoryError
 	-XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m
 	-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages
+	-Dcassandra.ring_delay_ms=100
 	-Dcassandra.cacheable_mutation_size_limit_bytes=65536 -Dcassandra.dob_max_recycle_bytes=4194304
 )
+# The nodes of a ring share one machine, and need time to hear of each other.
+if [[ $node ]]; then cassandra_tuning+=(-Xms768m -Xmx768m -Xmn256m -Dcassandra.ring_delay_ms=3000); fi
 cassandra_malloc=glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456:glibc.malloc.top_pad=67108864
 
 cassandra_install() {
@@ -36,27 +40,31 @@ cassandra_start() {
 	local access=legacy
 	if dd if=/dev/zero of="$state/probe" bs=4096 count=1 oflag=direct 2>/dev/null; then access=direct; fi
 	rm -f "$state/probe"
-	sed "s/@PORT@/$cassandra_port/; s/@STORAGE_PORT@/$((cassandra_port + 1))/; s/@ACCESS@/$access/" \
+	local log=
+	if [[ ${RUNNEL_SERVICES_COMMITLOG:-} == periodic ]]; then
+		access=legacy log=$'s/^commitlog_sync: batch/commitlog_sync: periodic\\\ncommitlog_sync_period: 10000ms/'
+	fi
+	sed "s/@ADDRESS@/$cassandra_address/; s/@PORT@/$cassandra_port/; s/@STORAGE_PORT@/$((cassandra_port + 1))/; s/@ACCESS@/$access/; $log" \
 		"$support/cassandra.yaml" >"$state/cassandra.yaml"
 	# Few bcrypt rounds keep logins quick. JMX stays off.
 	launch cassandra env GLIBC_TUNABLES="$cassandra_malloc" java "${cassandra_tuning[@]}" \
 		"${modules[@]}" -javaagent:"$(echo "$cassandra_jars"/jamm-*.jar)" -Djdk.attach.allowAttachSelf=true \
 		-Djava.net.preferIPv4Stack=true -Dlogback.configurationFile="$support/logback.xml" \
 		-Dcassandra.config="file://${state// /%20}/cassandra.yaml" -Dcassandra.storagedir="$state/data" \
-		-Dcassandra-foreground=yes -Dcassandra.skip_wait_for_gossip_to_settle=0 -Dcassandra.ring_delay_ms=100 \
+		-Dcassandra-foreground=yes -Dcassandra.skip_wait_for_gossip_to_settle=0 \
 		-Dcassandra.superuser_setup_delay_ms=0 -Dcassandra.auth_bcrypt_gensalt_log2_rounds=4 -Dcassandra.shutdown_announce_in_ms=0 \
 		-cp "$cassandra_jars/*" org.apache.cassandra.service.CassandraDaemon
 }
 
 # The port opens before the first user exists, so this logs in: STARTUP, AUTH_RESPONSE, and AUTH_SUCCESS back.
 cassandra_answers() {
-	connect "$cassandra_port" &&
+	connect "$cassandra_port" "$cassandra_address" &&
 		printf '\x04\0\0\0\x01\0\0\0\x16\0\x01\0\x0bCQL_VERSION\0\x053.0.0' >&3 && reply >/dev/null &&
 		printf '\x04\0\0\0\x0f\0\0\0\x18\0\0\0\x14\0cassandra\0cassandra' >&3 && [[ $(reply) == 8400000010* ]]
 }
 
 cassandra_env() {
-	local server=cassandra://cassandra:cassandra@127.0.0.1:$cassandra_port
+	local server=cassandra://cassandra:cassandra@$cassandra_address:$cassandra_port
 	publish RUNNEL_STORE "$server/runnel"
 	publish RUNNEL_TEST_STORE "$server/runnel_test"
 	publish RUNNEL_TEST_CERTIFICATES "$certificates"

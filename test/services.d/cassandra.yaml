@@ -8,8 +8,8 @@ seed_provider:
   - class_name: org.apache.cassandra.locator.SimpleSeedProvider
     parameters:
       - seeds: "127.0.0.1:@STORAGE_PORT@"
-listen_address: 127.0.0.1
-rpc_address: 127.0.0.1
+listen_address: "@ADDRESS@"
+rpc_address: "@ADDRESS@"
 storage_port: @STORAGE_PORT@
 native_transport_port: @PORT@
 start_native_transport: true

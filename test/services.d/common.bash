@@ -10,6 +10,8 @@ fail() {
 
 instance=${RUNNEL_SERVICES_INSTANCE:-0}
 [[ $instance =~ ^(0|[1-9][0-9]?)$ ]] || fail "RUNNEL_SERVICES_INSTANCE must be a number from 0 to 99"
+node=${RUNNEL_SERVICES_NODE:-}
+[[ $node =~ ^[1-9]?$ ]] || fail "RUNNEL_SERVICES_NODE must be a number from 1 to 9"
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/runnel
 instance_folder=$cache/instance-$instance
 certificates=$instance_folder/certificates
@@ -149,8 +151,8 @@ wait_until() {
 	done
 }
 
-# connect PORT opens descriptor 3 to a loopback port.
-connect() { exec 3<>"/dev/tcp/127.0.0.1/$1"; }
+# connect PORT [ADDRESS] opens descriptor 3 to a loopback port.
+connect() { exec 3<>"/dev/tcp/${2:-127.0.0.1}/$1"; }
 
 # reply prints, in hexadecimal, the next packet from descriptor 3.
 reply() { dd bs=4096 count=1 <&3 | od -An -v -tx1 | tr -d ' \n'; }

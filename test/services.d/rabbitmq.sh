@@ -44,6 +44,11 @@ rabbitmq_start() {
 		ssl_options.verify = verify_peer
 		ssl_options.fail_if_no_peer_cert = true
 	EOF
+	local tick=
+	if [[ ${RUNNEL_SERVICES_CONSUMER_TIMEOUT:-} ]]; then
+		echo "consumer_timeout = $RUNNEL_SERVICES_CONSUMER_TIMEOUT" >>"$state/rabbitmq.conf"
+		tick=' -rabbit channel_tick_interval 250' # The timeout is otherwise checked once a minute.
+	fi
 	echo '[].' >"$state/plugins"
 	# Left to itself, Erlang would start an epmd whose id nobody knows.
 	ln -sf "$(erl -noinput -eval 'io:put_chars(os:getenv("BINDIR")), halt().')/epmd" "$state/epmd"
@@ -54,7 +59,7 @@ rabbitmq_start() {
 		RABBITMQ_ALLOW_INPUT=1 RABBITMQ_NODENAME="runnel$instance@localhost" RABBITMQ_DIST_PORT="$rabbitmq_distribution_port" \
 		RABBITMQ_CONF_ENV_FILE=/dev/null RABBITMQ_CONFIG_FILE="$state/rabbitmq.conf" RABBITMQ_ENABLED_PLUGINS_FILE="$state/plugins" \
 		RABBITMQ_MNESIA_BASE="$state/data" RABBITMQ_LOG_BASE="$state" RABBITMQ_LOGS=- \
-		RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS='-noinput -kernel inet_dist_use_interface {127,0,0,1}' \
+		RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS='-noinput -kernel inet_dist_use_interface {127,0,0,1}'"$tick" \
 		rabbitmq-server -runnel_state "$state/"
 }
 
