@@ -6,10 +6,10 @@ import (
 	"io"
 	"math"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/cell"
 	"github.com/runnel-etl/runnel/pkg/format/csv"
+	"github.com/runnel-etl/runnel/pkg/format/json"
 )
 
 // Format is a way to write rows as text.
@@ -38,7 +38,7 @@ func (s *Selection) Write(ctx context.Context, out io.Writer, format Format, ski
 	case CSV:
 		chosen = csvEncoding(s.Schema.Names(), s.formatters)
 	case NDJSON:
-		chosen = ndjsonEncoding(s.Schema, s.formatters)
+		chosen = encoding{encode: json.NewEncoder(s.Schema.Names(), s.formatters).AppendLines}
 	case Spreadsheet:
 		if chosen, err = spreadsheetEncoding(s.Schema, s.formatters); err != nil {
 			return 0, err
@@ -63,41 +63,6 @@ func (s *Selection) Write(ctx context.Context, out io.Writer, format Format, ski
 func csvEncoding(names []string, formatters []*cell.Formatter) encoding {
 	encoder := csv.NewEncoder(",", names, formatters)
 	return encoding{head: append(bytes.TrimSuffix(encoder.AppendHeader(nil), []byte("\r\n")), '\n'), encode: encoder.Append}
-}
-
-func ndjsonEncoding(schema column.Schema, formatters []*cell.Formatter) encoding {
-	names := make([][]byte, len(schema))
-	for i, field := range schema {
-		// Bytes that are not UTF-8 become U+FFFD, which is all that AppendQuote's error says.
-		names[i], _ = jsontext.AppendQuote(nil, field.Name)
-	}
-	var value []byte
-	return encoding{encode: func(text []byte, batch *column.Batch) []byte {
-		for row := range batch.Rows {
-			text = append(text, '{')
-			for i, v := range batch.Columns {
-				text, value = append(append(text, names[i]...), ':'), formatters[i].Append(value[:0], v, row)
-				switch {
-				case v.Nulls.Has(row):
-					text = append(text, "null"...)
-				case needsQuotes(v, row):
-					text, _ = jsontext.AppendQuote(text, value)
-				default:
-					text = append(text, value...)
-				}
-				text = append(text, ',')
-			}
-			text = append(text[:len(text)-1], '}', '\n')
-		}
-		return text
-	}}
-}
-
-func needsQuotes(v *column.Vector, row int) bool {
-	if v.Type.Kind == column.KindFloat {
-		return !finite(v.Floats()[row])
-	}
-	return !Numeric(v.Type) && v.Type.Kind != column.KindBool
 }
 
 func finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }

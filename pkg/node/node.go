@@ -70,6 +70,16 @@ type Source struct {
 	Info  location.Info `json:"info"`
 	Start int64         `json:"start"`
 	End   int64         `json:"end"`
+	// Container is set if the file is packed in another. Info is then that of its content, and URL only names it.
+	Container *Container `json:"container,omitempty"`
+}
+
+// Container is one version of a compressed file or an archive.
+type Container struct {
+	URL  string        `json:"url"`
+	Info location.Info `json:"info"`
+	// Detail tells the node kind where the content is.
+	Detail json.RawMessage `json:"detail"`
 }
 
 // Result is what one attempt produced.
@@ -80,6 +90,8 @@ type Result struct {
 	Counts Counts      `json:"counts"`
 	// Detail is for Plan. It is kept even if the attempt fails.
 	Detail json.RawMessage `json:"detail,omitempty"`
+	// Notes, in DeliverStage, join those of the output.
+	Notes []string `json:"notes,omitempty"`
 	// Failure is set by the engine, to the text of Execute's error.
 	Failure string `json:"failure,omitempty"`
 }
@@ -104,6 +116,8 @@ type Output struct {
 	Checks []CheckResult           `json:"checks,omitempty"`
 	Files  []File                  `json:"files,omitempty"`
 	Counts Counts                  `json:"counts"`
+	// Delivery, in place of files, is a batch that changes something outside the store; see DeliverStage.
+	Delivery *Batch `json:"delivery,omitempty"`
 	// Series names a set of files that has no fixed first member, and may be empty.
 	// Publishing removes those that the last output of the series had and this lacks.
 	Series string `json:"series,omitempty"`

@@ -93,6 +93,9 @@ func (d *directive) isUsual(kind column.Kind) bool {
 	return d.precision < 0 && strings.IndexByte("vsdt", d.verb) >= 0
 }
 
+// Natural reports whether the formatter was made without a format.
+func (f *Formatter) Natural() bool { return f.natural }
+
 // Append adds one row of v to text. A null adds nothing.
 func (f *Formatter) Append(text []byte, v *column.Vector, row int) []byte {
 	switch {

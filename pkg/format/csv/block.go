@@ -142,14 +142,14 @@ func (r *Reader) reject(bad badCell) *Error {
 		Line:   start.line,
 		Column: r.columns[bad.column].Name,
 		Field:  field,
-		Value:  clip(r.text[span.Start:span.End], shownValueBytes),
+		Value:  cell.Clip(r.text[span.Start:span.End], shownValueBytes),
 		Cause:  bad.cause,
 	}
 	// Quoted cells before it may have put it on a later line than its record's first.
 	r.moveTo(start)
 	r.split(0, field+1)
 	fault.Line += int64(bytes.Count(r.text[start.position:r.spans[field].Start], []byte{'\n'}))
-	fault.Record = clip(r.record(start), keptRecordBytes)
+	fault.Record = cell.Clip(r.record(start), keptRecordBytes)
 	return fault
 }
 

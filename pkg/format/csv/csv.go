@@ -103,14 +103,3 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) Unwrap() error { return e.Cause }
-
-// clip copies at most limit bytes of text, cutting between characters and marking the cut.
-func clip(text []byte, limit int) string {
-	if len(text) <= limit {
-		return string(text)
-	}
-	for back := 1; back < utf8.UTFMax && !utf8.RuneStart(text[limit]); back++ {
-		limit--
-	}
-	return string(text[:limit]) + "…"
-}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/runnel-etl/runnel/pkg/format/cell"
+	"github.com/runnel-etl/runnel/pkg/format/stream"
 	"github.com/runnel-etl/runnel/pkg/suggest"
 )
 
@@ -20,32 +22,7 @@ const (
 var errLoneReturns = errors.New("lines end in a carriage return alone, which makes the file one record; " +
 	"save it with LF or CRLF line ends")
 
-var signatures = []struct{ prefix, description string }{
-	{"\xff\xfe\x00\x00", "in UTF-32; save it as UTF-8"},
-	{"\x00\x00\xfe\xff", "in UTF-32; save it as UTF-8"},
-	{"\xff\xfe", "in UTF-16; save it as UTF-8"},
-	{"\xfe\xff", "in UTF-16; save it as UTF-8"},
-	{"\x1f\x8b", "compressed with gzip; unpack it first"},
-	{"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it first"},
-	{"\xfd7zXZ\x00", "compressed with xz; unpack it first"},
-	{"PK\x03\x04", "a zip archive or an Excel workbook, not CSV"},
-	{"\xd0\xcf\x11\xe0", "an Excel workbook, not CSV"},
-	{"PAR1\x15", "Parquet, not CSV"},
-}
-
-// foreignFormat says what a file is, if its first bytes show that it is not text in UTF-8.
-func foreignFormat(start []byte) error {
-	for _, signature := range signatures {
-		if bytes.HasPrefix(start, []byte(signature.prefix)) {
-			return errors.New("the file is " + signature.description)
-		}
-	}
-	if len(start) >= 4 && (start[0] == 0) == (start[2] == 0) && (start[1] == 0) == (start[3] == 0) &&
-		(start[0] == 0) != (start[1] == 0) {
-		return errors.New("every other byte is zero, so the file seems to be in UTF-16; save it as UTF-8, or set encoding to utf-16le or utf-16be")
-	}
-	return nil
-}
+func foreignFormat(start []byte) error { return stream.ForeignFormat(start, "CSV") }
 
 // hasLoneReturn reports whether text's first line has a carriage return outside quotes, with more after it.
 func hasLoneReturn(text []byte) bool {
@@ -83,7 +60,7 @@ func likelyCause(record []byte, separator byte) string {
 func missingHeader(c Column, names []string, cause string) error {
 	var listed []string
 	for _, name := range names[:min(len(names), listedHeaders)] {
-		listed = append(listed, strconv.Quote(clip([]byte(name), shownValueBytes)))
+		listed = append(listed, strconv.Quote(cell.Clip([]byte(name), shownValueBytes)))
 	}
 	if len(names) > listedHeaders {
 		listed = append(listed, fmt.Sprintf("and %d more", len(names)-listedHeaders))

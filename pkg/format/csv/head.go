@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/runnel-etl/runnel/pkg/format/cell"
 )
 
 // A file with no data is taken for a mistake if a record before the data is longer than this.
@@ -130,7 +132,7 @@ func (h *headReader) readRecord(first, decides bool) error {
 	}
 	record := h.record(start)
 	fault := func(cause error) *Error {
-		return &Error{Line: start.line, Field: -1, Record: clip(record, keptRecordBytes), Cause: cause}
+		return &Error{Line: start.line, Field: -1, Record: cell.Clip(record, keptRecordBytes), Cause: cause}
 	}
 	switch {
 	case first && (h.onlyLineEndsLeft() || fields > MaxFields) && hasLoneReturn(record):

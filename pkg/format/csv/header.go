@@ -43,7 +43,7 @@ func (f *File) findHeader() (header *record, nearest *Error) {
 				return &r, nil
 			}
 			if text := f.sample.text[r.start:r.end]; err != nil && found > most && utf8.Valid(text) {
-				most, nearest = found, &Error{Line: r.line, Field: -1, Record: clip(trimLineEnd(text), keptRecordBytes), Cause: err}
+				most, nearest = found, &Error{Line: r.line, Field: -1, Record: cell.Clip(trimLineEnd(text), keptRecordBytes), Cause: err}
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -80,9 +79,7 @@ func decode(file io.ReaderAt, size int64, from encoding.Encoding, layout Layout)
 	if err := f.sample.read(file, size); err != nil {
 		return nil, err
 	}
-	start := f.sample.text
-	marked := bytes.HasPrefix(start, []byte("\xfe\xff")) || bytes.HasPrefix(start, []byte("\xff\xfe")) && !bytes.HasPrefix(start[2:], []byte{0, 0})
-	if from == nil && !marked {
+	if from == nil && !stream.MarkedUTF16(f.sample.text) {
 		return f, nil
 	}
 	return f, f.readThrough(stream.Decode(file, size, from))

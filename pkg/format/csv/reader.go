@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/format/cell"
 )
 
 const (
@@ -144,7 +145,7 @@ func (r *Reader) Lines() int64 { return r.lineFeeds }
 func (r *Reader) Line(row int) int64 { return r.lines[row] }
 
 // Record returns the text of a row of the last batch as an Error would, if the layout KeepsRecords.
-func (r *Reader) Record(row int) string { return clip(r.records.Text(row), keptRecordBytes) }
+func (r *Reader) Record(row int) string { return cell.Clip(r.records.Text(row), keptRecordBytes) }
 
 // Skipped returns how many records so far were blank, or repeated the header.
 func (r *Reader) Skipped() int64 { return r.skipped }

@@ -203,7 +203,7 @@ func trimLineEnd(text []byte) []byte {
 
 // endless is the error for the record at the position, whose end cannot be found.
 func (s *scanner) endless(line int64, cause error) *Error {
-	return &Error{Line: line, Field: -1, Record: clip(trimLineEnd(s.pending()), keptRecordBytes), Final: true, Cause: cause}
+	return &Error{Line: line, Field: -1, Record: cell.Clip(trimLineEnd(s.pending()), keptRecordBytes), Final: true, Cause: cause}
 }
 
 // misfit is the error for the record just consumed, which has the wrong number of fields.
@@ -214,7 +214,7 @@ func (s *scanner) misfit(start place, fields, want int) *Error {
 	} else if hasLoneReturn(s.record(start)) {
 		cause = fmt.Errorf("%w; it holds a carriage return, which alone does not end a line", cause)
 	}
-	return &Error{Line: start.line, Field: -1, Record: clip(s.record(start), keptRecordBytes), Cause: cause}
+	return &Error{Line: start.line, Field: -1, Record: cell.Clip(s.record(start), keptRecordBytes), Cause: cause}
 }
 
 // unescape points a quoted cell's span at a copy with "" as " and CRLF as LF.

@@ -1,0 +1,167 @@
+package json
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/format/cell"
+	"github.com/runnel-etl/runnel/pkg/format/infer"
+)
+
+// kinds is a set of the kinds of value, null aside.
+type kinds uint8
+
+const (
+	truths kinds = 1 << iota
+	numbers
+	texts
+	nested
+)
+
+// Census is what records say about their own keys. The zero Census has seen none.
+type Census struct {
+	records int64
+	tallies []*tally
+	places  map[string]int
+	// firstFault explains a census that found nothing.
+	firstFault error
+}
+
+// tally is what the values of one key say.
+type tally struct {
+	key     string
+	values  int64
+	kinds   kinds
+	numbers infer.Literals
+	texts   infer.Column
+}
+
+// Finding is a key and the column that holds all its values exactly.
+type Finding struct {
+	Key   string
+	Type  column.Type
+	Style cell.Style
+}
+
+// place returns where a key's tally is.
+func (c *Census) place(key string) (int, error) {
+	if place, known := c.places[key]; known {
+		return place, nil
+	}
+	if len(c.tallies) == MaxColumns {
+		return 0, ErrTooManyColumns
+	}
+	if c.places == nil {
+		c.places = map[string]int{}
+	}
+	c.places[key], c.tallies = len(c.tallies), append(c.tallies, &tally{key: key})
+	return len(c.tallies) - 1, nil
+}
+
+// Add looks at every record of a file. It passes over those that a Reader can pass over.
+func (c *Census) Add(file *File) error {
+	r, text := &records{}, column.NewVector(column.String)
+	r.open(file, file.Whole(), nil)
+	for r.keepsAll = true; ; {
+		found, err := r.next()
+		if err == nil {
+			if err = c.addRecord(r, text); err != nil {
+				return &Error{Line: found.line, Final: true, Cause: err}
+			}
+			continue
+		}
+		switch fault, isFault := errors.AsType[*Error](err); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case isFault && !fault.Final:
+			c.firstFault = cmp.Or(c.firstFault, fmt.Errorf("line %d: %w", fault.Line+1, fault.Cause))
+		case !errors.Is(err, errShort):
+			return err
+		default:
+			if err := r.slide(); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (c *Census) addRecord(r *records, text *column.Vector) (err error) {
+	c.records++
+	for _, m := range r.members {
+		if m.key.slot < 0 {
+			if m.key.slot, err = c.place(m.key.name); err != nil {
+				return err
+			}
+		}
+		t, value := c.tallies[m.key.slot], r.window[m.start:m.end]
+		switch value[0] {
+		case 'n':
+			continue
+		case 't', 'f':
+			t.kinds |= truths
+		case '{', '[':
+			t.kinds |= nested
+		case '"':
+			if text.Reset(column.String); m.escaped {
+				text.Bytes = appendUnquoted(text.Bytes, value)
+			} else {
+				text.Bytes = append(text.Bytes, value[1:len(value)-1]...)
+			}
+			text.EndText()
+			t.kinds |= texts
+			t.texts.Add(text)
+		default:
+			t.kinds |= numbers
+			t.numbers.Add(value)
+		}
+		t.values++
+	}
+	return nil
+}
+
+// Merge adds what later records say.
+func (c *Census) Merge(later *Census) error {
+	c.records, c.firstFault = c.records+later.records, cmp.Or(c.firstFault, later.firstFault)
+	for _, theirs := range later.tallies {
+		place, err := c.place(theirs.key)
+		if err != nil {
+			return err
+		}
+		t := c.tallies[place]
+		t.values, t.kinds = t.values+theirs.values, t.kinds|theirs.kinds
+		t.numbers.Merge(&theirs.numbers)
+		t.texts.Merge(&theirs.texts)
+	}
+	return nil
+}
+
+// Findings returns the keys in the order in which they first came, at least one.
+// Strings can prove to be dates or times, but never numbers. Mixed kinds are text.
+func (c *Census) Findings() (findings []Finding, err error) {
+	for _, t := range c.tallies {
+		found := Finding{Key: t.key, Type: column.String}
+		switch t.kinds {
+		case truths:
+			found.Type = column.Bool
+		case numbers:
+			found.Type = t.numbers.Type()
+		case texts:
+			kind, style, err := t.texts.Verdict(infer.Marks{Stated: '.'})
+			if kind.Kind != column.KindDatetime {
+				break
+			}
+			if found.Type, found.Style = kind, style; err != nil {
+				return nil, fmt.Errorf("key %q: %w", t.key, err)
+			}
+		}
+		found.Type.Nullable = found.Type.Nullable || t.values < c.records
+		findings = append(findings, found)
+	}
+	if findings == nil {
+		return nil, cmp.Or(c.firstFault, errors.New("no record has a key"))
+	}
+	return findings, nil
+}
