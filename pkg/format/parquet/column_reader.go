@@ -30,10 +30,10 @@ type columnReader struct {
 
 	header format.PageHeader
 	page   []byte
-	// levels has 1 for a row with a value and 0 for a null.
-	levels  decode.Runs
-	values  decode.Values
-	present []int32
+	// In a flat column, levels has 1 for a row with a value and 0 for a null, and repeats is not used.
+	levels, repeats decode.Runs
+	values          decode.Values
+	present         []int32
 }
 
 // startChunk points the reader at its column in a row group.
@@ -51,13 +51,13 @@ func (c *columnReader) startChunk(file *File, group *format.RowGroup) error {
 		return fmt.Errorf("the values are in another file, %q; read that one", chunk.FilePath)
 	case metadata.Type != c.field.physical.Type:
 		return damaged("%s values in a column of %s", metadata.Type, c.field.physical.Type)
-	case metadata.NumValues != group.NumRows:
+	case metadata.NumValues < group.NumRows || metadata.NumValues > group.NumRows && c.field.repetition == 0:
 		return damaged("%d values for %d rows", metadata.NumValues, group.NumRows)
 	case start < int64(len(magic)) || size < 0 || size > file.dataEnd-start:
 		return damaged("the column lies outside the file")
 	}
 	c.pages.file, c.pages.window, c.pages.offset, c.pages.end = file.source, nil, start, start+size
-	c.codec, c.chunkRows, c.pageRows = metadata.Codec, group.NumRows, 0
+	c.codec, c.chunkRows, c.pageRows = metadata.Codec, metadata.NumValues, 0
 	c.dictionary.Reset()
 	return codec.CheckReadable(c.codec)
 }
@@ -110,17 +110,24 @@ func (c *columnReader) loadPage(stored []byte) error {
 	if err != nil || header.NumValues == 0 {
 		return err
 	}
-	var levels []byte
-	switch {
-	case !c.field.optional:
-	case header.DefinitionLevelEncoding != format.RLE:
-		return fmt.Errorf("%w: decoding nulls from %s", errors.ErrUnsupported, header.DefinitionLevelEncoding)
-	default:
-		if levels, page, err = decode.CutSized(page); err != nil {
-			return err
-		}
+	var repeats, levels []byte
+	if c.field.repetition > 0 {
+		repeats, page, err = cutLevels(header.RepetitionLevelEncoding, page)
 	}
-	return c.startPage(int(header.NumValues), levels, header.Encoding, page)
+	if c.field.definition > 0 && err == nil {
+		levels, page, err = cutLevels(header.DefinitionLevelEncoding, page)
+	}
+	if err != nil {
+		return err
+	}
+	return c.startPage(int(header.NumValues), repeats, levels, header.Encoding, page)
+}
+
+func cutLevels(encoding format.Encoding, page []byte) (levels, rest []byte, err error) {
+	if encoding != format.RLE {
+		return nil, nil, fmt.Errorf("%w: decoding nulls from %s", errors.ErrUnsupported, encoding)
+	}
+	return decode.CutSized(page)
 }
 
 // loadPageV2 starts on a page whose levels come first and are never compressed.
@@ -137,15 +144,16 @@ func (c *columnReader) loadPageV2(stored []byte) (err error) {
 			return err
 		}
 	}
-	return c.startPage(int(header.NumValues), stored[start:end], header.Encoding, values)
+	return c.startPage(int(header.NumValues), stored[:start], stored[start:end], header.Encoding, values)
 }
 
-func (c *columnReader) startPage(rows int, levels []byte, encoding format.Encoding, values []byte) (err error) {
+func (c *columnReader) startPage(rows int, repeats, levels []byte, encoding format.Encoding, values []byte) (err error) {
 	if rows < 0 || int64(rows) > c.chunkRows {
 		return fmt.Errorf("a page claims %d rows where %d remain", rows, c.chunkRows)
 	}
 	c.pageRows, c.chunkRows = rows, c.chunkRows-int64(rows)
-	c.levels = decode.NewRuns(levels, 1)
+	c.levels = decode.NewRuns(levels, bits.Len32(uint32(c.field.definition)))
+	c.repeats = decode.NewRuns(repeats, bits.Len32(uint32(c.field.repetition)))
 	c.values, err = c.field.physical.Page(encoding, values, rows, &c.dictionary)
 	return err
 }
@@ -158,7 +166,7 @@ func (c *columnReader) startBatch() {
 // read adds raw values for that many rows of the current page.
 func (c *columnReader) read(rows int) (err error) {
 	c.pageRows -= rows
-	full := !c.field.optional
+	full := c.field.definition == 0
 	if !full {
 		if full, err = c.levels.SkipOnes(rows); err != nil {
 			return err

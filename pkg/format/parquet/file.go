@@ -1,4 +1,4 @@
-// Package parquet reads and writes the flat columns of Parquet files, as batches.
+// Package parquet reads and writes Parquet files, as batches. A nested column reads as JSON text.
 //
 // A Reader holds a page and a dictionary for each column it was asked for,
 // however large a row group is, and fetches no other column. A value comes out
@@ -81,7 +81,7 @@ func (f *File) RowGroups() []RowGroup {
 	return groups
 }
 
-// Schema returns the flat columns of supported types. None is marked Nullable.
+// Schema returns the columns of supported types. None is marked Nullable.
 func (f *File) Schema() column.Schema {
 	var schema column.Schema
 	for _, field := range f.fields {

@@ -28,6 +28,7 @@ var columnReaders = sync.Pool{New: func() any { return new(columnReader) }}
 type Reader struct {
 	file    *File
 	columns []*columnReader
+	nested  []*nestedReader
 	batch   column.Batch
 	// shared holds the small chunks of the current group, which are read together.
 	shared []byte
@@ -54,6 +55,14 @@ func (f *File) NewReader(columns column.Schema, firstGroup, endGroup int) (*Read
 		found, err := f.find(wanted)
 		if err != nil {
 			return nil, err
+		}
+		if found.nested != nil {
+			reader, err := newNestedReader(found, wanted.Type)
+			if err != nil {
+				return nil, err
+			}
+			r.nested, r.batch.Columns = append(r.nested, reader), append(r.batch.Columns, &reader.vector)
+			continue
 		}
 		reader := columnReaders.Get().(*columnReader)
 		reader.field, reader.wanted = found, wanted.Type
@@ -97,6 +106,9 @@ func (r *Reader) fillBatch() error {
 	for _, reader := range r.columns {
 		reader.startBatch()
 	}
+	for _, reader := range r.nested {
+		reader.vector.Reset(reader.wanted)
+	}
 	for r.batch.Rows < column.BatchRows && r.batch.Size() < batchBytes && (r.row < r.groupEnd || r.nextGroup < r.endGroup) {
 		step := r.readRows
 		if r.row == r.groupEnd {
@@ -124,22 +136,45 @@ func (r *Reader) readRows() error {
 	rows, width := int(min(int64(column.BatchRows-r.batch.Rows), r.groupEnd-r.row)), 1
 	for _, reader := range r.columns {
 		if err := reader.findRows(); err != nil {
-			return r.inColumn(reader, err)
+			return r.inColumn(reader.field, err)
 		}
 		rows, width = min(rows, reader.pageRows), width+reader.values.Widest()
 	}
-	rows = min(rows, max(batchBytes/width, 1))
+	rows, err := r.readNested(min(rows, max(batchBytes/width, 1)))
+	if err != nil {
+		return err
+	}
 	for _, reader := range r.columns {
 		if err := reader.read(rows); err != nil {
-			return r.inColumn(reader, damaged("%v", err))
+			return r.inColumn(reader.field, damaged("%v", err))
 		}
 	}
 	r.batch.Rows, r.row = r.batch.Rows+rows, r.row+int64(rows)
 	return nil
 }
 
-func (r *Reader) inColumn(reader *columnReader, err error) error {
-	return fmt.Errorf("column %q of row group %d: %w", reader.field.Name, r.nextGroup-1, err)
+// readNested adds at most that many rows of the nested columns, and returns how many.
+func (r *Reader) readNested(most int) (rows int, err error) {
+	if r.nested == nil {
+		return most, nil
+	}
+	for size := 0; rows < most && size < batchBytes; rows++ {
+		size = 0
+		for _, reader := range r.nested {
+			defaulted, err := reader.readRow(r.row+int64(rows)+1 == r.groupEnd)
+			if err != nil {
+				return 0, r.inColumn(reader.field, err)
+			}
+			if size += len(reader.vector.Bytes); defaulted {
+				r.defaulted++
+			}
+		}
+	}
+	return rows, nil
+}
+
+func (r *Reader) inColumn(f *field, err error) error {
+	return fmt.Errorf("column %q of row group %d: %w", f.Name, r.nextGroup-1, err)
 }
 
 func (r *Reader) startGroup() error {
@@ -148,10 +183,15 @@ func (r *Reader) startGroup() error {
 	if group.NumRows == 0 {
 		return nil
 	}
+	for _, reader := range r.nested {
+		if err := reader.startChunks(r.file, group); err != nil {
+			return r.inColumn(reader.field, err)
+		}
+	}
 	var small []*pageSource
 	for _, reader := range r.columns {
 		if err := reader.startChunk(r.file, group); err != nil {
-			return r.inColumn(reader, err)
+			return r.inColumn(reader.field, err)
 		}
 		if reader.pages.left() <= minReadBytes {
 			small = append(small, &reader.pages)

@@ -109,7 +109,7 @@ func TestColumnsAreCheckedWithoutRows(t *testing.T) {
 		"totl":  `no column "totl": the file has "total", "twin", "twin", "tags"; did you mean "total"?`,
 		"total": `column "total" is DECIMAL(17,2) on INT64, which reads as decimal2, not int`,
 		"twin":  `the file has more than one column named "twin"`,
-		"tags":  `column "tags" is a nested LIST, which cannot be read as int or any other type`,
+		"tags":  `column "tags" is a nested LIST, which reads as string, not int`,
 	} {
 		_, err := file.NewReader(column.Schema{{Name: name, Type: column.Int}}, 0, 0)
 		require.EqualError(t, err, want)

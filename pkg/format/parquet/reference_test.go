@@ -96,14 +96,13 @@ func compareWithPyarrow(t *testing.T, folder string) (compared int) {
 }
 
 func TestCorpusReadsAsInPyarrow(t *testing.T) {
-	// The rest are nested or FLOAT16.
-	const flatColumns = 171
-	assert.Equal(t, flatColumns, compareWithPyarrow(t, filepath.Join(testenv.Corpus(t), "parquet")))
+	const columns = 177
+	assert.Equal(t, columns, compareWithPyarrow(t, filepath.Join(testenv.Corpus(t), "parquet")))
 }
 
 func TestFilesOfOtherWritersReadAsInPyarrow(t *testing.T) {
 	t.Parallel()
-	const files, columns = 10, 20
+	const files, columns = 10, 27
 	folder := t.TempDir()
 	runReference(t, "generate", folder)
 	assert.Equal(t, files*columns, compareWithPyarrow(t, folder))

@@ -26,7 +26,10 @@ type field struct {
 	// leaf is its position among a row group's column chunks.
 	leaf     int
 	physical decode.Physical
-	optional bool
+	// definition and repetition are the highest levels that its values have: 1 and 0 if it is flat and optional.
+	definition, repetition int32
+	// nested is nil if it is flat.
+	nested *tree
 	// untyped marks a column that holds only nulls, which suits any type.
 	untyped bool
 	// convert turns raw values into Type. It is nil if they need nothing.
@@ -42,7 +45,7 @@ func topFields(schema []format.SchemaElement) (fields []field, leaves int, err e
 	for i := 1; i < len(schema); i++ {
 		element := &schema[i]
 		if descendants == 0 {
-			fields = append(fields, newField(element, leaves))
+			fields = append(fields, newField(schema[i:], leaves))
 		} else {
 			descendants--
 		}
@@ -58,37 +61,63 @@ func topFields(schema []format.SchemaElement) (fields []field, leaves int, err e
 	return fields, leaves, nil
 }
 
-func newField(element *format.SchemaElement, leaf int) field {
-	f := field{
-		Field:    column.Field{Name: element.Name},
-		leaf:     leaf,
-		physical: decode.Physical{Type: element.Type.V},
-		optional: element.RepetitionType.V == format.Optional,
+// newField returns the column that the first of the elements is.
+func newField(elements []format.SchemaElement, leaf int) field {
+	element := &elements[0]
+	if element.NumChildren.V <= 0 && element.Type.Valid && element.RepetitionType.V != format.Repeated {
+		return newLeaf(element, leaf)
+	}
+	f := field{Field: column.Field{Name: element.Name}, described: "a nested STRUCT", nested: newTree(elements, leaf)}
+	if logical := logicalType(element); element.RepetitionType.V == format.Repeated {
+		f.described = "a nested LIST"
+	} else if logical != nil {
+		f.described = "a nested " + logical.String()
+	}
+	if f.nested != nil {
+		f.Type = column.String
+	}
+	return f
+}
+
+func newLeaf(element *format.SchemaElement, leaf int) field {
+	f := field{Field: column.Field{Name: element.Name}, leaf: leaf, physical: decode.Physical{Type: element.Type.V}}
+	if element.RepetitionType.V == format.Optional {
+		f.definition = 1
 	}
 	if f.physical.Type == format.FixedLenByteArray {
 		f.physical.Length = int(element.TypeLength.V)
 	}
 	logical := logicalType(element)
-	switch {
-	case element.NumChildren.V > 0 || !element.Type.Valid:
-		f.described = "a nested STRUCT"
-		if logical != nil {
-			f.described = "a nested " + logical.String()
-		}
-		return f
-	case element.RepetitionType.V == format.Repeated:
-		f.described = "a nested LIST of " + f.physical.Type.String()
-		return f
-	case logical == nil:
-		f.described = f.physical.Type.String()
-	default:
+	if f.described = f.physical.Type.String(); logical != nil {
 		f.described = fmt.Sprintf("%s on %s", logical, f.physical.Type)
 	}
-	if f.physical.Type != format.FixedLenByteArray || f.physical.Length > 0 {
+	if element.Type.Valid && (f.physical.Type != format.FixedLenByteArray || f.physical.Length > 0) {
 		_, f.untyped = logical.(*format.NullType)
-		f.Type, f.convert = interpret(f.physical.Type, logical)
+		if f.Type, f.convert = interpret(f.physical.Type, logical); !f.Type.Valid() {
+			f.Type, f.convert = interpretBinary(f.physical, logical)
+		}
 	}
 	return f
+}
+
+// interpretBinary is interpret for the byte strings that are neither text nor decimals.
+func interpretBinary(physical decode.Physical, logical format.LogicalTypeValue) (column.Type, conversion) {
+	switch logical.(type) {
+	case *format.DecimalType:
+		return column.Type{}, nil
+	case *format.Float16Type:
+		if physical.Length == 2 {
+			return column.Float, fromFloat16
+		}
+	case *format.UUIDType:
+		if physical.Length == 16 {
+			return column.String, respelled(appendUUID)
+		}
+	}
+	if physical.Type != format.ByteArray && physical.Type != format.FixedLenByteArray {
+		return column.Type{}, nil
+	}
+	return column.String, respelled(appendHex)
 }
 
 // interpret returns the type that a Parquet type reads as, if any, and how.
@@ -148,7 +177,7 @@ func interpretBare(physical format.Type) (column.Type, conversion) {
 	case format.Int96:
 		return column.Datetime, fromInt96
 	case format.ByteArray: // Impala and older Hive do not mark their strings.
-		return column.String, toText
+		return column.String, toTextOrHex
 	default:
 		return column.Type{}, nil
 	}

@@ -1,7 +1,7 @@
 """Writes and reads Parquet with pyarrow and DuckDB, for the Go tests to compare with.
 
 reference.py generate FOLDER   write files in many encodings
-reference.py read FILE...      print the flat columns as pyarrow reads them
+reference.py read FILE...      print the columns as pyarrow reads them
 reference.py verify FILE...    the same, once DuckDB and the statistics agree with them
 """
 
@@ -10,6 +10,7 @@ import math
 import random
 import struct
 import sys
+import uuid
 from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
@@ -33,6 +34,31 @@ def decimal_text(value: Decimal) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def bytes_text(value: bytes) -> str:
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return "\\x" + value.hex()
+
+
+def json_text(value: Any, t: Any) -> str:
+    """Spells a nested value as compact JSON, with a map as an object."""
+    if value is None:
+        return "null"
+    if pa.types.is_map(t):
+        pairs = [(str(key), json_text(item, t.item_type)) for key, item in value]
+    elif pa.types.is_struct(t):
+        pairs = [(part.name, json_text(value[part.name], part.type)) for part in t]
+    elif pa.types.is_list(t):
+        return "[" + ",".join(json_text(item, t.value_type) for item in value) + "]"
+    elif pa.types.is_decimal(t):
+        return f"{value:f}"
+    else:
+        return json.dumps(value, ensure_ascii=False).removesuffix(".0")
+    members = (f"{json_text(key, pa.string())}:{item}" for key, item in pairs)
+    return "{" + ",".join(members) + "}"
+
+
 def texts(array: Any) -> tuple[str, list[str | None]] | None:
     """Returns the kind and the values as the Go tests spell them, if there is such a kind."""
     types, t = pa.types, array.type
@@ -40,13 +66,17 @@ def texts(array: Any) -> tuple[str, list[str | None]] | None:
     def spell(values: Any, text: Callable[[Any], str]) -> list[str | None]:
         return [None if value is None else text(value) for value in values.to_pylist()]
 
-    if types.is_string(t) or types.is_large_string(t) or types.is_binary(t):
-        return "string", spell(array.cast(pa.string()), str)
+    if types.is_string(t) or types.is_large_string(t) or t == pa.uuid():
+        return "string", spell(array, str)
+    if types.is_binary(t):
+        return "string", spell(array, bytes_text)
+    if types.is_nested(t):
+        return "string", spell(array, lambda value: json_text(value, t))
     if types.is_boolean(t):
         return "bool", spell(array, lambda value: str(int(value)))
     if types.is_integer(t):
         return "int", spell(array, str)
-    if types.is_float32(t) or types.is_float64(t):
+    if types.is_floating(t):
         return "float", spell(array, float_text)
     if types.is_decimal(t):
         return "decimal", spell(array, decimal_text)
@@ -141,6 +171,13 @@ def sample_table() -> Any:
             rng.choices("abé€😀", k=rng.randrange(20))
         )
 
+    def some(make: Callable[[], Any]) -> list[Any]:
+        return [None if rng.random() < 0.2 else make() for _ in range(rng.randrange(4))]
+
+    def line() -> dict[str, Any]:
+        return {"price": decimals(30, 20)(), "notes": some(lambda: text() + '"\n')}
+
+    lines = pa.struct({"price": pa.decimal128(38, 20), "notes": pa.list_(pa.string())})
     makers: dict[str, tuple[Any, Callable[[], Any]]] = {
         "text": (pa.string(), text),
         "label": (pa.string(), lambda: rng.choice(["", "red", "grün"])),
@@ -160,6 +197,12 @@ def sample_table() -> Any:
         "milli": (pa.timestamp("ms"), signed(43)),
         "micro": (pa.timestamp("us", "UTC"), signed(53)),
         "nano": (pa.timestamp("ns"), signed(63)),
+        "half": (pa.float16(), lambda: struct.unpack("e", rng.randbytes(2))[0]),
+        "id": (pa.uuid(), lambda: uuid.UUID(int=rng.getrandbits(128)).bytes),
+        "bytes": (pa.binary(), lambda: rng.randbytes(rng.randrange(4))),
+        "grid": (pa.list_(pa.list_(pa.int32())), lambda: some(lambda: some(signed(9)))),
+        "lines": (pa.list_(lines), lambda: some(line)),
+        "map": (pa.map_(pa.int32(), lines), lambda: list(enumerate(some(line)))),
     }
     columns = {
         name: pa.array([None if rng.random() < 0.1 else make() for _ in range(ROWS)], t)
@@ -205,7 +248,9 @@ def generate(folder: Path) -> None:
     for name, options in variants.items():
         pq.write_table(table, folder / f"pyarrow_{name}.parquet", **options)
     database = duckdb.connect()
-    database.register("sample", table)
+    # DuckDB has no 16-bit floats.
+    widened = table["half"].cast(pa.float32())
+    database.register("sample", table.drop(["half"]).append_column("half", widened))
     for name, clause in {
         "v1": "compression snappy",
         "v2": "compression zstd, parquet_version v2, row_group_size 2048",
