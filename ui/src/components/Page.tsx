@@ -1,0 +1,47 @@
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+
+export interface Crumb {
+  label: string;
+  to: string;
+}
+
+interface Props {
+  title: string;
+  /** crumbs are the pages between Home and this one. */
+  crumbs?: Crumb[];
+  badges?: ReactNode;
+  /** facts is a line of small elements under the title. */
+  facts?: ReactNode;
+  actions?: ReactNode;
+  narrow?: boolean;
+  children: ReactNode;
+}
+
+export function Page({ title, crumbs, badges, facts, actions, narrow, children }: Props) {
+  return (
+    <div className={narrow ? "page narrow" : "page"}>
+      <title>{[title, ...(crumbs ?? []).map((crumb) => crumb.label).reverse(), "Runnel"].join(" · ")}</title>
+      <header>
+        <div className="grow stack">
+          {crumbs && (
+            <nav className="crumbs" aria-label="Breadcrumb">
+              <ol>
+                {[{ label: "Home", to: "/" }, ...crumbs].map(({ label, to }) => (
+                  <li key={to}><Link to={to}>{label}</Link></li>
+                ))}
+              </ol>
+            </nav>
+          )}
+          <div className="row wraps">
+            <h1>{title}</h1>
+            {badges}
+          </div>
+          {facts && <div className="facts">{facts}</div>}
+        </div>
+        <div className="row wraps">{actions}</div>
+      </header>
+      {children}
+    </div>
+  );
+}

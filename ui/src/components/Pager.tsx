@@ -1,0 +1,22 @@
+import { ChevronLeft, ChevronRight } from "lucide-react";
+import { count } from "../text/format";
+import { Button } from "./Button";
+
+interface Props {
+  offset: number;
+  size: number;
+  total: number;
+  onChange: (offset: number) => void;
+}
+
+/** Pager is a card's footer. A list of one page has none. */
+export function Pager({ offset, size, total, onChange }: Props) {
+  if (offset === 0 && total <= size) return null;
+  return (
+    <footer>
+      <span className="grow">{count(Math.min(offset + 1, total))}–{count(Math.min(offset + size, total))} of {count(total)}</span>
+      <Button className="small" icon={ChevronLeft} aria-label="Previous page" disabled={offset === 0} onClick={() => onChange(Math.max(offset - size, 0))} />
+      <Button className="small" icon={ChevronRight} aria-label="Next page" disabled={offset + size >= total} onClick={() => onChange(offset + size)} />
+    </footer>
+  );
+}

@@ -1,0 +1,58 @@
+import { type ComponentType, lazy } from "react";
+import type { RouteObject } from "react-router";
+import { Shell } from "./shell/Shell";
+import { Crash, NotFound } from "./shell/Trouble";
+import { Audit } from "./views/admin/Audit";
+import { Tokens } from "./views/admin/Tokens";
+import { Home } from "./views/home/Home";
+import { Keyspace } from "./views/keyspace/Keyspace";
+import { Batches } from "./views/node/Batches";
+import { NodeChanges, NodeChecks, NodeProfile, NodeRows, NodeSide } from "./views/node/NodeTabs";
+import { NodePage } from "./views/node/NodePage";
+import { Review } from "./views/review/Review";
+import { Events } from "./views/run/Events";
+import { LiveRun } from "./views/run/LiveRun";
+import { NodeList } from "./views/run/NodeList";
+import { RunPage } from "./views/run/RunPage";
+import { Script } from "./views/run/Script";
+import { Start } from "./views/start/Start";
+
+// The views that need large libraries are fetched when they are first shown.
+const later = (load: () => Promise<ComponentType>) => lazy(async () => ({ default: await load() }));
+
+const runTabs: RouteObject[] = [
+  { index: true, Component: later(async () => (await import("./views/run/RunGraph")).RunGraph) },
+  { path: "nodes", Component: NodeList },
+  { path: "timeline", Component: later(async () => (await import("./views/run/Timeline")).Timeline) },
+  { path: "events", Component: Events },
+  { path: "script", Component: Script },
+];
+
+const nodeTabs: RouteObject[] = [
+  { index: true, Component: NodeRows },
+  { path: "batches", Component: Batches },
+  { path: "profile", Component: NodeProfile },
+  { path: "changes", Component: NodeChanges },
+  { path: "checks", Component: NodeChecks },
+  { path: "tables/:table", Component: NodeSide },
+];
+
+const views: RouteObject[] = [
+  { index: true, Component: Home },
+  { path: "start", Component: Start },
+  { path: "audit", Component: Audit },
+  { path: "tokens", Component: Tokens },
+  { path: "keyspaces/:keyspace", Component: Keyspace },
+  {
+    path: "keyspaces/:keyspace/runs/:run",
+    Component: LiveRun,
+    children: [
+      { Component: RunPage, children: runTabs },
+      { path: "nodes/:node", Component: NodePage, children: nodeTabs },
+      { path: "gates/:gate", Component: Review },
+    ],
+  },
+  { path: "*", Component: NotFound },
+];
+
+export const routes: RouteObject[] = [{ Component: Shell, children: [{ ErrorBoundary: Crash, children: views }] }];

@@ -1,0 +1,78 @@
+import { useInfiniteQuery } from "@tanstack/react-query";
+import { SearchX, X } from "lucide-react";
+import { api, frozen, http, problemOf } from "../api/client";
+import type { Page } from "../api/schema";
+import { Button } from "../components/Button";
+import { Empty } from "../components/Empty";
+import { Failure, Loaded } from "../components/Loaded";
+import { useQueryString, wholeNumber } from "../components/useQueryString";
+import type { TableRef } from "../paths";
+import { count, plural } from "../text/format";
+import { Downloads } from "./Downloads";
+import { Filter, Mistakes } from "./Filter";
+import { RowGrid } from "./RowGrid";
+
+const pageRows = 200;
+
+/** Rows shows a table of any size. The filter, the batch and the first row are in the URL. */
+export function Rows({ table }: { table: TableRef }) {
+  const [read, change] = useQueryString();
+  const choice = { where: read("where") || undefined, part: wholeNumber(read("part")) };
+  const from = wholeNumber(read("from")) ?? 0;
+  const columns = api.useQuery("get", "/api/keyspaces/{keyspace}/runs/{run}/tables/{table}", { params: { path: table } }, frozen).data?.columns ?? [];
+  const query = useInfiniteQuery({
+    ...frozen,
+    queryKey: ["rows", table, choice, from],
+    initialPageParam: from,
+    getNextPageParam: (page?: Page) => page?.next,
+    queryFn: async ({ pageParam, signal }) => {
+      const params = { path: table, query: { ...choice, from: pageParam, limit: pageRows } };
+      return (await http.GET("/api/keyspaces/{keyspace}/runs/{run}/tables/{table}/rows", { params, signal })).data;
+    },
+  });
+  const mistakes = problemOf(query.error)?.mistakes;
+  const more = query.hasNextPage && !query.isFetching && !query.error ? query.fetchNextPage : undefined;
+
+  return (
+    <div className="card rows">
+      <div className="toolbar">
+        <Filter key={choice.where} applied={choice.where ?? ""} columns={columns} invalid={!!mistakes} onApply={(where) => change({ where, from: "" })} />
+        {choice.part !== undefined && <Button icon={X} title="Show all batches" onClick={() => change({ part: "", from: "" })}>Batch {choice.part} only</Button>}
+        <Downloads table={table} choice={choice} />
+      </div>
+      {mistakes ? <Mistakes expression={choice.where ?? ""} mistakes={mistakes} /> : (
+        <Loaded query={query}>
+          {({ pages }) => {
+            const rows = pages.flatMap((page) => page?.rows ?? []);
+            const { total = 0, next, columns: shown = [] } = pages.at(-1) ?? {};
+            return (
+              <>
+                {rows.length === 0 && next === undefined
+                  ? <Empty icon={SearchX} title={total === 0 ? "This table has no rows" : "No row matches"} />
+                  : <RowGrid key={`${choice.where} ${choice.part} ${from}`} label={`Rows of ${table.table}`} columns={shown} rows={rows} onNearEnd={more} />}
+                {query.error && <div className="padded"><Failure error={query.error} retry={() => query.fetchNextPage()} /></div>}
+                <footer>
+                  <span className="grow" role="status">{choice.where ? matches(rows.length, from, next, total) : plural(total, "row")}</span>
+                  {total > pageRows && <GoToRow key={from} from={from} total={total} onGo={(position) => change({ from: position || "" })} />}
+                </footer>
+              </>
+            );
+          }}
+        </Loaded>
+      )}
+    </div>
+  );
+}
+
+function matches(found: number, from: number, next: number | undefined, total: number): string {
+  const searched = from === 0 && next === undefined ? plural(total, "row") : `rows ${count(from + 1)}–${count(next ?? total)} of ${count(total)}`;
+  return `${plural(found, "match", "matches")} in ${searched}`;
+}
+
+function GoToRow({ from, total, onGo }: { from: number; total: number; onGo: (position: number) => void }) {
+  return (
+    <form action={(form) => onGo(Number(form.get("row")) - 1)}>
+      <label className="row">Start at row <input className="number" name="row" type="number" min={1} max={total} required defaultValue={from + 1} /></label>
+    </form>
+  );
+}
