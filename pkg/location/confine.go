@@ -64,6 +64,9 @@ func (c *Confinement) CheckHosts() error {
 // Allows says why a file, a pattern or a template is out of bounds as things
 // stand. It serves to refuse early: every operation checks again.
 func (f *Files) Allows(url string, writing bool) error {
+	if isDatabase(url) {
+		return f.allowsDatabase(url)
+	}
 	at, err := parse(url)
 	switch {
 	case err != nil || f.limits == nil:

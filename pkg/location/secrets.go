@@ -39,7 +39,7 @@ type rememberedURL struct {
 
 func (s *secrets) remember(redacted string, values map[string]string) (marker string) {
 	redacted = unescapeJSON(redacted)
-	if at, err := parse(redacted); err == nil {
+	if at, err := parseAny(redacted); err == nil {
 		redacted = at.String()
 	}
 	for name, value := range values {
@@ -109,7 +109,7 @@ func (s *secrets) restore(at address) (address, error) {
 	if !complete {
 		return at, missingSecret(at, names)
 	}
-	return parse(url)
+	return parseAny(url)
 }
 
 // recall looks for the same URL, then a template of it, then any URL of the
@@ -193,7 +193,7 @@ func covers(key string, at address) bool {
 	if !strings.Contains(key, "://") {
 		return strings.EqualFold(key, server.Host) || strings.EqualFold(key, server.Hostname())
 	}
-	prefix, err := parse(key)
+	prefix, err := parseAny(key)
 	if err != nil || prefix.scheme != at.scheme {
 		return false
 	}

@@ -28,10 +28,18 @@ type address struct {
 	scheme    string
 	authority string // [user[:password]@]host[:port], or a bucket
 	path      string // separated by slashes
-	query     string // with its "?"; only http(s) has one
+	query     string // with its "?"; only http(s) and databases have one
 }
 
+// parse reads the URL of a file.
 func parse(url string) (address, error) {
+	if isDatabase(url) {
+		return address{}, fmt.Errorf("%s: this is a database, and a file is needed", Redact(url))
+	}
+	return parseAny(url)
+}
+
+func parseAny(url string) (address, error) {
 	if url == "" {
 		return address{}, errors.New("the file's URL is empty")
 	}
@@ -49,7 +57,10 @@ func parse(url string) (address, error) {
 		rest, query = cutBefore(rest, "?")
 	case schemeS3, schemeSFTP:
 	default:
-		return address{}, fmt.Errorf("%s: unknown scheme %q; use a local path, file://, http://, https://, s3:// or sftp://", Redact(url), scheme)
+		if !isDatabase(url) {
+			return address{}, fmt.Errorf("%s: unknown scheme %q; use a local path, file://, http://, https://, s3:// or sftp://", Redact(url), scheme)
+		}
+		rest, query = cutBefore(rest, "?")
 	}
 	authority, name := cutBefore(rest, "/")
 	if authority == "" {

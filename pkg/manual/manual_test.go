@@ -75,6 +75,9 @@ func TestExamplesRun(t *testing.T) {
 		for _, example := range kind.Examples {
 			t.Run(name+"/"+example.Title, func(t *testing.T) {
 				assert.NoError(t, validate(example.Script))
+				if example.NeedsServer {
+					return // Package database runs these.
+				}
 				if name == "py_calc" {
 					testenv.Require(t, "RUNNEL_TEST_PYTHON")
 				}

@@ -28,6 +28,8 @@ type Attempt struct {
 	// Progress tells the engine, from any goroutine, that the attempt is not
 	// stuck and has read that many more rows of its main input, which may be 0.
 	Progress func(rows int)
+	// Sender is set in DeliverStage.
+	Sender Sender
 
 	Result Result
 }

@@ -28,6 +28,8 @@ type Example struct {
 	Script string
 	// Inputs and Files are the files read and written, by relative path. Tables holds CSV by table name.
 	Inputs, Tables, Files map[string]string
+	// NeedsServer marks an example that only its kind's own tests can run, since it uses a database.
+	NeedsServer bool
 }
 
 // WithExamples returns the kind with these examples too.

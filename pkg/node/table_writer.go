@@ -176,7 +176,7 @@ func (w *TableWriter) Finish(planner *Planner, written *Sealed) (*Output, error)
 		if !index.Unique {
 			continue
 		}
-		if err := planner.checkUnique(output.Table, index); err != nil {
+		if err := planner.CheckUnique(output.Table, index); err != nil {
 			return nil, err
 		}
 		if output.Table.Unique == nil {

@@ -11,8 +11,8 @@ import (
 
 const uniqueStage = "check unique"
 
-// checkUnique runs the stages that fail if two rows of a table share the index's key.
-func (p *Planner) checkUnique(output *table.Table, index Index) error {
+// CheckUnique runs the stages that fail if two rows of a table share the index's key.
+func (p *Planner) CheckUnique(output *table.Table, index Index) error {
 	keyed := NewKeyed(output, index.Key)
 	batches, err := p.KeyRanges(keyed)
 	if err != nil {

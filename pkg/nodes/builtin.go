@@ -4,6 +4,7 @@ package nodes
 
 import (
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/nodes/database"
 	"github.com/runnel-etl/runnel/pkg/nodes/files"
 	"github.com/runnel-etl/runnel/pkg/nodes/group"
 	"github.com/runnel-etl/runnel/pkg/nodes/lookup"
@@ -18,5 +19,5 @@ import (
 // a pool of workers, so whoever owns that pool adds it.
 func Builtin() *node.Registry {
 	return node.NewRegistry(files.Reader, files.Writer, transform.Table, transform.Distinct, lookup.Kind, tag.Kind,
-		group.Kind, sample.Kind, union.Kind, window.Kind)
+		group.Kind, sample.Kind, union.Kind, window.Kind, database.PostgresReader, database.PostgresWriter, database.CassandraWriter)
 }

@@ -19,7 +19,7 @@ func (n *nodeView) conclude(next *step, output *node.Output) {
 		next.Omitted, next.Note = true, storable(output.SkipReason)
 	case len(failed) > 0:
 		next.Failure, next.Withheld = describeChecks(failed), output
-	case len(output.Files) == 0 && output.Series == "":
+	case len(output.Files) == 0 && output.Series == "" && output.Delivery == nil:
 		next.Output = output
 	case n.asks(output):
 		next.Held, next.Withheld, next.Note = true, output, "a check asks for approval"
@@ -31,6 +31,9 @@ func (n *nodeView) conclude(next *step, output *node.Output) {
 }
 
 func publishPlan(output *node.Output) *plan {
+	if output.Delivery != nil {
+		return &plan{Stage: node.Stage{Name: node.DeliverStage, Batches: []node.Batch{*output.Delivery}, Auxiliary: true}, Window: 1, Publish: output}
+	}
 	return &plan{Stage: node.Stage{Name: publishStage, Batches: make([]node.Batch, 1), Auxiliary: true}, Window: 1, Publish: output}
 }
 

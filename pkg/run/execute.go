@@ -108,6 +108,8 @@ func (x *execution) work(ctx context.Context) (Attempt, *node.Result) {
 	switch {
 	case x.verdict.giveUp != "":
 		err = errors.New(x.verdict.giveUp)
+	case x.stage.Stage.Name == node.DeliverStage:
+		result, err = x.deliver(ctx)
 	case x.stage.Publish != nil:
 		if err = x.publish(ctx); err == nil {
 			result.Detail = x.publishedVersions
@@ -137,6 +139,11 @@ func (s *stage) execute(ctx context.Context, index int, id string, progress func
 		ID: id, StagingToken: stagingToken(run.ID, id), Stage: &s.Stage, Batch: &s.Stage.Batches[index],
 		Storage: run.engine.storage(run.Sizing), Files: run.files, Progress: progress,
 		Log: s.attemptLog(index, id),
+	}
+	if s.Stage.Name == node.DeliverStage {
+		if attempt.Sender, err = run.sender(ctx); err != nil {
+			return &attempt.Result, err
+		}
 	}
 	return &attempt.Result, run.engine.explainMissing(compiled.Execute(ctx, attempt))
 }

@@ -34,7 +34,9 @@ func (s *stage) close(ctx context.Context) (*step, error) {
 		next.Seal.Batches = append(next.Seal.Batches, sealed)
 	}
 	if next.Failure = s.failure(chosen); next.Failure == "" {
-		next.Output = s.Publish
+		if next.Output = s.Publish; s.Stage.Name == node.DeliverStage {
+			next.Output = addDeliveryNotes(s.Publish, next.Seal.Batches[0].Result)
+		}
 	}
 	return next, nil
 }

@@ -21,6 +21,7 @@ func Implications() []Implication {
 	return []Implication{
 		{"r", "urls", typeFileTable},
 		{"w", "url_template", typeTableFile},
+		{"r", "postgres", typePostgresTable}, {"w", "postgres", typeTablePostgres}, {"w", "cassandra", typeTableCassandra},
 		{"l", "", typeLookup},
 		{"p", "distinct", typeDistinct},
 		{"p", "tag", typeTag}, {"p", "first_match", typeTag}, {"p", "tag_field_name", typeTag},

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/expression"
@@ -186,6 +187,22 @@ func (t Text) AsExpression() Text {
 	t.Span.filling = fill(plain.template, plain.arguments, edits, texts)
 	t.Value = t.Span.filling.value
 	return t
+}
+
+// AsStatement returns the text as SQL in which $1, $2 and so on stand for the values of declared parameters.
+func (t Text) AsStatement() (statement string, values []string) {
+	plain := t.Span.filling
+	if plain == nil || plain.value != t.Value {
+		return t.Value, nil
+	}
+	var changes []Text
+	for _, each := range plain.edits {
+		if each.parameter != "" {
+			values = append(values, t.Value[each.start:each.end])
+			changes = append(changes, Text{"$" + strconv.Itoa(len(values)), Span{start: each.start, end: each.end}})
+		}
+	}
+	return rewrite(t.Value, changes), values
 }
 
 // fillLiteral fills the string that a literal stands for, and quotes it anew. Anything else stays as it is.

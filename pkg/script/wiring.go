@@ -23,6 +23,10 @@ const (
 	typeSample  = "sample"
 	typeWindow  = "window"
 	typeUnion   = "union"
+
+	typePostgresTable  = "postgres_table"
+	typeTablePostgres  = "table_postgres"
+	typeTableCassandra = "table_cassandra"
 )
 
 // wiring says which parts a type of node has, and whether Capillaries has the type.
@@ -41,6 +45,10 @@ var wirings = map[string]wiring{
 	typeSample:    {reads: true, writes: true},
 	typeWindow:    {reads: true, writes: true},
 	typeUnion:     {reads: true, writes: true},
+
+	typePostgresTable:  {writes: true},
+	typeTablePostgres:  {reads: true},
+	typeTableCassandra: {reads: true},
 }
 
 // The parts declare the little of a node's settings that the graph needs. The node's

@@ -36,6 +36,14 @@ func onOrders(title, keys, result string) node.Example {
 	}
 }
 
+// toDatabase returns an example that writes the orders to the database that a parameter names.
+func toDatabase(title, writer string) node.Example {
+	return node.Example{
+		Title: title, NeedsServer: true, Inputs: files{"orders.csv": ordersFile},
+		Script: "params: {database: {type: string}}\n" + ordersNode + "  save:\n    r: orders\n    w:\n      " + writer + "\n",
+	}
+}
+
 var byKind = map[string][]node.Example{
 	"file_table": {{
 		Title: "Load several files, with a blank cell as null",
@@ -109,6 +117,20 @@ nodes:
 		Inputs: files{"orders.csv": ordersFile, "refunds.csv": "id,total\n2,-20.00\n"},
 		Tables: files{"result": "id,customer,total,kind\n2,bob,80.00,orders\n2,,-20.00,refunds\n"},
 	}},
+	"postgres_table": {{
+		Title: "Load the result of a query", NeedsServer: true,
+		Script: `params: {database: {type: string}, least: {default: 2}}
+nodes:
+  squares:
+    r:
+      postgres:
+        url: "{database}"
+        query: SELECT n, (n * n)::numeric(9, 2) AS square FROM generate_series(1, 3) AS n WHERE n >= {least}
+`,
+		Tables: files{"squares": "n,square\n2,4.00\n3,9.00\n"},
+	}},
+	"table_postgres":  {toDatabase("Replace the rows of a table", `postgres: {url: "{database}", table: orders, mode: replace, key: id}`)},
+	"table_cassandra": {toDatabase("Upsert rows by their key", `cassandra: {url: "{database}", table: orders, key: id}`)},
 	"py_calc": {{
 		Title: "Call a Python function",
 		Script: ordersNode + `  result:

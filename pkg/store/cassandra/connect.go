@@ -106,10 +106,13 @@ type topology struct {
 	mutex      sync.Mutex
 	datacenter string                     // the first one seen, unless the URL names one
 	nodes      map[string]map[string]bool // ids by datacenter
+	only       []net.IP                   // unless nil, the nodes that may be used
 }
 
 // Accept implements gocql.HostFilter.
-func (t *topology) Accept(host *gocql.HostInfo) bool { return t.add(host.DataCenter(), host.HostID()) }
+func (t *topology) Accept(host *gocql.HostInfo) bool {
+	return t.add(host.DataCenter(), host.HostID()) && (t.only == nil || slices.ContainsFunc(t.only, host.ConnectAddress().Equal))
+}
 
 func (t *topology) add(datacenter, id string) bool {
 	t.mutex.Lock()
