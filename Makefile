@@ -3,9 +3,10 @@ CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/runnel
 VENV := $(CACHE)/venv
 GOLANGCI_VERSION := v2.16.0
 GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+NODE_MODULES := node_modules/.package-lock.json
 PYTHON_SOURCE = $(shell find pkg test/bench -name '*.py' -not -path '*/testdata/*')
 
-.PHONY: help build test lint python
+.PHONY: help build test lint python ui lint-ui
 .DEFAULT_GOAL := help
 
 help: ## List the targets
@@ -14,16 +15,29 @@ help: ## List the targets
 build: ## Build bin/runnel
 	CGO_ENABLED=0 go build -o bin/runnel ./cmd/runnel
 
-test: python ## Install and start the services, and run every test
+test: python build $(NODE_MODULES) ## Install and start the services, and run every test
 	test/services up
 	eval "$$(test/services env)" && RUNNEL_TEST_REQUIRE=1 RUNNEL_TEST_PYTHON=$(VENV)/bin/python go test -count=1 -timeout 15m ./...
+	eval "$$(test/services env)" && RUNNEL_TEST_REQUIRE=1 npm test --workspace test/browser
 	@echo "The services are still up; stop them with: test/services down"
 
-lint: python $(GOLANGCI) ## Lint all code, and type-check the Python
+lint: python $(GOLANGCI) lint-ui ## Lint and type-check all code
 	$(GOLANGCI) run ./...
 	go mod tidy -diff
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy --strict $(PYTHON_SOURCE)
+
+ui: $(NODE_MODULES) ## Rebuild ui/dist and the API's client, which are committed
+	npm run build --workspace ui
+
+lint-ui: $(NODE_MODULES)
+	npm run lint
+	npm run client --workspace ui -- --check
+	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && npx vite build ui --logLevel warn --emptyOutDir --outDir "$$fresh" && \
+		{ diff -rq "$$fresh" ui/dist || { echo "ui/dist is out of date; run: make ui"; exit 1; }; }
+
+$(NODE_MODULES): package-lock.json
+	npm ci --ignore-scripts
 
 python:
 	test -x $(VENV)/bin/pip || python3 -m venv $(VENV)

@@ -84,7 +84,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(a.profileCommand(), a.diffCommand())
 	root.AddCommand(a.testCommand(), a.schemaCommand())
 	root.AddCommand(a.auditCommand(), a.gcCommand(), a.holdCommand(), a.unholdCommand(), a.exportCommand(), a.importCommand())
-	root.AddCommand(a.serveCommand(), a.tokenCommand())
+	root.AddCommand(a.serveCommand(), a.demoCommand(), a.tokenCommand())
 	root.AddCommand(a.capillariesCommands()...)
 	return root
 }
