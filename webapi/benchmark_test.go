@@ -43,7 +43,7 @@ func measure(b *testing.B, s *site, name, path string) {
 // The target is to open a run of 200 nodes and 10,000 batches in well under a second.
 func BenchmarkLargeRun(b *testing.B) {
 	s, text := newDiskSite(b), "nodes:\n"
-	for i := range 50 {
+	for i := range 25 { // Each is a batch in each of two stages.
 		s.write(fmt.Sprintf("in/%d.csv", i), ordersCSV)
 	}
 	for i := range 200 {

@@ -76,7 +76,7 @@ func (outcomes) Schema(r huma.Registry) *huma.Schema {
 
 func (eventKinds) Schema(r huma.Registry) *huma.Schema {
 	return enum(r, "EventKind", run.EventStart, run.EventStop, run.EventResume, run.EventEnd, run.EventPublish, run.EventPin,
-		run.EventUnpin, run.EventApprove, run.EventReject, run.EventRelease, run.EventSupersede,
+		run.EventUnpin, run.EventApprove, run.EventReject, run.EventRelease, run.EventSupersede, run.EventReinstate,
 		run.EventHold, run.EventUnhold, run.EventRetire, run.EventImport)
 }
 

@@ -1,7 +1,6 @@
 package webapi_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/runnel-etl/runnel/pkg/run"
@@ -98,8 +97,8 @@ func TestARerunSubmitsNoCodeForAnOperator(t *testing.T) {
 	plan(1, object{"script": "python.yaml", "parameters_file": "python_params.json", "parameters": object{"factor": "3"}}).is(200)
 
 	// A value that was harmless in the first script would be inherited by the second.
-	s.run(object{"script": "a.yaml", "text": strings.Replace(ordersScript[strings.Index(ordersScript, "nodes:"):], "  large:\n", "  large:\n    desc: '{factor}'\n", 1),
-		"parameters": object{"in": "orders.csv", "out": "a.csv", "factor": "r.id"}})
+	const harmless = "nodes: {orders: {desc: '{factor}', r: {urls: [orders.csv]}}}"
+	s.run(object{"script": "a.yaml", "text": harmless, "parameters": object{"factor": "r.id"}})
 	s.write("code.json", `{"note": "", "code": "calc.py"}`)
 	plan(2, object{"script": "python.yaml", "parameters_file": "code.json"}).is(403, "a Python formula")
 }
