@@ -57,16 +57,17 @@ func (v *view) familyAt(ctx context.Context, log events) (*family, error) {
 		if event.RunID == "" {
 			continue
 		}
-		if member, err := f.inPlaceOf(ctx, event.RunID); err == nil {
+		switch member, err := f.inPlaceOf(ctx, event.RunID); {
+		case err == nil:
 			f.admit(member)
-		} else if isForgotten(err) {
+		case isForgotten(err):
 			delete(f.waived, event.Gate) // The gate will be released again.
 			delete(f.cleared, event.Gate)
-		} else if errors.Is(err, ErrNotFound) {
+		case errors.Is(err, ErrNotFound):
 			for _, name := range event.Nodes {
 				f.owners[name] = event.RunID
 			}
-		} else {
+		default:
 			return nil, err
 		}
 	}

@@ -74,16 +74,16 @@ func (w *world) summaryOf(ref run.Ref) run.Summary {
 	return status.Summary
 }
 
-func reviewed(policy string) run.Request {
-	return request(loadFiles, keep("kept", "load"), export("gate", "kept", "/out/all.csv", policy))
+func reviewed() run.Request {
+	return request(loadFiles, keep("kept", "load"), export("gate", "kept", "/out/all.csv", manual))
 }
 
 func TestApprovingBatchByBatchReleasesTheReviewedRun(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.withFiles()
-		first := w.run(reviewed(manual), run.Waiting).Ref
+		first := w.run(reviewed(), run.Waiting).Ref
 		w.files.Put("/in/a.csv", []byte("n\n7\n"))
-		second := w.run(reviewed(manual), run.Waiting).Ref
+		second := w.run(reviewed(), run.Waiting).Ref
 
 		gate := w.gate(first, "gate")
 		units := gate.Tables[0].Units
@@ -124,7 +124,7 @@ func TestAfterAShuffleTheUnitIsTheTable(t *testing.T) {
 func TestOperatorsAtOnceStartOneRun(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.withFiles()
-		decision := w.decision(w.run(reviewed(manual), run.Waiting).Ref, "gate", "bob")
+		decision := w.decision(w.run(reviewed(), run.Waiting).Ref, "gate", "bob")
 		var operators sync.WaitGroup
 		for range 6 {
 			operators.Go(func() {
@@ -181,13 +181,13 @@ func TestARerunDoesNotGetPastAGateThatRefusedItsParent(t *testing.T) {
 func TestARejectionIsFinal(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.withFiles()
-		ref := w.run(reviewed(manual), run.Waiting).Ref
+		ref := w.run(reviewed(), run.Waiting).Ref
 		assert.ErrorIs(w, w.Reject(w.ctx, run.Decision{Run: ref, Gate: "gate"}), run.ErrInvalid)
 		require.NoError(w, w.Reject(w.ctx, w.decision(ref, "gate", "bob")))
 		assert.Equal(w, run.Rejected, w.summaryOf(ref).State)
 		assert.ErrorIs(w, w.refusal(w.decision(ref, "gate", "cy")), run.ErrConflict)
 		assert.ErrorIs(w, w.Reject(w.ctx, w.decision(ref, "gate", "cy")), run.ErrConflict)
-		assert.ErrorContains(w, w.run(from(reviewed(manual), "gate"), run.Failed).Err(), "rejected by bob (seen)")
+		assert.ErrorContains(w, w.run(from(reviewed(), "gate"), run.Failed).Err(), "rejected by bob (seen)")
 		assert.Equal(w, "none", w.published("all"))
 	})
 }
@@ -195,15 +195,15 @@ func TestARejectionIsFinal(t *testing.T) {
 func TestStartingFromAGateApprovesIt(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.withFiles()
-		ref := w.run(reviewed(manual), run.Waiting).Ref
-		w.run(from(reviewed(manual), "gate"), run.Succeeded)
+		ref := w.run(reviewed(), run.Waiting).Ref
+		w.run(from(reviewed(), "gate"), run.Succeeded)
 		gate := w.gate(ref, "gate")
 		assert.Equal(w, []any{run.GateApproved, 0, "ann", 2}, []any{gate.State, gate.Remaining, gate.Decision.User, gate.Decision.FollowUp})
 		assert.Equal(w, 2, w.release(ref, "gate", "bob", run.Succeeded).Number)
 
 		// The re-run is stopped before it has the table, so that only the superseded run could supply it.
 		superseding := w.rerun(run.RerunRequest{Run: ref, Script: request(loadFiles).Source}, run.Succeeded)
-		assert.ErrorContains(w, w.run(from(reviewed(manual), "gate"), run.Failed).Err(), fmt.Sprint("superseded by run ", superseding.Number))
+		assert.ErrorContains(w, w.run(from(reviewed(), "gate"), run.Failed).Err(), fmt.Sprint("superseded by run ", superseding.Number))
 	})
 }
 

@@ -172,12 +172,13 @@ func (r *RerunRequest) correct(stored *script.Source) (*script.Source, error) {
 	source := *stored
 	source.Parameters = map[string]any{}
 	maps.Copy(source.Parameters, stored.Parameters)
-	if r.Script != nil {
+	switch {
+	case r.Script != nil:
 		source.URL, source.Text, source.Substituted, source.Attachments = r.Script.URL, r.Script.Text, r.Script.Substituted, r.Script.Attachments
 		maps.Copy(source.Parameters, r.Script.Parameters)
-	} else if stored.Substituted && len(r.Parameters) > 0 {
+	case stored.Substituted && len(r.Parameters) > 0:
 		return nil, fmt.Errorf("%w: the run stored its script with the parameters filled in, to leave out credentials; give the script again too", ErrInvalid)
-	} else if r.Changed {
+	case r.Changed:
 		source.Attachments = maps.Clone(stored.Attachments)
 		maps.DeleteFunc(source.Attachments, func(key, _ string) bool { return !strings.HasPrefix(key, node.FindingPrefix) })
 	}

@@ -163,10 +163,11 @@ func (v *view) confirmed(ctx context.Context) (*view, error) {
 }
 
 func (v *view) refreshLog(ctx context.Context) error {
-	if err := v.engine.checkNotDropped(ctx, v.Keyspace); err != nil {
+	if err := v.log.refresh(ctx); err != nil {
 		return err
 	}
-	if err := v.log.refresh(ctx); err != nil {
+	// Looking for the drop last shows that the log was not read while it was being erased.
+	if err := v.engine.checkNotDropped(ctx, v.Keyspace); err != nil {
 		return err
 	}
 	return v.checkNotRetired(v.events())
