@@ -30,6 +30,8 @@ func (a *app) inferCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&hints.Format, "format", "", "the file's `FORMAT`, if its suffix does not say")
+	flags.StringVar(&hints.Member, "member", "", "a `PATTERN` for the files to read in a tar or zip archive")
+	flags.StringVar(&hints.Sheet, "sheet", "", "the `SHEET` to read in a workbook")
 	flags.StringVar(&hints.Encoding, "encoding", "", "the `ENCODING` of its text, such as windows-1252")
 	flags.StringVar(&hints.Separator, "separator", "", "the `CHARACTER` between its fields")
 	flags.StringVar(&hints.Decimal, "decimal", "", "its decimal `MARK`, a point or a comma")

@@ -2,6 +2,7 @@ package json
 
 import (
 	"math"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -59,10 +60,10 @@ func AppendValue(text []byte, formatter *cell.Formatter, v *column.Vector, row i
 		text = append(text, "null"...)
 	case !formatter.Natural():
 		start := len(text)
-		text = formatter.Append(text, v, row)
-		end := len(text)
-		text = AppendQuoted(text, text[start:])
-		text = append(text[:start], text[end:]...)
+		if text = formatter.Append(append(text, '"'), v, row); isPlain(text[start+1:]) {
+			return append(text, '"')
+		}
+		text = AppendQuoted(text[:start], slices.Clone(text[start+1:]))
 	case kind == column.KindString:
 		text = AppendQuoted(text, v.Text(row))
 	case kind == column.KindDatetime || kind == column.KindFloat && !(math.Abs(v.Floats()[row]) <= math.MaxFloat64):

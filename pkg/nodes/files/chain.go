@@ -33,6 +33,8 @@ type extent struct {
 
 	// FailedAt is the one at fault, counted from 0 within the extent.
 	FailedAt *int64 `json:"failed_at,omitempty"`
+	// FailedIn is its member, in a compressed tar.
+	FailedIn string `json:"failed_in,omitempty"`
 	// Rejects has the first few. GaveUp means that they were too many to go on.
 	Rejects []example `json:"rejects,omitempty"`
 	GaveUp  bool      `json:"gave_up,omitempty"`
@@ -151,14 +153,14 @@ func (c *chained) brokenLinks() (positions []int, err error) {
 		case own.FailedAt == nil:
 			return nil, errors.New(result.Failure)
 		default:
-			return nil, errors.New(c.locate(i, *own.FailedAt, result.Failure))
+			return nil, errors.New(c.locate(i, own.FailedIn, *own.FailedAt, result.Failure))
 		}
 	}
 	return positions, nil
 }
 
 // locate places a message at a line of a batch's extent.
-func (c *chained) locate(position int, line int64, message string) string {
+func (c *chained) locate(position int, member string, line int64, message string) string {
 	own := &c.links[position]
-	return located(c.Stage.Batches[position].Source.URL, cmp.Or(own.Unit, "line"), own.linesBefore+line, message)
+	return located(memberURL(c.Stage.Batches[position].Source.URL, member), cmp.Or(own.Unit, "line"), own.linesBefore+line, message)
 }

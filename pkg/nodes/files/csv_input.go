@@ -14,7 +14,6 @@ import (
 	"github.com/runnel-etl/runnel/pkg/format/csv"
 	"github.com/runnel-etl/runnel/pkg/format/stream"
 	"github.com/runnel-etl/runnel/pkg/location"
-	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/script"
 )
 
@@ -45,6 +44,7 @@ type settingError struct {
 
 // csvInput reads delimited text. Its sources are ranges of bytes.
 type csvInput struct {
+	byteRanges
 	// layout lacks the columns.
 	layout   csv.Layout
 	encoding encoding.Encoding
@@ -72,19 +72,6 @@ func newCSVInput(name string, file *fileSettings) (inputFormat, error) {
 		return nil, settingError{err, file.Encoding.Span}
 	}
 	return &csvInput{layout: layout, encoding: from}, nil
-}
-
-func (*csvInput) split(_ context.Context, _ *location.Files, whole node.Source, size int64) ([]node.Source, error) {
-	count := max((whole.Info.Size+size-1)/size, 1)
-	if whole.Info.Sequential {
-		count = 1
-	}
-	pieces := make([]node.Source, count)
-	for i := range count {
-		pieces[i] = whole
-		pieces[i].Start, pieces[i].End = whole.Info.Size*i/count, whole.Info.Size*(i+1)/count
-	}
-	return pieces, nil
 }
 
 func (f *csvInput) describe(file io.ReaderAt, size int64) ([]inputColumn, error) {
@@ -157,10 +144,10 @@ func (f *csvInput) open(reader io.ReaderAt, wanted request) (rowSource, error) {
 
 // separatorOf returns a file's separator, unless it is a comma.
 func (f *csvInput) separatorOf(ctx context.Context, files *location.Files, file *inputFile) (found string, err error) {
-	err = withFile(ctx, files, &file.Source, func(reader location.Reader) error {
+	err = withContents(ctx, files, file, func(reader location.Reader, file *inputFile) error {
 		_, separator, err := csv.Headers(reader, file.Info.Size, f.encoding, f.layout)
 		found = strings.Trim(string(separator), ",")
-		return err
+		return cmp.Or(err, errEnough)
 	})
 	return found, err
 }

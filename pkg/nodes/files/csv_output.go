@@ -23,18 +23,12 @@ func newCSVOutput(builder *node.Builder, output *outputSettings, schema column.S
 	if first := output.Columns[0]; !first.CSV.Header.Present() {
 		builder.Errorf(first.Span, "a column needs a csv.header or a parquet.column_name")
 	}
-	headers, formatters := make([]string, len(schema)), make([]*cell.Formatter, len(schema))
-	for i, settings := range output.Columns {
-		if headers[i] = settings.CSV.Header.Value; !schema[i].Type.Valid() {
-			return nil
-		}
-		var err error
-		if formatters[i], err = cell.NewFormatter(schema[i].Type, settings.CSV.Format.Value); err != nil {
-			builder.Errorf(settings.CSV.Format.Span, "%v", err)
-		}
-	}
-	if builder.Failed() {
+	headers, formatters := make([]string, len(schema)), newFormatters(builder, output, schema)
+	if builder.Failed() || formatters == nil {
 		return nil
+	}
+	for i, settings := range output.Columns {
+		headers[i] = settings.CSV.Header.Value
 	}
 	encoder := csv.NewEncoder(output.CSV.Separator.Value, headers, formatters)
 	if exact {
@@ -43,13 +37,33 @@ func newCSVOutput(builder *node.Builder, output *outputSettings, schema column.S
 	return &csvOutput{encoder: encoder}
 }
 
+// newFormatters returns nil if the type of a column is unknown.
+func newFormatters(builder *node.Builder, output *outputSettings, schema column.Schema) []*cell.Formatter {
+	formatters := make([]*cell.Formatter, len(schema))
+	for i, settings := range output.Columns {
+		if !schema[i].Type.Valid() {
+			return nil
+		}
+		var err error
+		if formatters[i], err = cell.NewFormatter(schema[i].Type, settings.CSV.Format.Value); err != nil {
+			builder.Errorf(settings.CSV.Format.Span, "%v", err)
+		}
+	}
+	return formatters
+}
+
 func (f *csvOutput) write(out io.Writer, attempt *node.Attempt, produce func(add func(*column.Batch) error) error) error {
 	if _, err := out.Write(f.encoder.AppendHeader(nil)); err != nil {
 		return err
 	}
+	return writeText(out, attempt, f.encoder.Append, produce)
+}
+
+// writeText writes the text that format makes of each batch.
+func writeText(out io.Writer, attempt *node.Attempt, format func([]byte, *column.Batch) []byte, produce func(add func(*column.Batch) error) error) error {
 	// One reader cannot feed more than a few formatters.
 	const mostAtOnce = 8
-	pipeline := textPipeline{out: out, format: f.encoder.Append, width: min(2*runtime.GOMAXPROCS(0), mostAtOnce)}
+	pipeline := textPipeline{out: out, format: format, width: min(2*runtime.GOMAXPROCS(0), mostAtOnce)}
 	if attempt.Storage.Serial {
 		pipeline.width = 1
 	}

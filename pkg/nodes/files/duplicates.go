@@ -17,7 +17,7 @@ func findDuplicates(planner *node.Planner, read *chained) (duplicates []string, 
 	files, alike := read.files(), map[[2]int64]int{}
 	shapes := make([][2]int64, len(files))
 	for i, file := range files {
-		shapes[i][0] = read.Stage.Batches[file[0]].Source.Info.Size
+		shapes[i][0] = storedSize(read.Stage.Batches[file[0]].Source)
 		for position := file[0]; position < file[1]; position++ {
 			shapes[i][1] += read.Results[position].Counts.Read - read.links[position].Skipped
 		}
@@ -48,13 +48,13 @@ func findDuplicates(planner *node.Planner, read *chained) (duplicates []string, 
 	return duplicates, nil
 }
 
-func hashFile(attempt *node.Attempt, file io.ReaderAt) error {
+func hashFile(attempt *node.Attempt, file io.ReaderAt) (err error) {
 	const step = 1 << 20
 	size, hasher := attempt.Batch.Source.Info.Size, xxh3.New()
 	buffer := make([]byte, min(size, step))
-	for offset := int64(0); offset < size; offset += step {
+	for offset, copied := int64(0), int64(step); offset < size && copied == step; offset += step {
 		attempt.Progress(0)
-		if _, err := io.CopyBuffer(hasher, io.NewSectionReader(file, offset, min(step, size-offset)), buffer); err != nil {
+		if copied, err = io.CopyBuffer(hasher, io.NewSectionReader(file, offset, min(step, size-offset)), buffer); err != nil {
 			return err
 		}
 	}

@@ -14,9 +14,9 @@ import (
 
 // Hints is what the user knows about some files. Each field is the reader's setting of that name, and may be zero.
 type Hints struct {
-	Format, Encoding, Separator, Decimal string
-	NoHeader                             bool
-	HeaderRecord, FirstDataRecord        int
+	Member, Sheet, Format, Encoding, Separator, Decimal string
+	NoHeader                                            bool
+	HeaderRecord, FirstDataRecord                       int
 }
 
 // InferReader looks at every cell of the files at a URL, which may be relative to
@@ -26,15 +26,18 @@ func InferReader(ctx context.Context, files *location.Files, directory, url stri
 	if err != nil {
 		return "", err
 	}
-	settings := &fileSettings{Encoding: script.Text{Value: hints.Encoding}, CSV: csvFileSettings{
+	settings := &fileSettings{Sheet: script.Text{Value: hints.Sheet}, Member: script.Text{Value: hints.Member}, Encoding: script.Text{Value: hints.Encoding}, CSV: csvFileSettings{
 		Separator: script.Text{Value: hints.Separator}, Decimal: hints.Decimal, Header: new(!hints.NoHeader),
 		HeaderRecord: hints.HeaderRecord, FirstDataRecord: hints.FirstDataRecord,
 	}}
+	if err := needsMember(resolved, hints.Member, hints.Format); err != nil {
+		return "", err
+	}
 	format, err := newInputFormat(cmp.Or(hints.Format, inputFormatName(settings, []string{resolved})), settings)
 	if err != nil {
 		return "", err
 	}
-	listed, err := listFiles(ctx, files, []string{resolved})
+	listed, err := listContents(ctx, files, []string{resolved}, hints.Member, format)
 	if err != nil {
 		return "", err
 	}
@@ -55,7 +58,8 @@ func InferReader(ctx context.Context, files *location.Files, directory, url stri
 
 func spellReader(url string, hints Hints, columns []inputColumn) string {
 	members := []string{`"urls": [` + quote(url) + `]`}
-	members = appendMember(appendMember(members, "format", hints.Format), "encoding", hints.Encoding)
+	members = appendMember(appendMember(appendMember(members, "member", hints.Member), "format", hints.Format), "encoding", hints.Encoding)
+	members = appendMember(members, "sheet", hints.Sheet)
 	csv := appendMember(appendMember(nil, "separator", hints.Separator), "decimal", hints.Decimal)
 	if hints.NoHeader {
 		csv = append(csv, `"header": false`)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/cell"
+	"github.com/runnel-etl/runnel/pkg/format/compress"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/table"
@@ -53,11 +54,11 @@ func groupBySource(input *table.Table, local bool) (groups []share, err error) {
 
 // stem returns a file's name without its suffix.
 func stem(url string) string {
-	name := location.Base(url)
+	name, _ := compress.Cut(location.Base(url))
 	if bare := strings.TrimSuffix(name, path.Ext(name)); strings.Trim(bare, ".") != "" {
 		return bare
 	}
-	return name
+	return location.Base(url)
 }
 
 // stretch is neighbouring rows that have the same value.

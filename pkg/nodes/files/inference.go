@@ -37,7 +37,7 @@ func versionsOf(files []inputFile) string {
 func (n *reader) inferColumns(builder *node.Builder, file *fileSettings) {
 	found := &inference{}
 	err := builder.Finding(found, func(ctx context.Context, files *location.Files) error {
-		listed, err := listFiles(ctx, files, n.urls)
+		listed, err := listContents(ctx, files, n.urls, n.member, n.format)
 		// What is stored serves a run that only reads this node's table, even if the files are gone.
 		if found.Columns != nil && (err != nil || versionsOf(listed) == found.Versions) {
 			return nil
@@ -84,36 +84,58 @@ func hasDecimalComma(c inputColumn) bool { return c.Style.Mark == ',' && hasFrac
 
 // inferColumns returns the columns of the first file, with types that suit every file. The decimal mark may be 0.
 func inferColumns(ctx context.Context, files *location.Files, listed []inputFile, format inputFormat, mark byte) ([]inputColumn, error) {
+	if records, is := format.(*jsonInput); is {
+		return records.inferAll(ctx, files, listed)
+	}
 	var columns []inputColumn
-	err := withFile(ctx, files, &listed[0].Source, func(file location.Reader) (err error) {
-		columns, err = describe(format, file, &listed[0])
+	var first string
+	err := withContents(ctx, files, &listed[0], func(reader location.Reader, file *inputFile) (err error) {
+		columns, err = describe(format, reader, file)
+		first = file.name
+		return cmp.Or(err, errEnough)
+	})
+	if err != nil {
+		return nil, err
+	}
+	seen := make([][]infer.Column, len(listed))
+	err = scanContents(ctx, files, listed, func(i int, reader location.Reader, file *inputFile) error {
+		own, err := scanFile(format, reader, file, columns, first)
+		seen[i] = merged(seen[i], own)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	seen, failures := make([][]infer.Column, len(listed)), make([]error, len(listed))
+	for _, later := range seen[1:] {
+		merged(seen[0], later)
+	}
+	return conclude(columns, seen[0], mark)
+}
+
+// merged adds what later cells say to seen, which may be nil.
+func merged(seen, later []infer.Column) []infer.Column {
+	if seen == nil {
+		return later
+	}
+	for i := range later {
+		seen[i].Merge(&later[i])
+	}
+	return seen
+}
+
+// scanContents visits the listed files side by side, with their positions, and returns the failure of the first.
+func scanContents(ctx context.Context, files *location.Files, listed []inputFile, visit func(int, location.Reader, *inputFile) error) error {
+	failures := make([]error, len(listed))
 	var scans errgroup.Group
 	scans.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range listed {
 		scans.Go(func() error {
-			failures[i] = withFile(ctx, files, &listed[i].Source, func(file location.Reader) (err error) {
-				seen[i], err = scanFile(format, file, &listed[i], columns, listed[0].name)
-				return err
-			})
+			failures[i] = withContents(ctx, files, &listed[i], func(reader location.Reader, file *inputFile) error { return visit(i, reader, file) })
 			return nil
 		})
 	}
 	_ = scans.Wait()
-	if err := cmp.Or(failures...); err != nil {
-		return nil, err
-	}
-	for _, later := range seen[1:] {
-		for i := range later {
-			seen[0][i].Merge(&later[i])
-		}
-	}
-	return conclude(columns, seen[0], mark)
+	return cmp.Or(failures...)
 }
 
 func inFile(file *inputFile, err error) error {
@@ -132,6 +154,11 @@ func describe(format inputFormat, reader location.Reader, file *inputFile) ([]in
 	if err == nil && len(columns) == 0 {
 		err = errors.New("the file has no column that can be read")
 	}
+	return named(columns), inFile(file, err)
+}
+
+// named gives columns that are called by their headers the names that expressions use.
+func named(columns []inputColumn) []inputColumn {
 	headers := make([]string, len(columns))
 	for i, c := range columns {
 		headers[i] = c.Name
@@ -139,7 +166,7 @@ func describe(format inputFormat, reader location.Reader, file *inputFile) ([]in
 	for i, name := range infer.Names(headers) {
 		columns[i].Name, columns[i].Exact, columns[i].unnamed = name, true, strings.TrimSpace(headers[i]) == ""
 	}
-	return columns, inFile(file, err)
+	return columns
 }
 
 // scanFile checks that a file has the first one's columns, and weighs those that have no type.

@@ -17,15 +17,20 @@ const (
 	formatCSV     = "csv"
 	formatTSV     = "tsv"
 	formatParquet = "parquet"
+	formatXLSX    = "xlsx"
+	formatJSON    = "json"
+	formatNDJSON  = "ndjson"
 )
 
 var formatsBySuffix = map[string]string{
 	".csv": formatCSV, ".txt": formatCSV, ".tsv": formatTSV, ".tab": formatTSV, ".parquet": formatParquet, ".pq": formatParquet,
+	".xlsx": formatXLSX, ".xlsm": formatXLSX,
+	".json": formatJSON, ".ndjson": formatNDJSON, ".jsonl": formatNDJSON,
 }
 
-// formatOf returns the format that a URL's suffix stands for, or nothing.
-func formatOf(url string) string {
-	return formatsBySuffix[strings.ToLower(path.Ext(location.Base(url)))]
+// formatOf returns the format that a URL's suffix, or that of a pattern of members, stands for, or nothing.
+func formatOf(url, member string) string {
+	return formatsBySuffix[strings.ToLower(path.Ext(contentName(url, member)))]
 }
 
 func inputFormatName(file *fileSettings, urls []string) string {
@@ -39,8 +44,8 @@ func inputFormatName(file *fileSettings, urls []string) string {
 	switch {
 	case file.Format.Present():
 		return file.Format.Value
-	case short && len(urls) > 0 && formatOf(urls[0]) != "":
-		return formatOf(urls[0])
+	case short && len(urls) > 0 && formatOf(urls[0], file.Member.Value) != "":
+		return formatOf(urls[0], file.Member.Value)
 	}
 	return formatCSV
 }
@@ -49,6 +54,10 @@ func newInputFormat(name string, file *fileSettings) (inputFormat, error) {
 	switch name {
 	case formatCSV, formatTSV:
 		return newCSVInput(name, file)
+	case formatJSON, formatNDJSON:
+		return newJSONInput(file)
+	case formatXLSX:
+		return newXLSXInput(file), nil
 	case formatParquet:
 		return parquetInput{columns: len(file.Columns)}, nil
 	}
@@ -63,6 +72,25 @@ type inputFormat interface {
 	describe(file io.ReaderAt, size int64) ([]inputColumn, error)
 	// open starts to read a source.
 	open(file io.ReaderAt, wanted request) (rowSource, error)
+}
+
+// byteRanges is the part of an inputFormat that all formats of text share.
+type byteRanges struct{}
+
+// streams marks a format that can read a file from its start without knowing its size, and so a compressed one.
+func (byteRanges) streams() {}
+
+func (byteRanges) split(_ context.Context, _ *location.Files, whole node.Source, size int64) ([]node.Source, error) {
+	count := max((whole.Info.Size+size-1)/size, 1)
+	if whole.Info.Sequential {
+		count = 1
+	}
+	pieces := make([]node.Source, count)
+	for i := range count {
+		pieces[i] = whole
+		pieces[i].Start, pieces[i].End = whole.Info.Size*i/count, whole.Info.Size*(i+1)/count
+	}
+	return pieces, nil
 }
 
 // request says what to read of a file.

@@ -41,7 +41,7 @@ func (n *reader) load(ctx context.Context, attempt *node.Attempt, file io.Reader
 	var read extent
 	if n.addsLine && attempt.Batch.Source.Start > 0 && l.place.Styles == nil {
 		err = cell.ErrUnsettled
-	} else if l.rows, err = n.format.open(file, l.request()); err == nil {
+	} else if l.rows, err = openRows(n.format, file, l.request()); err == nil {
 		err = l.withRejects(ctx, func() error { return n.writer.Write(ctx, attempt, l.addAll) })
 		read = l.rows.close()
 	}
@@ -61,7 +61,7 @@ func (n *reader) load(ctx context.Context, attempt *node.Attempt, file io.Reader
 	case errors.Is(err, errOverBudget) || errors.Is(err, errHopeless):
 		read.GaveUp = true
 	case isBad:
-		read.FailedAt = &bad.line
+		read.FailedAt, read.FailedIn = &bad.line, memberOf(l.rows)
 	case err != nil:
 		return err
 	}
@@ -117,7 +117,7 @@ func (l *loader) reject(bad *badRow) error {
 	}
 	counts := &l.attempt.Result.Counts
 	counts.Rejected++
-	if err := l.rejects.add(bad); err != nil {
+	if err := l.rejects.add(bad, memberOf(l.rows)); err != nil {
 		return err
 	}
 	return l.budget.giveUp(*counts, l.attempt.Batch.Source.Start == 0)
@@ -139,8 +139,9 @@ func (l *loader) extend(batch *column.Batch) error {
 	}
 	if l.addsSource {
 		l.source.Reset(column.String)
+		name := memberName(l.place.File, memberOf(l.rows))
 		for range batch.Rows {
-			l.source.AppendString(l.place.File)
+			l.source.AppendString(name)
 		}
 		l.seen.Columns = append(l.seen.Columns, &l.source)
 	}

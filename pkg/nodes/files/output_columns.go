@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/expression"
-	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/script"
 )
@@ -66,8 +65,8 @@ func (s *outputSettings) spellOutColumns(builder *node.Builder, input expression
 }
 
 func newOutputFormat(builder *node.Builder, output *outputSettings, projection *node.Projection, short bool) outputFormat {
-	name := cmp.Or(output.Format.Value, formatOf(output.Template.Value))
-	switch suffix := path.Ext(location.Base(output.Template.Value)); {
+	name := cmp.Or(output.Format.Value, formatOf(output.Template.Value, ""))
+	switch suffix := path.Ext(contentName(output.Template.Value, "")); {
 	case !short && output.Columns[0].Parquet.Name.Value != "":
 		name = formatParquet
 	case !short:
@@ -81,6 +80,10 @@ func newOutputFormat(builder *node.Builder, output *outputSettings, projection *
 			output.Parquet.Codec.Value = cmp.Or(output.Parquet.Codec.Value, "snappy")
 		}
 		return newParquetOutput(builder, output, projection)
+	case formatJSON, formatNDJSON:
+		return newJSONOutput(builder, output, projection.Schema, name == formatJSON)
+	case formatXLSX:
+		return newXLSXOutput(builder, output, projection)
 	case formatTSV:
 		output.CSV.Separator.Value = cmp.Or(output.CSV.Separator.Value, "\t")
 	}

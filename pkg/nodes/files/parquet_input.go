@@ -29,15 +29,13 @@ func (f parquetInput) split(ctx context.Context, files *location.Files, whole no
 	if whole.End = toLastGroup; whole.Info.Size*expansion <= size || whole.Info.Sequential {
 		return []node.Source{whole}, nil
 	}
-	reader, err := files.Open(ctx, whole.URL, whole.Info)
+	var file *parquet.File
+	err := withFile(ctx, files, &whole, func(reader location.Reader) (err error) {
+		file, err = parquet.Open(reader, whole.Info.Size)
+		return inFile(&inputFile{Source: whole}, err)
+	})
 	if err != nil {
 		return nil, err
-	}
-	// Each batch checks the file's version again, so closing can tell nothing more.
-	defer func() { _ = reader.Close() }()
-	file, err := parquet.Open(reader, whole.Info.Size)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", whole.URL, err)
 	}
 	pieces, columns := []node.Source{whole}, cmp.Or(f.columns, len(file.Schema()))
 	var bytes int64

@@ -24,7 +24,7 @@ import (
 )
 
 // Reader is the node kind that loads files into a table, keeping the order of their rows.
-var Reader = node.Define("file_table", "Loads CSV, TSV or Parquet files into a table.", newReader)
+var Reader = node.Define("file_table", "Loads CSV, TSV, JSON, Parquet or xlsx files into a table.", newReader)
 
 type readerSettings struct {
 	Reader fileSettings             `key:"r" required:"true"`
@@ -35,8 +35,10 @@ type fileSettings struct {
 	Span            script.Span
 	URLs            []script.Text              `key:"urls" required:"true" single:"true" doc:"The files to read, in order. An asterisk matches many, and a final slash all in a folder."`
 	Columns         script.Map[columnSettings] `key:"columns" doc:"The columns to read, by the name that r gives them; by default all, with the types that they prove to have."`
-	Format          script.Text                `key:"format" choices:"csv,tsv,parquet" doc:"The files' format; by default what their suffix says, or csv."`
+	Member          script.Text                `key:"member" doc:"A pattern for the files to read in a tar or zip archive, such as *.csv."`
+	Format          script.Text                `key:"format" choices:"csv,tsv,ndjson,json,parquet,xlsx" doc:"The files' format; by default what their suffix says, or csv."`
 	Encoding        script.Text                `key:"encoding" doc:"The encoding of text, such as windows-1252; by default UTF-8, or UTF-16 after a byte order mark."`
+	Sheet           script.Text                `key:"sheet" doc:"The sheet of a workbook to read; by default the one that has data."`
 	CSV             csvFileSettings            `key:"csv"`
 	Rejects         *rejectSettings            `key:"rejects" doc:"How many bad rows may go to TABLE.rejects; by default the first fails the run."`
 	ExpectFiles     *int                       `key:"expect_files" min:"1" doc:"The number of files that there must be."`
@@ -47,6 +49,7 @@ type fileSettings struct {
 
 type reader struct {
 	urls    []string
+	member  string
 	format  inputFormat
 	columns []inputColumn
 	// inferred is nil if the columns are declared.
@@ -62,7 +65,7 @@ type reader struct {
 func newReader(builder *node.Builder, settings *readerSettings) node.Node {
 	file := &settings.Reader
 	n := &reader{
-		addsSource: file.Source.Value != "", addsLine: file.Line.Value != "",
+		member: file.Member.Value, addsSource: file.Source.Value != "", addsLine: file.Line.Value != "",
 		budget: newBudget(builder, file.Rejects), expectFiles: file.ExpectFiles, refusesDuplicates: builder.Node.Short && !file.AllowDuplicates,
 	}
 	for _, url := range file.URLs {
@@ -77,7 +80,11 @@ func newReader(builder *node.Builder, settings *readerSettings) node.Node {
 	if (len(file.URLs) == 0 || file.Columns != nil && len(file.Columns) == 0) && !builder.Failed() {
 		builder.Errorf(file.Span, "a file reader needs at least one URL and one column")
 	}
+	checkMember(builder, file, n.urls)
 	name := inputFormatName(file, n.urls)
+	if file.Sheet.Present() && name != formatXLSX {
+		builder.Errorf(file.Sheet.Span, `only a workbook has sheets; set "format" to xlsx if these files are workbooks`)
+	}
 	n.columns = declareColumns(builder, file, name)
 	var err error
 	if n.format, err = newInputFormat(name, file); err != nil {
@@ -158,7 +165,7 @@ func (n *reader) Plan(ctx context.Context, planner *node.Planner) (*node.Output,
 
 // planBatches splits each file by its own size, so that its batches stay the same whatever happens to other files.
 func (n *reader) planBatches(ctx context.Context, planner *node.Planner) (batches []node.Batch, err error) {
-	files, err := listFiles(ctx, planner.Files, n.urls)
+	files, err := listContents(ctx, planner.Files, n.urls, n.member, n.format)
 	switch {
 	case err != nil:
 		return nil, err
@@ -188,14 +195,20 @@ func (n *reader) Execute(ctx context.Context, attempt *node.Attempt) error {
 		return numberRejects(ctx, attempt)
 	}
 	return withFile(ctx, attempt.Files, attempt.Batch.Source, func(file location.Reader) error {
+		var err error
 		switch attempt.Stage.Name {
 		case surveyStage:
-			return n.survey(attempt, file)
+			err = n.survey(attempt, file)
 		case compareStage:
-			return hashFile(attempt, file)
+			err = hashFile(attempt, file)
 		default:
-			return n.load(ctx, attempt, file)
+			err = n.load(ctx, attempt, file)
 		}
+		// What unpacks a file does not know its name. A failure with an extent is named by Plan.
+		if source := attempt.Batch.Source; err != nil && attempt.Result.Detail == nil && source.Container != nil && source.Info.Sequential {
+			err = fmt.Errorf("%s: %w", source.URL, err)
+		}
+		return err
 	})
 }
 

@@ -91,7 +91,7 @@ func (b *budget) judge(read *chained) error {
 	for i, own := range read.links {
 		counts.Read -= own.Skipped
 		for _, bad := range own.Rejects[:min(len(own.Rejects), shownRejects-len(examples))] {
-			examples = append(examples, read.locate(i, bad.Line, bad.Message))
+			examples = append(examples, read.locate(i, bad.Member, bad.Line, bad.Message))
 		}
 	}
 	var verdict string
@@ -112,6 +112,7 @@ func (b *budget) judge(read *chained) error {
 
 // example is a bad row, for a message.
 type example struct {
+	Member  string `json:"member,omitempty"`
 	Line    int64  `json:"line"`
 	Message string `json:"message"`
 }
@@ -128,12 +129,12 @@ func newRejectWriter(file string, write func(*column.Batch) error) *rejectWriter
 	return &rejectWriter{file: file, write: write, batch: column.NewBatch(rejectsSchema, rejectsSchema.All())}
 }
 
-func (w *rejectWriter) add(bad *badRow) error {
+func (w *rejectWriter) add(bad *badRow, member string) error {
 	if len(w.first) < shownRejects {
-		w.first = append(w.first, example{Line: bad.line, Message: bad.Error()})
+		w.first = append(w.first, example{Member: member, Line: bad.line, Message: bad.Error()})
 	}
 	valid := func(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
-	row := []any{valid(w.file), bad.line + 1, nil, nil, valid(bad.raw), valid(bad.reason.Error())}
+	row := []any{valid(memberName(w.file, member)), bad.line + 1, nil, nil, valid(bad.raw), valid(bad.reason.Error())}
 	if bad.column != "" {
 		row[2], row[3] = bad.column, valid(bad.value)
 	}

@@ -81,6 +81,11 @@ func listNames(files []inputFile) string {
 
 // withFile opens a source for as long as use runs.
 func withFile(ctx context.Context, files *location.Files, source *node.Source, use func(location.Reader) error) error {
+	if container := source.Container; container != nil {
+		return withFile(ctx, files, &node.Source{URL: container.URL, Info: container.Info}, func(file location.Reader) error {
+			return withContent(file, container, use)
+		})
+	}
 	file, err := files.Open(ctx, source.URL, source.Info)
 	if err != nil {
 		return err

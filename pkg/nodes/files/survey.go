@@ -64,7 +64,7 @@ func (c *chained) surveyUnsettled(planner *node.Planner) error {
 // eachText visits the cells of a source as text, passing over the rows that cannot be split into cells.
 func eachText(format inputFormat, file io.ReaderAt, wanted request, visit func(*column.Batch)) (extent, error) {
 	wanted.asText = true
-	rows, err := format.open(file, wanted)
+	rows, err := openRows(format, file, wanted)
 	if err != nil {
 		return extent{}, err
 	}

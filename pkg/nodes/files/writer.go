@@ -17,11 +17,16 @@ import (
 )
 
 // Writer is the node kind that writes a table to files.
-var Writer = node.Define("table_file", "Writes a table to CSV, TSV or Parquet files.", newWriter)
+var Writer = node.Define("table_file", "Writes a table to CSV, TSV, JSON, Parquet or xlsx files, or several tables to one workbook.", newWriter)
 
 type writerSettings struct {
-	Reader node.TableReaderSettings `key:"r" required:"true"`
-	Writer outputSettings           `key:"w" required:"true"`
+	Reader struct {
+		Table      script.Text    `key:"table" short:"true" doc:"The table to read."`
+		Tables     []script.Text  `key:"tables" min:"1" doc:"In place of table, the tables of a workbook, which get a sheet each."`
+		Batches    int            `key:"expected_batches_total" min:"0" doc:"The number of files to make."`
+		RowsetSize script.Ignored `key:"rowset_size"`
+	} `key:"r" required:"true"`
+	Writer outputSettings `key:"w" required:"true"`
 }
 
 type outputSettings struct {
@@ -29,7 +34,7 @@ type outputSettings struct {
 	Template script.Text            `key:"url_template" required:"true" doc:"The file to write. {batch_idx} and {run_id} become five digits, {source} the stem of an input file, and {partition} a value of partition_by."`
 	Columns  []outputColumnSettings `key:"columns" keyed:"name" doc:"The file's columns, in order: names, or expressions by name; by default every field."`
 	node.FieldChanges
-	Format      script.Text `key:"format" choices:"csv,tsv,parquet" doc:"The files' format; by default what their suffix says."`
+	Format      script.Text `key:"format" choices:"csv,tsv,ndjson,json,parquet,xlsx" doc:"The files' format; by default what their suffix says."`
 	PartitionBy script.Text `key:"partition_by" doc:"A field of the table, each of whose values gets a file."`
 	MaxRows     int64       `key:"max_rows" min:"1" doc:"Cuts the output into files of at most this many rows."`
 	MaxBytes    int64       `key:"max_bytes" min:"1" doc:"Cuts the output into files of at most this many bytes."`
@@ -69,6 +74,9 @@ type writer struct {
 }
 
 func newWriter(builder *node.Builder, settings *writerSettings) node.Node {
+	if settings.Reader.Tables != nil {
+		return newWorkbook(builder, settings)
+	}
 	output, input := &settings.Writer, builder.Input(0, "r")
 	n := &writer{division: newDivision(builder, settings, input.Schema), limit: math.MaxInt64}
 	if output.Top.Limit > 0 {
@@ -89,7 +97,7 @@ func newWriter(builder *node.Builder, settings *writerSettings) node.Node {
 		n.projection.AddField(builder, settings.Name.Value, settings.Expression, settings.Type)
 	}
 	n.projection.SetHaving(builder, output.Having)
-	n.format = newOutputFormat(builder, output, &n.projection, short)
+	n.format = withCompression(builder, output, newOutputFormat(builder, output, &n.projection, short), short)
 	var key column.Key
 	if strings.TrimSpace(output.Top.Order.Value) != "" {
 		key = builder.Key(output.Top.Order, n.projection.Schema)
@@ -150,10 +158,7 @@ func (n *writer) Plan(_ context.Context, planner *node.Planner) (*node.Output, e
 		return nil, err
 	}
 	output.Counts = counts.Then(written.Counts())
-	for _, result := range written.Results {
-		output.Files = append(output.Files, *result.File)
-	}
-	return output, nil
+	return output, addFiles(output, written)
 }
 
 // sortInStages returns sorted slices for each file, given its unsorted ones.
