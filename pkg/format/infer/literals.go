@@ -16,32 +16,36 @@ const sureFloatDigits = 15
 type Literals struct {
 	// These are the most digits before the point and after it.
 	whole, places int
-	exponent      bool
 	// These say that some value is not exactly one of that type.
 	beyondInt, beyondFloat bool
 }
 
 // Add weighs a number.
 func (l *Literals) Add(number []byte) {
-	mantissa, whole := bytes.TrimPrefix(number, []byte{'-'}), -1
-	scaled := false
+	mantissa, whole, exponent := bytes.TrimPrefix(number, []byte{'-'}), -1, []byte(nil)
 	for i, b := range mantissa {
 		if b == '.' {
 			whole = i
 		} else if b > '9' {
-			mantissa, scaled = mantissa[:i], true
+			mantissa, exponent = mantissa[:i], mantissa[i+1:]
 			break
 		}
 	}
 	if whole < 0 {
 		whole = len(mantissa)
 	}
-	l.whole, l.places, l.exponent = max(l.whole, whole), max(l.places, len(mantissa)-whole-1), l.exponent || scaled
+	places := max(len(mantissa)-whole-1, 0)
+	if exponent != nil {
+		// Some programs write ten million as 1.0E7, which is no reason for money to be a float. Too large a shift is clamped.
+		shift, _ := strconv.ParseInt(string(exponent), 10, 16)
+		whole, places = whole+int(shift), max(places-int(shift), 1)
+	}
+	l.whole, l.places = max(l.whole, whole), max(l.places, places)
 	if whole > column.MaxDigits && !l.beyondInt {
 		_, err := strconv.ParseInt(string(number), 10, 64)
 		l.beyondInt = err != nil
 	}
-	if (scaled || len(mantissa) > sureFloatDigits) && !l.beyondFloat {
+	if (exponent != nil || len(mantissa) > sureFloatDigits) && !l.beyondFloat {
 		l.beyondFloat = !isFloat(number, mantissa)
 	}
 }
@@ -72,13 +76,13 @@ func appendSignificant(digits, mantissa []byte) []byte {
 
 // Merge adds what later values say.
 func (l *Literals) Merge(later *Literals) {
-	l.whole, l.places, l.exponent = max(l.whole, later.whole), max(l.places, later.places), l.exponent || later.exponent
+	l.whole, l.places = max(l.whole, later.whole), max(l.places, later.places)
 	l.beyondInt, l.beyondFloat = l.beyondInt || later.beyondInt, l.beyondFloat || later.beyondFloat
 }
 
 // Type returns the type that holds every value exactly, which is a string if no other does.
 func (l *Literals) Type() column.Type {
-	t := (&Column{whole: l.whole, places: l.places, exponent: l.exponent}).numberType('.')
+	t := (&Column{whole: l.whole, places: l.places}).numberType('.')
 	if t == column.Int && l.beyondInt || t == column.Float && l.beyondFloat {
 		return column.String
 	}

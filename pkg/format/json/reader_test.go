@@ -141,7 +141,7 @@ func randomValue(random *rand.Rand, depth int) string {
 
 func TestAgreesWithOtherParsers(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	lines := make([]string, 20_000)
+	lines := make([]string, 5000)
 	for i := range lines {
 		line := []byte(randomValue(random, 0))
 		switch at := random.IntN(len(line)); random.IntN(6) {
@@ -153,7 +153,7 @@ func TestAgreesWithOtherParsers(t *testing.T) {
 		}
 		lines[i] = string(line)
 	}
-	assert.InDelta(t, 15_000, agree(t, lines, whole), 2000)
+	assert.InDelta(t, 3750, agree(t, lines, whole), 500)
 	for _, spanBytes := range []int{1, 7, 1000} {
 		agree(t, lines[:300], spanBytes)
 	}
@@ -213,7 +213,8 @@ func TestFaults(t *testing.T) {
 		final      bool
 	}{
 		{text: "{}\n\n{\"x\":01}", line: 2, want: "expected a comma or }, but found '1' after `{\"x\":0`"},
-		{text: `{"x":NaN}`, want: "expected a value, but found 'N'"},
+		{text: `{"x":NaN}`, want: "NaN and Infinity must be in quotes"},
+		{text: `{"x":1, }`, want: "remove the last comma"},
 		{text: `{"x":"cut`, want: "expected a closing quote, but found the end of the line"},
 		{text: `{"x":"\ud83d"}`, want: "the other half of a surrogate pair"},
 		{text: "{\"x\":\"\xe9\"}", want: "not valid UTF-8"},

@@ -1,6 +1,7 @@
 package json
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"unicode/utf8"
@@ -214,7 +215,28 @@ func (s *scanner) cause(start int, unit string) error {
 	if from < s.faultAt {
 		what += fmt.Sprintf(" after %#q", s.text[from:s.faultAt])
 	}
-	return fmt.Errorf("%w: expected %s, but found %s", ErrSyntax, s.expected, what)
+	return fmt.Errorf("%w: expected %s, but found %s%s", ErrSyntax, s.expected, what, advice(s.text[from:s.faultAt], s.text[s.faultAt:]))
+}
+
+// habits are what other languages write and JSON lacks, by how they start.
+var habits = []struct{ start, advice string }{
+	{"NaN", "NaN and Infinity must be in quotes"}, {"Infinity", "NaN and Infinity must be in quotes"},
+	{"//", "JSON has no comments"}, {"/*", "JSON has no comments"}, {"#", "JSON has no comments"},
+	{"```", "remove the Markdown fence"}, {"'", "JSON has only double quotes"},
+}
+
+// advice returns a clause on the likely cause of a fault that lies between two texts, or nothing.
+func advice(before, after []byte) string {
+	for _, habit := range habits {
+		if bytes.HasPrefix(after, []byte(habit.start)) {
+			return "; " + habit.advice
+		}
+	}
+	closes := bytes.HasPrefix(after, []byte{'}'}) || bytes.HasPrefix(after, []byte{']'})
+	if closes && bytes.HasSuffix(bytes.TrimSpace(before), []byte{','}) {
+		return "; remove the last comma"
+	}
+	return ""
 }
 
 // appendUnquoted adds the text of a string that was scanned. All that could be wrong is its UTF-8, which is checked apart.
