@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/runnel-etl/runnel/pkg/format/compress"
 )
 
 // output is a file that every contender writes to out/.
@@ -51,9 +53,9 @@ func digestLines(text io.Reader, sorted bool) (d digest, err error) {
 	return d, err
 }
 
-// digestFile reads text as it is, and Parquet as DuckDB prints it.
+// digestFile reads text as it is, or decompressed, and Parquet and NDJSON as DuckDB prints it.
 func (b *bench) digestFile(ctx context.Context, path string, sorted bool) (digest, error) {
-	if filepath.Ext(path) == ".parquet" {
+	if suffix := filepath.Ext(path); suffix == ".parquet" || suffix == ".ndjson" {
 		if err := b.installPeers(); err != nil {
 			return digest{}, err
 		}
@@ -67,6 +69,11 @@ func (b *bench) digestFile(ctx context.Context, path string, sorted bool) (diges
 		return digest{}, err
 	}
 	defer file.Close()
+	if _, codec := compress.Cut(path); codec != "" {
+		content := compress.NewReader(codec, file)
+		defer content.Close()
+		return digestLines(content, sorted)
+	}
 	return digestLines(file, sorted)
 }
 

@@ -3,7 +3,7 @@
 tables THREADS FILE...  keeps each step's table in store/steps.duckdb
 query THREADS FILE...   makes each step a view, so the job is planned as one query
 sql TEXT                runs the text
-csv PARQUET CSV         rewrites a Parquet file as CSV, the same whoever wrote it
+csv FILE CSV            rewrites a Parquet or NDJSON file as CSV, the same whoever wrote it
 """
 
 import re
@@ -26,9 +26,10 @@ def run_steps(files: list[str], threads: int, *, keep: bool) -> None:
         connection.execute("CHECKPOINT")
 
 
-def parquet_to_csv(file: str, destination: str) -> None:
+def rewrite_as_csv(file: str, destination: str) -> None:
     """Write timestamps as milliseconds, as writers differ in unit and zone."""
-    rows = duckdb.read_parquet(file)
+    read = duckdb.read_json if file.endswith(".ndjson") else duckdb.read_parquet
+    rows = read(file)
     columns = [
         f'epoch_ms("{name}") AS "{name}"'
         if str(kind).startswith("TIMESTAMP")
@@ -46,7 +47,7 @@ def main() -> None:
         case ["sql", text]:
             duckdb.execute(text)
         case ["csv", file, destination]:
-            parquet_to_csv(file, destination)
+            rewrite_as_csv(file, destination)
         case _:
             sys.exit(__doc__)
 

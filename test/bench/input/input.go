@@ -62,6 +62,11 @@ func (c Cache) generators() map[string]generator {
 	return map[string]generator{
 		"orders":         {ordersVersion, 2_000_000, writeOrdersAndItems},
 		"orders-parquet": {ordersVersion, 2_000_000, c.writeOrdersParquet},
+		"items-ndjson":   {ordersVersion, 2_000_000, c.itemsAs("items.ndjson")},
+		"items-gzip":     {ordersVersion, 2_000_000, c.itemsAs("items.csv.gz")},
+		"items-zstd":     {ordersVersion, 2_000_000, c.itemsAs("items.csv.zst")},
+		"reviews-tar":    {1, 10_000_000, archiveWriter(false)},
+		"reviews-tgz":    {1, 10_000_000, archiveWriter(true)},
 		"shipments":      {ordersVersion, 1_000_000, writeShipments},
 		"products":       {productsVersion, 1_000_000, writeProducts},
 		"criteria-4":     {productsVersion, 0, criteriaWriter(4)},

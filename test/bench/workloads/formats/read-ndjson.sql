@@ -1,0 +1,2 @@
+CREATE TABLE items AS
+FROM read_ndjson('in/items.ndjson', columns = getvariable('columns'));

@@ -1,0 +1,2 @@
+CREATE TABLE items AS
+FROM 'in/items.parquet';

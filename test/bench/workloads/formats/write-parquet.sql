@@ -1,0 +1,1 @@
+COPY items TO 'out/items.parquet' (COMPRESSION snappy);
