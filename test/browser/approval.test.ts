@@ -95,7 +95,7 @@ test.describe("at a gate", () => {
     project.write("in/north.csv", "id,amount\n1,99.00\n");
     await project.run("rerun", "1", "--changed", "--keyspace", "pay");
     await confirm(page);
-    await expect(page.getByRole("dialog").getByRole("alert")).toContainText("Nothing was changed");
+    await expect(page.getByRole("dialog").getByRole("alert")).toContainText(/Nothing was changed.*is not open.*run 2/);
     await button(page, "Cancel").click();
     await expect(page.getByText("Run 2 has taken this run's place")).toBeVisible();
     await expect(button(page, "Approve all")).toBeDisabled();
@@ -130,7 +130,7 @@ test.describe("at a gate", () => {
     }
     const status = await page.evaluate(async (gate) => {
       const { digest } = (await (await fetch(gate)).json()) as { digest: string };
-      return (await fetch(`${gate}/approve`, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ digest }) })).status;
+      return (await fetch(`${gate}/approve`, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ digest, all: true }) })).status;
     }, `/api${paymentsGate}`);
     expect(status).toBe(403);
     await link(page, "Start a run").click();

@@ -42,7 +42,8 @@ test("a run is watched live, stopped and resumed", async ({ page, project }) => 
 test("the demo's failed batch says why, and a re-run with another parameter gets through", async ({ page, project }) => {
   await page.goto(await project.demo());
   await link(page, "Inspect").click();
-  await expect(page.getByRole("table", { name: "Batches" })).toContainText(/Attempt 1.*Failed.*on request/);
+  await expect(page.getByRole("table", { name: "Batches" })).toContainText(/castell.csv.*Attempt 1Failed/);
+  await expect(page.getByRole("alert")).toContainText(/ in\/prices\/castell.csv, line \d+.*on request/);
   await link(page, "Run 2").click();
   await button(page, "Re-run").click();
   await page.getByLabel("bad_rows").fill("1");

@@ -46,7 +46,7 @@ nodes:
       tag: category
       of: r.memo
       else: other
-      first_match: [[rent, "(?i)miete"], [cloud, Hosting], [payroll, Gehalt], [travel, Flug|Hotel], [sales, Rechnung]]
+      first_match: [[rent, "(?i)miete"], [cloud, Hosting], [payroll, Gehalt], [travel, Flug|Hotel], [office, Büro], [sales, Rechnung]]
     checks:
       - {name: One row per payment, unique: [ref]}
 

@@ -1155,7 +1155,7 @@ export interface components {
             user?: string;
         };
         /** @enum {string} */
-        EventKind: "start" | "stop" | "resume" | "end" | "publish" | "pin" | "unpin" | "approve" | "reject" | "release" | "supersede" | "hold" | "unhold" | "retire" | "import";
+        EventKind: "start" | "stop" | "resume" | "end" | "publish" | "pin" | "unpin" | "approve" | "reject" | "release" | "supersede" | "reinstate" | "hold" | "unhold" | "retire" | "import";
         Field: {
             name: string;
             type: string;

@@ -14,13 +14,12 @@ interface Props {
   /** facts is a line of small elements under the title. */
   facts?: ReactNode;
   actions?: ReactNode;
-  narrow?: boolean;
   children: ReactNode;
 }
 
-export function Page({ title, crumbs, badges, facts, actions, narrow, children }: Props) {
+export function Page({ title, crumbs, badges, facts, actions, children }: Props) {
   return (
-    <div className={narrow ? "page narrow" : "page"}>
+    <div className="page">
       <title>{[title, ...(crumbs ?? []).map((crumb) => crumb.label).reverse(), "Runnel"].join(" · ")}</title>
       <header>
         <div className="grow stack">

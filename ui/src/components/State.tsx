@@ -1,5 +1,5 @@
 import {
-  Archive, BadgeCheck, Ban, CircleCheck, CircleDashed, CirclePause, CircleSlash, CircleX, Hand, History, LoaderCircle, type LucideIcon,
+  Archive, BadgeCheck, Ban, CircleCheck, CircleDashed, CircleMinus, CirclePause, CircleX, Hand, History, LoaderCircle, type LucideIcon,
 } from "lucide-react";
 import type { NodeState, RunState } from "../api/schema";
 import { Badge, type Tone } from "./Badge";
@@ -12,7 +12,7 @@ export const looks: Record<AnyState, { tone: Tone; icon: LucideIcon; label: stri
   running: { tone: "busy", icon: LoaderCircle, label: "Running" },
   succeeded: { tone: "good", icon: CircleCheck, label: "Succeeded" },
   failed: { tone: "bad", icon: CircleX, label: "Failed" },
-  skipped: { tone: "plain", icon: CircleSlash, label: "Skipped" },
+  skipped: { tone: "plain", icon: CircleMinus, label: "Skipped" },
   stopped: { tone: "plain", icon: CirclePause, label: "Stopped" },
   held: { tone: "plain", icon: Hand, label: "Held" },
   approved: { tone: "good", icon: BadgeCheck, label: "Approved" },

@@ -25,7 +25,7 @@ export function Shell() {
         </nav>
         <GoTo />
         <Link to="/start" className="button"><Play />Start a run</Link>
-        <span className="who clip">{name} <span className="quiet">{role}</span></span>
+        <span className="who clip">{name} {name !== role && <span className="quiet">{role}</span>}</span>
         <Button className="bare" icon={dark ? Sun : Moon} aria-label={dark ? "Use the light theme" : "Use the dark theme"} onClick={toggleTheme} />
         <Button className="bare" icon={LogOut} aria-label="Log out" title="Log out" onClick={() => logout.mutate({})} />
       </header>

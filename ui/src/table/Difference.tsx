@@ -74,7 +74,7 @@ function SampleRow({ label, tone, columns, row, was = row }: { label: string; to
         <td key={name} className={isNumeric(type) ? "mono number" : "mono nowrap"}>
           {was.cells[index] === row.cells[index]
             ? <Value text={row.cells[index]} />
-            : <><del><Value text={was.cells[index]} /></del> <ins data-tone="warn"><Value text={row.cells[index]} /></ins></>}
+            : <><del><Value text={was.cells[index]} /></del><span className="quiet"> → </span><ins data-tone="warn"><Value text={row.cells[index]} /></ins></>}
         </td>
       ))}
     </tr>

@@ -2,7 +2,7 @@ import { scaleBand, scaleLinear } from "@visx/scale";
 import { Bar } from "@visx/shape";
 import { Fragment } from "react";
 import { api, frozen } from "../api/client";
-import type { Bin, ColumnProfile, Frequency } from "../api/schema";
+import type { Bin, ColumnProfile } from "../api/schema";
 import { Card } from "../components/Card";
 import { Loaded } from "../components/Loaded";
 import { Meter } from "../components/Meter";
@@ -29,7 +29,7 @@ function Column({ column, rows }: { column: ColumnProfile; rows: number }) {
   return (
     <Card title={column.name} actions={<code className="quiet">{column.type}</code>}>
       <div className="padded grow">
-        {column.histogram ? <Histogram name={column.name} bins={column.histogram} /> : <Commonest top={column.top ?? []} />}
+        {column.histogram ? <Histogram name={column.name} bins={column.histogram} /> : <Commonest column={column} />}
       </div>
       <dl className="pairs padded">
         {facts.map(([name, value]) => typeof value === "string" && <Fragment key={name}><dt>{name}</dt><dd className="mono"><Value text={value} /></dd></Fragment>)}
@@ -64,9 +64,10 @@ function Histogram({ name, bins }: { name: string; bins: Bin[] }) {
   );
 }
 
-function Commonest({ top }: { top: Frequency[] }) {
+function Commonest({ column: { top = [], estimated } }: { column: ColumnProfile }) {
   const most = Math.max(...top.map(({ rows }) => rows));
   if (top.length === 0) return <p className="quiet">There are no values.</p>;
+  if (most === 1 && top.length > 1) return <p className="quiet">No value repeats{estimated && " in a sample"}.</p>;
   return (
     <ul className="commonest" aria-label="Commonest values">
       {top.map(({ value, rows }) => (

@@ -27,7 +27,7 @@ export function Audit() {
     </select>
   );
   return (
-    <Page title="Audit" facts={<span>Who did what, newest first. Nothing changes or deletes an entry.</span>} actions={picker} narrow>
+    <Page title="Audit" facts={<span>Who did what, newest first. Nothing changes or deletes an entry.</span>} actions={picker}>
       <div className="card">
         <Loaded query={page}>
           {({ entries, next }) => (

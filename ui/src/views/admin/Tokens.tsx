@@ -25,7 +25,7 @@ export function Tokens() {
   const tokens = api.useQuery("get", "/api/tokens", undefined, { enabled: !refusal });
   const [created, setCreated] = useState<NewToken>();
   return (
-    <Page title="Tokens" facts={<span>All that is done with a token is recorded under its name.</span>} narrow>
+    <Page title="Tokens" facts={<span>All that is done with a token is recorded under its name.</span>}>
       {created && <Secret token={created} />}
       {refusal ? <Callout title="You cannot manage tokens">{refusal}</Callout> : (
         <div className="sidebar-layout">

@@ -18,7 +18,7 @@ export function Home() {
   const overview = api.useQuery("get", "/api/overview");
   const broken = useStream<Overview>("/api/overview/stream", (value) => queries.setQueryData(["get", "/api/overview"], value));
   return (
-    <Page title="Home" badges={broken && <Offline />} narrow>
+    <Page title="Home" badges={broken && <Offline />}>
       <Loaded query={overview}>{(data) => (data.keyspaces.length ? <Board {...data} /> : <Welcome />)}</Loaded>
     </Page>
   );

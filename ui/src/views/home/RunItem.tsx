@@ -3,6 +3,7 @@ import { Link } from "react-router";
 import { api } from "../../api/client";
 import type { Summary } from "../../api/schema";
 import { Meter } from "../../components/Meter";
+import { Rooted } from "../../components/Rooted";
 import { StateIcon } from "../../components/State";
 import { Ago, Elapsed } from "../../components/Time";
 import { nodePath, refOf, reviewPath, runPath } from "../../paths";
@@ -43,8 +44,8 @@ export function FailedRun({ run }: { run: Summary }) {
   const to = node ? `${nodePath(refOf(run), node.name)}/batches` : runPath(refOf(run));
   return (
     <RunItem run={run} action={<Link className="button" to={to}>Inspect</Link>}>
-      <span className="clip" title={node?.failure}>
-        Failed <Ago time={run.ended ?? run.started} />{node && ` at ${node.name}: ${node.failure ?? ""}`}
+      <span className="clip">
+        Failed <Ago time={run.ended ?? run.started} />{node && <> at {node.name}: <Rooted text={node.failure} /></>}
       </span>
     </RunItem>
   );

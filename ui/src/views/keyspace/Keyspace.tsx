@@ -29,7 +29,7 @@ export function Keyspace() {
     </>
   );
   return (
-    <Page title={keyspace} crumbs={[]} facts={script && <span>{script}</span>} actions={actions} narrow>
+    <Page title={keyspace} crumbs={[]} facts={script && <span>{script}</span>} actions={actions}>
       <Loaded query={grid}>
         {(data) => {
           const paging = (

@@ -10,6 +10,7 @@ import { Figures } from "../../components/Figures";
 import { Skeleton } from "../../components/Loaded";
 import { Offline } from "../../components/Offline";
 import { Page } from "../../components/Page";
+import { Rooted } from "../../components/Rooted";
 import { StateBadge } from "../../components/State";
 import { Elapsed } from "../../components/Time";
 import { nodePath, tablePath } from "../../paths";
@@ -37,7 +38,7 @@ export function NodePage() {
       title={name} crumbs={runCrumbs(path)} facts={facts} badges={<><StateBadge state={node.state} /><NodeFlags node={node} />{offline && <Offline />}</>}
       actions={<Rerun button={{ label: "Re-run node", icon: RotateCw }} node={name} />}
     >
-      {node.failure && <Callout tone={node.state === "failed" ? "bad" : "plain"}><pre>{node.failure}</pre></Callout>}
+      {node.failure && <Callout tone={node.state === "failed" ? "bad" : "plain"}><pre><Rooted text={node.failure} /></pre></Callout>}
       {[node.reason, ...(node.notes ?? [])].map((note) => note && <Callout key={note}>{capitalized(note)}</Callout>)}
       {node.files && <PublishedFiles files={node.files} />}
       {node.batches > 0 && <Figures figures={countKinds.map(({ key, label, tone }) => ({ label, tone, value: node.counts[key] }))} />}
@@ -84,7 +85,7 @@ function Tabs({ node }: { node: NodeStatus }) {
       {node.checks && <NavLink to={`${base}/checks`}>Checks <Badge tone={passed < node.checks.length ? "warn" : "good"}>{passed}/{node.checks.length}</Badge></NavLink>}
       {Object.entries(node.sides ?? {}).map(([side, rows]) => (
         <NavLink key={side} to={tablePath(path, node.name, side)}>
-          {capitalized(side.slice(side.lastIndexOf(".") + 1))} <Badge tone={rows ? "warn" : "plain"}>{briefCount(rows)}</Badge>
+          {capitalized(side.slice(side.lastIndexOf(".") + 1))} <Badge tone={rows && /\.(rejects|failing)$/.test(side) ? "warn" : "plain"}>{briefCount(rows)}</Badge>
         </NavLink>
       ))}
     </nav>

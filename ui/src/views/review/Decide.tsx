@@ -38,7 +38,7 @@ export function Approve({ gate, unit, button }: Props) {
   const left = unit ? gate.remaining - 1 : 0;
 
   const approve = async (comment: string) => {
-    const body = { digest: gate.digest, units: unit && [unit.hash], comment };
+    const body = { digest: gate.digest, comment, ...(unit ? { units: [unit.hash] } : { all: true }) };
     const { data } = await http.POST("/api/keyspaces/{keyspace}/runs/{run}/gates/{gate}/approve", { params: paramsOf(gate), body });
     if (data?.follow_up) await navigate(runPath(refOf(data.follow_up)));
   };

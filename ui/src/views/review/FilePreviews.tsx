@@ -3,6 +3,7 @@ import type { FilePreview } from "../../api/schema";
 import { Card } from "../../components/Card";
 import { Listing } from "../../components/Listing";
 import { Loaded } from "../../components/Loaded";
+import { Rooted } from "../../components/Rooted";
 import { baseName, plural } from "../../text/format";
 import { useRun } from "../run/useRun";
 
@@ -19,7 +20,7 @@ function Preview({ preview: { node, url, unavailable, files, rows, partial, text
     <Card title={url ? `Will publish ${baseName(url)}` : `Files of ${node}`} note={note}>
       {text ? <Listing label={`The start of ${url ?? node}`} text={text} />
         : <p className="padded quiet">There is no preview: {unavailable ?? (binary ? "the format is not text" : "nothing would be written")}.</p>}
-      {url && <footer className="wrap"><span><code>{url}</code>{partial && " · Made from the start of a large table, so the real file may differ."}</span></footer>}
+      {url && <footer className="wrap"><span><code><Rooted text={url} /></code>{partial && " · Made from the start of a large table, so the real file may differ."}</span></footer>}
     </Card>
   );
 }

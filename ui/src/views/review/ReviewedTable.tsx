@@ -14,7 +14,8 @@ import { useRun } from "../run/useRun";
 /** ReviewedTable leads with what has changed since the last approval, if there was one. */
 export function ReviewedTable({ table: { name, node, run, rows, last_approved: approved } }: { table: GateTable }) {
   const table = { keyspace: useRun().path.keyspace, run, table: name };
-  const [view, setView] = useState("changes");
+  // A side table is read for its rows, and a sum of line numbers says nothing.
+  const [view, setView] = useState(name.includes(".") ? "rows" : "changes");
   const actions = (
     <>
       {approved && <Choice label={`View of ${name}`} value={view} onChange={setView} options={[{ value: "changes", label: `Since run ${approved}` }, { value: "rows", label: "Rows" }]} />}
@@ -29,7 +30,7 @@ export function ReviewedTable({ table: { name, node, run, rows, last_approved: a
 }
 
 function Changes({ table, from }: { table: TableRef; from: number }) {
-  const diff = api.useQuery("get", "/api/keyspaces/{keyspace}/runs/{run}/tables/{table}/diff", { params: { path: table, query: { from, sample: 5 } } }, frozen);
+  const diff = api.useQuery("get", "/api/keyspaces/{keyspace}/runs/{run}/tables/{table}/diff", { params: { path: table, query: { from, sample: 6 } } }, frozen);
   return <Loaded query={diff}>{(data) => <Difference diff={data} />}</Loaded>;
 }
 

@@ -17,6 +17,7 @@ function describe({ kind, state, node = "", gate = "", units = [], last, reader 
     reject: `Rejected ${gate}`,
     release: `Started the run that follows ${gate}`,
     supersede: "Replaced by a re-run",
+    reinstate: "Reinstated: its re-run could not start",
     pin: reader ? `Shared its data with run ${reader}` : "Shared its data with a later run",
     unpin: "A later run let go of its data",
     hold: "Held back from collection",

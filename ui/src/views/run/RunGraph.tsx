@@ -8,7 +8,7 @@ import { GraphCanvas } from "../../graph/GraphCanvas";
 import { kindName } from "../../graph/kindName";
 import { nodePath, reviewPath } from "../../paths";
 import { briefCount, count } from "../../text/format";
-import { NodeFlags } from "../node/NodeFlags";
+import { BriefFlags } from "../node/NodeFlags";
 import { useRun } from "./useRun";
 
 export function RunGraph() {
@@ -60,7 +60,7 @@ function Progress({ node }: { node: NodeStatus }) {
     return (
       <span className="row">
         <span className="grow nowrap text">{briefCount(node.counts.written)} {node.counts.written === 1 ? "row" : "rows"}</span>
-        <NodeFlags node={node} brief fallback={<Elapsed from={node.started} to={node.ended} />} />
+        <BriefFlags node={node}><Elapsed from={node.started} to={node.ended} /></BriefFlags>
       </span>
     );
   }

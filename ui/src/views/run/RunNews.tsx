@@ -1,6 +1,7 @@
 import { Link } from "react-router";
 import type { GateDecision } from "../../api/schema";
 import { Callout } from "../../components/Callout";
+import { Rooted } from "../../components/Rooted";
 import { Ago } from "../../components/Time";
 import { nodePath, reviewPath, runPath } from "../../paths";
 import { capitalized, plural } from "../../text/format";
@@ -19,7 +20,7 @@ export function RunNews() {
       <Superseded />
       {failed.slice(0, mostFailures).map(({ name, failure }) => (
         <Callout key={name} tone="bad" title={`${name} failed`} actions={<Link className="button" to={`${nodePath(path, name)}/batches`}>See its batches</Link>}>
-          <pre>{failure}</pre>
+          <pre><Rooted text={failure} /></pre>
         </Callout>
       ))}
       {failed.length > mostFailures && <p><Link to={`${runPath(path)}/nodes`}>{plural(failed.length - mostFailures, "more node")} failed.</Link></p>}

@@ -18,7 +18,7 @@ export function Start() {
   const refusal = useRefusal("operator");
   const scripts = api.useQuery("get", "/api/scripts", undefined, { enabled: !refusal });
   return (
-    <Page title="Start a run" crumbs={[]} narrow>
+    <Page title="Start a run" crumbs={[]}>
       {refusal ? <Callout title="You cannot start runs">{refusal}</Callout> : <Loaded query={scripts}>{(list) => <Chooser list={list} />}</Loaded>}
     </Page>
   );
