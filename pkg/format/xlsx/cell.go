@@ -42,14 +42,15 @@ const exactDigits = 15
 // Digits returns a number without the noise of binary fractions: 0.1+0.2 is 0.3,
 // and 1.005 is not a hair below that. No digit within so many places is taken for noise.
 func (c Cell) Digits(places int) string {
-	if !strings.ContainsAny(c.Text, "eE") && (len(c.Text) <= exactDigits || !strings.Contains(c.Text, ".")) {
+	switch exponent := strings.ContainsAny(c.Text, "eE"); {
+	case !exponent && !strings.Contains(c.Text, "."):
 		return c.Text
+	case !exponent && len(c.Text) <= exactDigits && c.Text[0] != '.':
+		return strings.TrimSuffix(strings.TrimRight(c.Text, "0"), ".")
 	}
 	value, err := strconv.ParseFloat(c.Text, 64)
-	if err != nil || math.Abs(value) >= 1e15 {
-		return c.Text // Its last digits may be lost, so it must not pass for a whole number.
-	}
-	if value != 0 && math.Abs(value) < 1e-20 {
+	// A huge number may have lost its last digits, so it is not spelled out as if it had them.
+	if size := math.Abs(value); err != nil || size >= 1e15 || size != 0 && size < 1e-20 {
 		return c.Text
 	}
 	shortest := strconv.FormatFloat(value, 'f', -1, 64)

@@ -36,7 +36,7 @@ func keyColumns(builder *node.Builder, names []script.Text, schema column.Schema
 		case schema[position].Type.Kind == column.KindFloat:
 			builder.Errorf(name.Span, "a float cannot be part of a key")
 		default:
-			key = append(key, column.Component{Column: position})
+			key = append(key, column.Component{Column: position, Type: schema[position].Type})
 		}
 		seen[name.Value] = true
 	}

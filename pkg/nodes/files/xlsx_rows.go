@@ -146,10 +146,14 @@ func (r *xlsxRows) parse(v *column.Vector, c *sheetColumn, value xlsx.Cell) (def
 			text = strings.TrimSuffix(text, "T00:00:00")
 		}
 	case value.Kind != xlsx.Number:
+	case kind == column.KindDatetime && c.Format == "":
+		return false, errors.New("it holds a number; format the cell as a date, or give the column a format such as 20060102")
 	case kind == column.KindFloat:
 		parser = c.typed
 	case kind == column.KindDecimal || kind == column.KindInt:
-		parser, text = c.typed, value.Digits(int(c.Type.Scale))
+		if parser, text = c.typed, value.Digits(int(c.Type.Scale)); strings.Contains(strings.ToUpper(text), "E+") {
+			return false, errors.New("a spreadsheet keeps only 15 digits of a number; store it as text, or read it as a float")
+		}
 	default:
 		if text = value.Digits(unstatedPlaces); r.asText && r.mark == ',' {
 			text = strings.Replace(text, ".", ",", 1)
