@@ -146,6 +146,7 @@ func (a *arrangement) broadcastBatches(subject int, rightOnly bool) []node.Batch
 	}
 	for i, part := range batches {
 		batches[i] = t.batch(part.Label, part.Inputs[0], whole(right))
+		batches[i].Origin = part.Origin
 	}
 	if rightOnly {
 		batches = append(batches, a.broadcastBatches(right, false)...)
