@@ -29,7 +29,11 @@ func (b *bench) measure(ctx context.Context, w workload) ([]result, error) {
 			return nil, err
 		}
 	}
+	if err := b.setUp(ctx, &w, folder); err != nil {
+		return nil, err
+	}
 	t := trial{workload: w, folder: folder, runs: b.runs, settle: syncDisks}
+	t.collect = func() error { return b.runPython(ctx, folder, w.Collect) }
 	t.digest = func(path string, sorted bool) (digest, error) { return b.digestFile(ctx, path, sorted) }
 	if w.Corpus != "" {
 		if err := t.compare("the baseline", "expected"); err != nil {
@@ -61,7 +65,9 @@ type trial struct {
 	runs   int
 	// settle comes before each run, untimed.
 	settle func()
-	digest func(path string, sorted bool) (digest, error)
+	// collect runs Collect.
+	collect func() error
+	digest  func(path string, sorted bool) (digest, error)
 
 	reference string
 	expected  []digest
@@ -97,6 +103,9 @@ func (t *trial) once(c contender) (sample, error) {
 	}
 	t.settle()
 	s, err := c.run()
+	if err == nil && t.Collect != nil {
+		err = t.collect()
+	}
 	if err != nil || !c.writes {
 		return s, err
 	}

@@ -28,6 +28,10 @@ type workload struct {
 	DuckDB []string
 	// Python lists peers that are Python programs.
 	Python []invocation
+	// Setup runs once, and Collect after each run, untimed. Both are the arguments of Python.
+	Setup, Collect []string
+	// Postgres starts a server. Peers find it in the PG variables, and the script in its parameter database.
+	Postgres bool
 	// PeerRuns limits very slow peers to so many runs, with no warm-up.
 	PeerRuns int `yaml:"peer_runs"`
 	Targets  []target

@@ -67,6 +67,7 @@ func (c Cache) generators() map[string]generator {
 		"items-zstd":     {ordersVersion, 2_000_000, c.itemsAs("items.csv.zst")},
 		"reviews-tar":    {1, 10_000_000, archiveWriter(false)},
 		"reviews-tgz":    {1, 10_000_000, archiveWriter(true)},
+		"items-100k":     {ordersVersion, 40_000, writeOrdersAndItems},
 		"shipments":      {ordersVersion, 1_000_000, writeShipments},
 		"products":       {productsVersion, 1_000_000, writeProducts},
 		"criteria-4":     {productsVersion, 0, criteriaWriter(4)},

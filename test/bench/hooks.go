@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// setUp starts the server that a workload needs, and runs its Setup.
+func (b *bench) setUp(ctx context.Context, w *workload, folder string) error {
+	if w.Postgres {
+		database, err := b.startPostgres(ctx)
+		if err != nil {
+			return err
+		}
+		w.Run = slices.Concat(w.Run, []string{"--set", "database=" + database})
+	}
+	if w.Setup == nil {
+		return nil
+	}
+	return b.runPython(ctx, folder, w.Setup)
+}
+
+func (b *bench) runPython(ctx context.Context, folder string, arguments []string) error {
+	err := b.installPeers()
+	if err == nil {
+		_, err = execute(b.command(ctx, folder, b.python(arguments...)...))
+	}
+	return err
+}
+
+// startPostgres returns the server's URL without its password, which all later processes find in their environment.
+func (b *bench) startPostgres(ctx context.Context) (string, error) {
+	say("starting PostgreSQL; test/services down stops it")
+	script := filepath.Join(b.home, "..", "services")
+	if _, err := execute(exec.CommandContext(ctx, script, "up", "postgresql")); err != nil {
+		return "", err
+	}
+	exports, err := execute(exec.CommandContext(ctx, script, "env", "postgresql"))
+	if err != nil {
+		return "", err
+	}
+	server, serverErr := exportedURL(exports.printed, "RUNNEL_TEST_POSTGRES")
+	psql, psqlErr := exportedURL(exports.printed, "RUNNEL_TEST_PSQL")
+	if err := errors.Join(serverErr, psqlErr); err != nil {
+		return "", err
+	}
+	password, _ := server.User.Password()
+	for name, value := range map[string]string{
+		"PGHOST": server.Hostname(), "PGPORT": server.Port(), "PGUSER": server.User.Username(), "PGPASSWORD": password,
+		"PGDATABASE": strings.TrimPrefix(server.Path, "/"), "PSQL": psql.Path,
+	} {
+		err = errors.Join(err, os.Setenv(name, value))
+	}
+	server.User = nil
+	return server.String(), err
+}
