@@ -20,7 +20,7 @@ var capillariesSettings = []struct {
 }{
 	{"python", "custom_processors.py_calc.python_interpreter_path", "CAPI_PYCALC_INTERPRETER_PATH", nil},
 	{"python-args", "custom_processors.py_calc.python_interpreter_params", "CAPI_PYCALC_INTERPRETER_PARAMS", nil},
-	{"python-timeout", "custom_processors.py_calc.execution_timeout", "CAPI_PYCALC_EXECUTION_TIMEOUT", func(value string) string { return value + "ms" }},
+	{"python-timeout", "custom_processors.py_calc.execution_timeout", "CAPI_PYCALC_EXECUTION_TIMEOUT", chosenTimeout},
 	{"ca-path", "ca_path", "CAPI_CA_PATH", nil},
 	{"private-keys", "private_keys", "CAPI_PRIVATE_KEYS", keyPairs},
 	{"workers", "daemon.thread_pool_size", "CAPI_THREAD_POOL_SIZE", nil},
@@ -42,6 +42,15 @@ var userAndColon = regexp.MustCompile(`(?:^|,)([^,:=]+):`)
 // keyPairs respells a variable's user:file,user:file. A file's name may have a colon of its own.
 func keyPairs(value string) string {
 	return strings.TrimSpace(userAndColon.ReplaceAllString(value, " $1="))
+}
+
+// chosenTimeout takes the stock 5000 ms for no limit. It never fired in
+// Capillaries, so scripts that run there under it can take far longer.
+func chosenTimeout(milliseconds string) string {
+	if milliseconds == "5000" {
+		return "0"
+	}
+	return milliseconds + "ms"
 }
 
 func loopbackPort(port string) string {

@@ -9,6 +9,16 @@ func (a *Accumulator) Widest() int {
 	return word
 }
 
+// TextBytes returns the memory that the groups' texts take, which grows with the rows added and not with the groups.
+func (a *Accumulator) TextBytes() int {
+	if texts, is := a.state.(interface{ held() int }); is {
+		return texts.held()
+	}
+	return 0
+}
+
+func (g *groupTexts) held() int { return len(g.buffer) }
+
 func (g *groupTexts) longest() int {
 	var longest uint32
 	for _, r := range g.rooms {

@@ -2,6 +2,7 @@ package node
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
@@ -18,7 +19,11 @@ type groupedField struct {
 	outer *expression.Expression
 	// fallback, if set, is the result for a group of no rows.
 	fallback *column.Vector
+	// mayLackValue is whether a group that has rows can take the fallback too.
+	mayLackValue bool
 }
+
+var conditionalExtreme = regexp.MustCompile(`^[\s(]*(min|max)_if\b`)
 
 // addGroupedField compiles a field that has aggregates.
 func (w *TableWriter) addGroupedField(b *Builder, name string, settings FieldSettings) {
@@ -36,7 +41,7 @@ func (w *TableWriter) addGroupedField(b *Builder, name string, settings FieldSet
 	b.checkResult(text, result, *declared)
 	*declared = b.fieldType(text, result.Type(), settings.Type, *declared)
 	if !b.Node.Short {
-		grouped.fallback = b.defaultValue(settings.Default, *declared)
+		grouped.mayLackValue = conditionalExtreme.MatchString(text.Value)
 	} else if settings.Default.Present() {
 		b.Errorf(settings.Default.Span, "an aggregate of no rows is null here, and takes no default").Hint = "give the value with ??, as in sum(l.price) ?? 0"
 	}
@@ -145,6 +150,15 @@ func (g *Groups) Widest() (width int) {
 		width += accumulator.Widest()
 	}
 	return width
+}
+
+// Outgrow reports whether the groups' texts take more than that many bytes, apart from those of the largest group.
+func (g *Groups) Outgrow(limit int64) bool {
+	const roomPerByte = 4 // A text doubles its room as it grows, and leaves the old ones behind.
+	for _, accumulator := range g.Accumulators {
+		limit -= int64(accumulator.TextBytes())
+	}
+	return limit < 0 && limit+roomPerByte*int64(g.Widest()) < 0
 }
 
 // Field computes a field for the listed groups, where -1 is a group of no rows.

@@ -29,6 +29,9 @@ type TableWriterSettings struct {
 	Indexes      script.Map[script.Text] `key:"indexes" doc:"By name: unique(components) or non_unique(components)."`
 	HavingDraft  script.Ignored          `key:"having_tmp"`
 	TableOptions script.Ignored          `key:"table_options"`
+
+	// FillsDefaults is set by a kind whose rows may lack their last input, before it compiles the writer.
+	FillsDefaults bool
 }
 
 // FieldSettings is one field of a table.
@@ -81,7 +84,11 @@ func (b *Builder) tableWriter(settings *TableWriterSettings, grouped bool, input
 		} else {
 			w.AddField(b, entry.Name.Value, field.Expression, field.Type)
 		}
-		w.Defaults = append(w.Defaults, b.defaultValue(field.Default, w.Schema[i].Type))
+		needed := settings.FillsDefaults && (w.Fields[i] == nil || len(w.FieldUses(i, len(inputs)-1)) > 0)
+		w.Defaults = append(w.Defaults, b.defaultValue(field.Default, w.Schema[i].Type, needed || w.grouped[i].mayLackValue))
+		if !b.Node.Short {
+			w.grouped[i].fallback = w.Defaults[i]
+		}
 	}
 	if len(fields) == 0 {
 		if !b.Failed() && (settings.Fields != nil || known(b.Scope(inputs...))) {
@@ -102,7 +109,8 @@ func (b *Builder) tableWriter(settings *TableWriterSettings, grouped bool, input
 	return w
 }
 
-func (b *Builder) defaultValue(text script.Text, t column.Type) *column.Vector {
+// defaultValue only warns of a default that cannot be read if no row can take it, as Capillaries never reads that one.
+func (b *Builder) defaultValue(text script.Text, t column.Type, needed bool) *column.Vector {
 	if !t.Valid() {
 		return nil
 	}
@@ -110,8 +118,13 @@ func (b *Builder) defaultValue(text script.Text, t column.Type) *column.Vector {
 	if err == nil {
 		value, err = column.Narrow(value, t, &column.Vector{})
 	}
-	if err != nil && text.Present() {
+	switch {
+	case err == nil || !text.Present():
+	case needed || b.Node.Short:
 		b.Errorf(text.Span, "%v", err)
+	default:
+		b.Warnf(text.Span, "%v", err).Hint = "no row takes this default, so it can go"
+		return b.defaultValue(script.Text{}, t, needed)
 	}
 	return value
 }

@@ -128,7 +128,7 @@ func (p *Parser) appendWords(v *column.Vector, cells *Cells, first int) (added, 
 	room := v.Ints[len(v.Ints):][:cells.Rows-first]
 	for ok := true; added < len(room); added++ {
 		switch text := cells.at(first + added); {
-		case len(text) == 0 && p.required:
+		case len(text) == 0 && p.refusal != nil:
 			ok = false
 		case len(text) == 0:
 			room[added] = p.blank.Ints[0]

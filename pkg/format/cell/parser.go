@@ -37,8 +37,8 @@ type Parser struct {
 	blank *column.Vector
 	// substitutes is whether that value says more than "there is nothing here".
 	substitutes bool
-	// required is whether a blank cell is refused.
-	required bool
+	// refusal, if set, is the verdict on a blank cell.
+	refusal error
 	// style is nil unless other spellings are read too, and mark is the decimal mark.
 	style *Style
 	mark  byte
@@ -64,6 +64,23 @@ func NewParser(t column.Type, format, defaultValue string) (*Parser, error) {
 	return p, nil
 }
 
+// NewTolerantParser is NewParser, except that a default that cannot be read
+// is a fault only of a blank cell, which needs it. See BlankFault.
+func NewTolerantParser(t column.Type, format, defaultValue string) (*Parser, error) {
+	p, fault := NewParser(t, format, defaultValue)
+	if fault == nil {
+		return p, nil
+	}
+	p, err := parserWithoutDefault(t, format)
+	if err == nil {
+		p.refusal = fault
+	}
+	return p, err
+}
+
+// BlankFault returns why a blank cell is refused, or nil if it is read.
+func (p *Parser) BlankFault() error { return p.refusal }
+
 // NewExactParser is NewParser, except that it never takes a blank for zero: with
 // neither nulls nor a default it refuses one, unless that is an empty string.
 // A datetime with no format is in ISO 8601, and so may a default be.
@@ -82,7 +99,9 @@ func NewExactParser(t column.Type, format, defaultValue string) (*Parser, error)
 	}
 	p, err := NewParser(t, format, defaultValue)
 	if err == nil {
-		p.time.iso, p.required = iso, p.substitutes && p.isBlank([]byte(defaultValue))
+		if p.time.iso = iso; p.substitutes && p.isBlank([]byte(defaultValue)) {
+			p.refusal = ErrBlank
+		}
 	}
 	return p, err
 }
@@ -137,8 +156,8 @@ func (p *Parser) Type() column.Type { return p.valueType }
 func (p *Parser) Append(v *column.Vector, text []byte) (defaulted bool, err error) {
 	switch {
 	case p.isBlank(text):
-		if p.required {
-			return false, ErrBlank
+		if p.refusal != nil {
+			return false, p.refusal
 		}
 		v.AppendRow(p.blank, 0)
 		return p.substitutes, nil

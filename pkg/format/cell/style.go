@@ -13,6 +13,8 @@ import (
 // until the whole column has been weighed and its Style is Settled.
 var ErrUnsettled = errors.New("the cell is spelled in a way that the rest of its column must settle")
 
+var errTwoMarks = errors.New(`other numbers in the file have a decimal comma, so this point could be grouping digits; set csv.decimal to "," or "."`)
+
 // Order says which comes first in a date such as 01/02/2024. Zero is unknown.
 type Order uint8
 
@@ -32,6 +34,8 @@ type Style struct {
 	// Mark is the decimal mark, or 0 if that is unknown.
 	Mark   byte                       `json:"mark,omitempty"`
 	Orders [len(dateSeparators)]Order `json:"orders,omitzero"`
+	// Cautious refuses a number, such as 1.250, that the column's format reads as another than a decimal comma makes it.
+	Cautious bool `json:"cautious,omitempty"`
 }
 
 // With returns a parser that also reads the cells that this one refuses, if the
@@ -56,6 +60,10 @@ func (p *Parser) appendStyled(v *column.Vector, text []byte) error {
 	if p.mark != ',' {
 		if strict = p.appendValue(v, text); strict == nil {
 			return nil
+		}
+	} else if p.style.Cautious && bytes.IndexByte(text, '.') >= 0 {
+		if _, err := p.number.read(p.valueType, view(text)); err == nil {
+			return errTwoMarks
 		}
 	}
 	trimmed := strings.TrimSpace(view(text))

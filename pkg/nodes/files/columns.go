@@ -49,7 +49,7 @@ func (c *inputColumn) strictParser() (*cell.Parser, error) {
 	if c.Exact {
 		return cell.NewExactParser(c.Type, c.Format, c.Default)
 	}
-	return cell.NewParser(c.Type, c.Format, c.Default)
+	return cell.NewTolerantParser(c.Type, c.Format, c.Default)
 }
 
 // parser returns the parser of one of the request's columns.
@@ -68,13 +68,18 @@ func declareColumns(builder *node.Builder, file *fileSettings, format string) (c
 	for position, entry := range file.Columns {
 		c := declareColumn(builder, file, position, format)
 		if c.Style.Mark = file.CSV.mark(); c.Type.Valid() && (c.Exact || format != formatParquet) {
-			if _, err := c.strictParser(); err != nil {
+			if parser, err := c.strictParser(); err != nil {
 				builder.Errorf(entry.Name.Span, "column %q: %v", c.Name, err)
+			} else if fault := parser.BlankFault(); fault != nil && !c.Exact {
+				builder.Warnf(entry.Name.Span, "column %q: %v", c.Name, fault).Hint = "a blank cell will fail the node"
 			}
 		}
 		columns = append(columns, c)
 	}
 	byName := slices.ContainsFunc(columns, func(c inputColumn) bool { return c.From != "" })
+	if file.CSV.HeaderRecord < 0 && (byName || len(columns) == 0) && format != formatParquet {
+		builder.Errorf(file.Span, `"hdr_line_idx" must be at least 0, unless the columns are picked by index`)
+	}
 	for i, c := range columns {
 		switch at := file.Columns[i].Name.Span; {
 		case format == formatParquet && c.From == "":

@@ -18,7 +18,7 @@ import (
 )
 
 type csvFileSettings struct {
-	HeaderRecord    int         `key:"hdr_line_idx" min:"0" doc:"The record, from 0, that holds the headers, if columns are picked by header."`
+	HeaderRecord    int         `key:"hdr_line_idx" doc:"The record, from 0, that holds the headers, if columns are picked by header."`
 	FirstDataRecord int         `key:"first_data_line_idx" min:"0" doc:"The first record of data, from 0."`
 	Separator       script.Text `key:"separator" doc:"The character between fields; by default a comma, or whichever fits the header."`
 	Decimal         string      `key:"decimal" doc:"The decimal mark, a point or a comma; by default what the file's numbers show."`
@@ -52,7 +52,7 @@ type csvInput struct {
 
 func newCSVInput(name string, file *fileSettings) (inputFormat, error) {
 	settings := &file.CSV
-	layout := csv.Layout{ByHeader: settings.hasHeader(), HeaderRecord: settings.HeaderRecord, FirstDataRecord: settings.FirstDataRecord}
+	layout := csv.Layout{ByHeader: settings.hasHeader(), HeaderRecord: max(settings.HeaderRecord, 0), FirstDataRecord: settings.FirstDataRecord}
 	switch separator := settings.Separator; {
 	case separator.Value != "":
 		layout.Separator = separator.Value[0]

@@ -159,7 +159,7 @@ func settle(surveys []columnSurvey) (styles []cell.Style, notes []string) {
 		style := s.Style
 		if !style.Settled {
 			style = s.evidence.Style(all.Style(0).Mark)
-			style.Mark = cmp.Or(s.Style.Mark, style.Mark)
+			style.Mark, style.Cautious = cmp.Or(s.Style.Mark, style.Mark), !s.Exact && s.Style.Mark == 0
 		}
 		styles = append(styles, style)
 		if note := s.note(style); note != "" {

@@ -27,6 +27,7 @@ func (n *lookup) buildWriter(builder *node.Builder, settings *node.TableWriterSe
 	}
 	implied, clashes := n.impliedFields()
 	settings.Imply(nil, implied)
+	settings.FillsDefaults = n.joinType == leftJoin
 	var writer *node.TableWriter
 	if n.grouped {
 		writer = builder.GroupWriter(settings, inputs...)

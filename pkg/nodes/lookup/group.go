@@ -2,6 +2,7 @@ package lookup
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
@@ -31,6 +32,37 @@ func (j *join) aggregate(ctx context.Context) error {
 	if err != nil || lefts.rows.Rows == 0 {
 		return err
 	}
+	return j.aggregateInShares(ctx, lefts)
+}
+
+// errOutgrown means that the left rows must be aggregated a few at a time.
+var errOutgrown = errors.New("the groups' texts outgrow a batch")
+
+// aggregateInShares halves the left rows until their texts fit in memory. A
+// string_agg can be as large as all the pairs, which no plan knows beforehand.
+func (j *join) aggregateInShares(ctx context.Context, lefts *index) error {
+	if err := j.aggregateShare(ctx, lefts); !errors.Is(err, errOutgrown) {
+		return err
+	}
+	s, rows := &j.sides[left], lefts.rows.Rows
+	for _, half := range [][2]int{{0, rows / 2}, {rows / 2, rows}} {
+		some := column.NewBatch(s.Schema, s.columns)
+		some.AppendRange(lefts.rows, half[0], half[1])
+		share, err := newIndex(s.key, column.NewBatch(s.Schema, s.columns), int64(some.Rows),
+			func(visit func(*column.Batch) error) error { return visit(some) })
+		if err == nil {
+			err = j.aggregateInShares(ctx, share)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// aggregateShare writes nothing if it returns errOutgrown.
+func (j *join) aggregateShare(ctx context.Context, lefts *index) error {
+	j.output.aggregate = nil // It holds the texts of the share before.
 	g := j.newGroups(lefts)
 	if err := j.stream(ctx, lefts, g.add); err != nil {
 		return err
@@ -78,6 +110,10 @@ func (g *groups) add(rights *column.Batch, keys []int32) error {
 
 // addPairs aggregates the pairs, whose left halves are groups.
 func (g *groups) addPairs(rights *column.Batch) error {
+	const batchesOfText = 4
+	if len(g.firstOf) > 1 && g.totals.Outgrow(batchesOfText*g.attempt.Storage.Sizing.BatchBytes) {
+		return errOutgrown
+	}
 	g.noteFirsts(rights)
 	arguments := [2]*column.Batch{g.arguments[left], rights}
 	g.sides[left].gatherVisible(arguments[left], g.lefts.rows, g.pairs[left])
