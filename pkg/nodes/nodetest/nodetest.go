@@ -140,10 +140,15 @@ func (o *Outcome) collect(ctx context.Context, output *node.Output) error {
 	return output.Counts.Check()
 }
 
-// Rows returns the table of NODE, or the side table NODE.SIDE, with values as column.Vector.Value gives them.
-func (o *Outcome) Rows(ctx context.Context, nodeName string) (rows [][]any, err error) {
+// Table returns the table of NODE, or the side table NODE.SIDE.
+func (o *Outcome) Table(nodeName string) *table.Table {
 	nodeName, side, _ := strings.Cut(nodeName, ".")
-	t := o.Outputs[nodeName].TableOf(side)
+	return o.Outputs[nodeName].TableOf(side)
+}
+
+// Rows returns the rows of a Table, with values as column.Vector.Value gives them.
+func (o *Outcome) Rows(ctx context.Context, nodeName string) (rows [][]any, err error) {
+	t := o.Table(nodeName)
 	err = o.storage.Scan(ctx, t.Schema, t.Schema.All(), table.Slice{Chunks: t.Chunks()}, func(batch *column.Batch) error {
 		for row := range batch.Rows {
 			values := make([]any, len(batch.Columns))
