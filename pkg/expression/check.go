@@ -119,6 +119,8 @@ func literal(value any) term {
 		k = kindDecimal
 	case time.Time:
 		k = kindDatetime
+	case Date:
+		k, value = kindDate, given.Time
 	case time.Month:
 		k, value = kindMonth, int64(given)
 	case *time.Location:
@@ -149,6 +151,11 @@ func (c *checker) checkName(syntax *Syntax) term {
 		value, found = builtinConstants[name]
 	}
 	checked := literal(value)
+	if number, is := value.(decimal.Decimal); is && c.scope.ExactLiterals {
+		// A type of two places would round a rate of 0.195, so it is what its digits would be in its place.
+		checked = literal(number.InexactFloat64())
+		checked.exact = c.exactLiteral(&Syntax{Span: syntax.Span, digits: number.String()})
+	}
 	switch {
 	case !found:
 		c.mistakes.add(syntax.Span, c.hintForName(syntax), "unknown name %q", clip(name))

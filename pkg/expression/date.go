@@ -2,15 +2,13 @@ package expression
 
 import (
 	"errors"
-	"fmt"
-	"regexp"
-	"strings"
-	"sync"
 	"time"
-	_ "time/tzdata" // Zones work on a host that has no database of them.
 
 	"github.com/runnel-etl/runnel/pkg/column"
 )
+
+// Date is a constant of the type date: a midnight in UTC. A bare time.Time is a datetime.
+type Date struct{ time.Time }
 
 var (
 	errNotADate     = errors.New("not a date such as 2024-12-31; for other layouts write date(time.Parse(…))")
@@ -89,39 +87,6 @@ func makeDay(in []operand, i int) (time.Time, error) {
 		return value, errNoSuchDay
 	}
 	return value, nil
-}
-
-// zones holds each *time.Location that has been loaded, by name.
-var zones sync.Map
-
-// findZone returns UTC beside an error. It refuses Local, localtime and the like, which differ from host to host.
-func findZone(name string) (*time.Location, error) {
-	if zone, found := zones.Load(name); found {
-		return zone.(*time.Location), nil
-	}
-	name = strings.Clone(name)
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "Local" || !zoneName.MatchString(name) {
-		return time.UTC, fmt.Errorf("unknown zone %q; name it as in Europe/Berlin or UTC", clip(name))
-	}
-	zones.Store(name, zone)
-	return zone, nil
-}
-
-var zoneName = regexp.MustCompile(`^[A-Z][\w+-]*(/[A-Z][\w+-]*)*$`)
-
-// checkingZone returns the signature, refusing at load a constant argument that names no zone.
-func (s signature) checkingZone(argument int) signature {
-	build := s.build
-	s.build = func(at *site) node {
-		if name, known := at.arguments[argument].constantText(); known {
-			if _, err := findZone(name); err != nil {
-				return at.refuse(argument, "", err)
-			}
-		}
-		return build(at)
-	}
-	return s
 }
 
 // shiftDates adds days, with a sign, to dates. The first two say which argument is which.

@@ -44,7 +44,7 @@ type Scope struct {
 	NullAggregates bool
 	// Now is the value of time.Now().
 	Now time.Time
-	// Constants holds more names, such as "limits.Large", with values as column.Vector.Value returns them.
+	// Constants holds more names, such as "limits.Large", with values as column.Vector.Value returns them, or Date.
 	Constants map[string]any
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/shopspring/decimal"
 )
 
@@ -236,7 +237,7 @@ func (s *Source) argumentFor(parameter *Parameter, reporter *Reporter) *argument
 	return bound
 }
 
-// constant returns the value as column.Vector.Value would, or nil for a list.
+// constant returns the value as expression.Scope takes it, or nil for a list.
 func (a *argument) constant() any {
 	// The text was checked when it was bound; that of a failed argument gives a zero of the type.
 	switch a.Type {
@@ -251,7 +252,7 @@ func (a *argument) constant() any {
 		return number
 	case "date":
 		day, _ := time.Parse(time.DateOnly, a.text)
-		return day
+		return expression.Date{Time: day}
 	case "bool":
 		return a.text == "true"
 	case "list":

@@ -66,7 +66,9 @@ func TestTypedValues(t *testing.T) {
 	const parameters = `"n": -5, "rate": 2.00, "x": 1e-1, "on": false, "day": {"type": "date", "default": "2024-03-01"}, "names": ["a", "b'"]`
 	for source, want := range map[string]any{
 		`1 -{n}`: int64(6), `1 / {rate} == 0.5`: true, `{x} * 10`: 1.0, `{on} && params.on`: true,
-		`{day} - date('2024-02-28')`: int64(2), `'{day}'`: "2024-03-01", `'b\\'' in {names}`: true, `'{{n}} {n}'`: "{n} -5",
+		`{day} - date('2024-02-28')`: int64(2), `params.day - {day}`: int64(0),
+		`params.rate`: 2.0, `string(decimal2(1) / 3 * params.rate)`: "0.6666666666666666",
+		`'{day}'`: "2024-03-01", `'b\\'' in {names}`: true, `'{{n}} {n}'`: "{n} -5",
 	} {
 		loaded, settings := loadProbe(t, declaring(parameters,
 			`"text": "`+source+`", "count": "{n}", "flag": "{on}", "urls": ["{names}", "c"]`, map[string]any{"on": script.Untyped("true")}))
