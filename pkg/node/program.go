@@ -91,6 +91,7 @@ func (p *Program) compile(node *script.Node, options Options, reporter *script.R
 		}
 		return compiled
 	}
+	reporter.Strict = node.Short
 	builder := &Builder{Node: node, Reporter: reporter, program: p, options: options, compiled: compiled, digest: sha256.New()}
 	// The files that a reader finds are in its batches' fingerprints, so one more URL leaves the others' work valid.
 	builder.DependOn(semanticsVersion, kind.Name, node.Short, node.When.Value, string(node.Settings.Without("r", "urls").Canonical()))

@@ -285,7 +285,11 @@ func (d decoder) structure(object *Value, target reflect.Value, written bool) {
 		return
 	}
 	for _, member := range undeclared {
-		d.Warnf(member.Name.Span, "unknown key %q is ignored", member.Name.Value).
+		report, message := d.Warnf, "unknown key %q is ignored"
+		if d.Strict {
+			report, message = d.Errorf, "unknown key %q"
+		}
+		report(member.Name.Span, message, member.Name.Value).
 			suggest(member.Name.Value, slices.Values(slices.Concat(declared.keys, object.taken)))
 	}
 }

@@ -21,6 +21,8 @@ const (
 type Reporter struct {
 	all  *collection
 	node string
+	// Strict makes an unknown key an error. A misspelled "having" would otherwise change a result quietly.
+	Strict bool
 }
 
 type collection struct {

@@ -80,6 +80,11 @@ func declareColumns(builder *node.Builder, file *fileSettings, format string) (c
 	if file.CSV.HeaderRecord < 0 && (byName || len(columns) == 0) && format != formatParquet {
 		builder.Errorf(file.Span, `"hdr_line_idx" must be at least 0, unless the columns are picked by index`)
 	}
+	// Positions alone suggest a file with no header, whose first row would be lost as one.
+	if text := &file.CSV; !byName && len(columns) > 0 && columns[0].Exact && text.Header == nil && text.FirstDataRecord == 0 && format != formatParquet {
+		builder.Errorf(file.Columns[0].Name.Span, "every column is picked by index, so say whether the file has a header").
+			Hint = `add "csv": {"header": false} if the first line is data, or true to skip it`
+	}
 	for i, c := range columns {
 		switch at := file.Columns[i].Name.Span; {
 		case format == formatParquet && c.From == "":

@@ -31,6 +31,7 @@ func (n *lookup) buildWriter(builder *node.Builder, settings *node.TableWriterSe
 	var writer *node.TableWriter
 	if n.grouped {
 		writer = builder.GroupWriter(settings, inputs...)
+		n.refuseLooseFields(builder, writer)
 	} else {
 		writer = builder.TableWriter(settings, inputs...)
 	}
@@ -41,6 +42,22 @@ func (n *lookup) buildWriter(builder *node.Builder, settings *node.TableWriterSe
 		}
 	}
 	return writer
+}
+
+// refuseLooseFields reports fields that read one match of many, as only a lookup by index may.
+func (n *lookup) refuseLooseFields(builder *node.Builder, writer *node.TableWriter) {
+	r := &n.sides[right]
+	if !n.nulls || n.sifts() {
+		return
+	}
+	for field := range writer.Schema {
+		for _, position := range r.stored(writer.FieldUses(field, right)) {
+			if name := r.Schema[position].Name; !slices.Contains(r.key.Columns(), position) {
+				builder.Errorf(builder.Node.Span, "field %q reads l.%s outside an aggregate, and a row may have several matches", writer.Schema[field].Name, name).
+					Hint = fmt.Sprintf("take one value, as in first(l.%s)", name)
+			}
+		}
+	}
 }
 
 // padded returns a schema with matchedField at its end, unless the table has

@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -82,7 +83,7 @@ func keysOn(builder *node.Builder, on *script.Value, l, r *side) (leftKey, right
 			a, b := &lefts[i], &rights[i]
 			if !linesUp(a.Type, b.Type) {
 				builder.Errorf(pair.Name.Span, "r.%s is %s, but l.%s is %s", l.Schema[a.Column].Name, a.Type, r.Schema[b.Column].Name, b.Type).
-					Hint = "nothing is converted implicitly: convert one of them in the node that writes it"
+					Hint = conversionHint(l.Schema[a.Column], r.Schema[b.Column])
 			}
 			a.IgnoreCase, a.Length = a.IgnoreCase || b.IgnoreCase, max(a.Length, b.Length)
 			b.IgnoreCase, b.Length = a.IgnoreCase, a.Length
@@ -90,6 +91,19 @@ func keysOn(builder *node.Builder, on *script.Value, l, r *side) (leftKey, right
 		leftKey, rightKey = append(leftKey, lefts...), append(rightKey, rights...)
 	}
 	return leftKey, rightKey
+}
+
+// conversionHint suggests a conversion that loses nothing, as that of int to string or of decimal2 to decimal4.
+func conversionHint(a, b column.Field) string {
+	rank := func(t column.Type) int {
+		widening := []string{"bool", "int", "decimal", "float", "date", "datetime", "string"}
+		return slices.Index(widening, strings.TrimRight(t.String(), "0123456789?"))<<8 + int(t.Scale)
+	}
+	alias := "r"
+	if rank(a.Type) > rank(b.Type) {
+		a, b, alias = b, a, "l"
+	}
+	return fmt.Sprintf(`keys must have one type: in "w" of the node that writes %s.%s, write "add": {%[2]q: "%s(r.%[2]s)"}`, alias, a.Name, b.Type.NotNull())
 }
 
 // pairedNames reads a name, a mapping of names, or a list of either.
