@@ -62,6 +62,21 @@ func Find(scriptPath string) ([]string, error) {
 	return nil, fmt.Errorf("the script has no cases: each is a folder in %s or %s", places[0], places[2])
 }
 
+// Choose is Find for the cases of some names or, given none, for all.
+func Choose(scriptPath string, only []string) ([]string, error) {
+	folders, err := Find(scriptPath)
+	if err != nil || len(only) == 0 {
+		return folders, err
+	}
+	chosen := make([]string, len(only))
+	for i, name := range only {
+		if chosen[i] = filepath.Join(filepath.Dir(folders[0]), name); !slices.Contains(folders, chosen[i]) {
+			return nil, fmt.Errorf("there is no case %q in %s", name, filepath.Dir(folders[0]))
+		}
+	}
+	return chosen, nil
+}
+
 // Read reads a case from its folder.
 func Read(folder string) (*Case, error) {
 	c := &Case{Inputs: map[string]string{}, Tables: map[string]string{}, Files: map[string]string{}}

@@ -2,19 +2,13 @@ package scripttest
 
 import (
 	"context"
-	"encoding/csv"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/shopspring/decimal"
-
-	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/format/cell"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/run"
-	"github.com/runnel-etl/runnel/pkg/table"
 )
 
 // maxShown is how many missing rows, and how many unexpected ones, a difference lists.
@@ -103,13 +97,13 @@ func compareTable(ctx context.Context, engine *run.Engine, name, expected string
 	if err != nil {
 		return differ(path, "%v", err)
 	}
-	want, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(expected, "\uFEFF"))).ReadAll()
+	header, want, err := readExpected(strings.TrimPrefix(expected, "\uFEFF"))
 	if err != nil {
 		return differ(path, "%v", err)
 	}
-	schema, header := stored.Table.Schema, stored.Table.Schema.Names()
-	if len(want) > 0 {
-		header = want[0]
+	schema := stored.Table.Schema
+	if header == nil {
+		header = schema.Names()
 	}
 	columns := make([]int, len(header))
 	for i, each := range header {
@@ -122,58 +116,11 @@ func compareTable(ctx context.Context, engine *run.Engine, name, expected string
 		return differ(path, "%v", err)
 	}
 	gotRows, gotKeys := spell(got, schema, columns)
-	wantRows, wantKeys := spell(want[min(len(want), 1):], schema, columns)
-	difference := Difference{Path: path, Actual: new(strings.Join(append([]string{csvLine(header)}, gotRows...), "\n") + "\n")}
+	wantRows, wantKeys := spell(want, schema, columns)
+	difference := Difference{Path: path, Actual: new(strings.Join(append([]string{csvLine(header, nil)}, gotRows...), "\n") + "\n")}
 	if !difference.setRows("rows", wantRows, gotRows, wantKeys, gotKeys) {
 		return nil
 	}
-	difference.Lines = slices.Insert(difference.Lines, 0, "  "+csvLine(header))
+	difference.Lines = slices.Insert(difference.Lines, 0, "  "+csvLine(header, nil))
 	return []Difference{difference}
-}
-
-// readCells returns some columns of a table, spelled as a CSV file has them by default.
-func readCells(ctx context.Context, stored *run.StoredTable, columns []int) (rows [][]string, err error) {
-	schema := stored.Table.Schema
-	formatters := make([]*cell.Formatter, len(columns))
-	for i, position := range columns {
-		if formatters[i], err = cell.NewFormatter(schema[position].Type, ""); err != nil {
-			return nil, err
-		}
-	}
-	err = stored.Storage.Scan(ctx, schema, node.Union(columns), table.Slice{Chunks: stored.Table.Chunks()}, func(batch *column.Batch) error {
-		for row := range batch.Rows {
-			cells := make([]string, len(columns))
-			for i, position := range columns {
-				cells[i] = string(formatters[i].Append(nil, batch.Columns[position], row))
-			}
-			rows = append(rows, cells)
-		}
-		return nil
-	})
-	return rows, err
-}
-
-// spell returns each row as a line of CSV, and as a key in which 12.5 equals 12.50.
-func spell(rows [][]string, schema column.Schema, columns []int) (lines, keys []string) {
-	const farthestExponent = 400 // Spelling out a larger one would cost its size.
-	for _, cells := range rows {
-		lines, cells = append(lines, csvLine(cells)), slices.Clone(cells)
-		for i, position := range columns {
-			number, err := decimal.NewFromString(cells[i])
-			if err == nil && schema[position].Type.Kind != column.KindString && max(number.Exponent(), -number.Exponent()) < farthestExponent {
-				cells[i] = number.String()
-			}
-		}
-		keys = append(keys, csvLine(cells))
-	}
-	return lines, keys
-}
-
-func csvLine(cells []string) string {
-	if len(cells) == 1 && cells[0] == "" {
-		return `""` // A blank line would be no row at all.
-	}
-	var line strings.Builder
-	_ = csv.NewWriter(&line).WriteAll([][]string{cells}) // A strings.Builder takes any write.
-	return strings.TrimSuffix(line.String(), "\n")
 }

@@ -37,6 +37,17 @@ type Runner struct {
 	Fetch func(url string) ([]byte, error)
 }
 
+// Fetcher returns a Runner's Fetch that seeks a file in the script's folder and then, as a run does, in the current one.
+func Fetcher(scriptFolder, currentFolder string, read func(url string) ([]byte, error)) func(string) ([]byte, error) {
+	return func(url string) ([]byte, error) {
+		content, err := read(url)
+		if relative, outside := filepath.Rel(scriptFolder, url); errors.Is(err, fs.ErrNotExist) && outside == nil {
+			return read(filepath.Join(currentFolder, relative))
+		}
+		return content, err
+	}
+}
+
 // keyspace is that of every case, each of which has a store of its own.
 const keyspace = "test"
 
@@ -88,7 +99,7 @@ func (r Runner) prepare(ctx context.Context, c *Case, files *location.Files) (*s
 	return &source, diagnostics.Err()
 }
 
-// runThroughGates runs the script, and then from each gate that it reaches.
+// runThroughGates runs the script, and approves each gate that it reaches.
 func runThroughGates(ctx context.Context, engine *run.Engine, source *script.Source) error {
 	working, stop := context.WithCancelCause(ctx)
 	var workers sync.WaitGroup
@@ -96,22 +107,49 @@ func runThroughGates(ctx context.Context, engine *run.Engine, source *script.Sou
 	defer stop(nil)
 	workers.Go(func() { stop(daemon.Run(working, engine, daemon.Options{Abort: working, Log: zerolog.Nop()})) })
 
-	request := run.Request{Keyspace: keyspace, Source: source, User: "starter"}
-	for passed := 0; ; passed++ {
-		started, _, err := engine.Start(working, request)
+	started, _, err := engine.Start(working, run.Request{Keyspace: keyspace, Source: source, User: "starter"})
+	if err != nil {
+		return err
+	}
+	for runs, approvals := []run.Ref{started.Ref}, 0; ; approvals++ {
+		gate, err := nextGate(working, engine, runs)
+		if gate == nil {
+			return cmp.Or(context.Cause(working), err)
+		}
+		// Each gate has a reviewer of its own, since one may refuse whoever started the run.
+		reviewer := run.Actor{User: fmt.Sprintf("reviewer %d", approvals+1)}
+		result, err := engine.Approve(working, run.Decision{Run: gate.Run, Gate: gate.Name, Digest: gate.Digest, Actor: reviewer})
 		if err != nil {
 			return err
 		}
-		status, err := engine.Wait(working, started.Ref)
-		switch {
-		case err != nil:
-			return cmp.Or(context.Cause(working), err)
-		case status.State != run.Waiting:
-			return status.Err()
-		case slices.Equal(status.Gates, request.Start):
-			return fmt.Errorf("the run still waits at %v after approval", status.Gates)
+		if result.FollowUp != nil {
+			runs = append(runs, result.FollowUp.Ref)
 		}
-		// Each gate has a reviewer of its own, since one may refuse whoever started the run.
-		request.Start, request.User = status.Gates, fmt.Sprintf("reviewer %d", passed+1)
 	}
+}
+
+// nextGate waits for the runs to end, and returns an open gate, or nil if all have succeeded.
+func nextGate(ctx context.Context, engine *run.Engine, runs []run.Ref) (*run.Gate, error) {
+	var stuck error
+	// The newest run comes first, since it alone may be unfinished.
+	for _, ref := range slices.Backward(runs) {
+		status, err := engine.Wait(ctx, ref)
+		if err == nil && status.State != run.Waiting {
+			err = status.Err()
+		}
+		if err != nil {
+			return nil, err
+		}
+		gates, err := engine.Gates(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(gates, func(gate *run.Gate) bool { return gate.State == run.GateOpen }); i >= 0 {
+			return gates[i], nil
+		}
+		if status.State == run.Waiting {
+			stuck = fmt.Errorf("the run waits at %v, which cannot be approved", status.Gates)
+		}
+	}
+	return nil, stuck
 }

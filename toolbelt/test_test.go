@@ -29,6 +29,31 @@ nodes:
     w: {url_template: out/report.csv}
 `
 
+func TestCasesTellNullFromEmptyAndPassHeldChecks(t *testing.T) {
+	folder := t.TempDir()
+	put := func(name, content string) {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
+	}
+	put("job.yaml", `
+nodes:
+  notes:
+    r: {urls: in.csv, columns: {id: int, note: "string?"}}
+    checks: [{not_null: note, else: approve}]
+  copy:
+    r: notes
+    checks: [{rows: {max: 1}, else: approve}]
+  again: {r: copy}
+`)
+	put("tests/a/in.csv", "id,note\n1,\n2,\"\"\n")
+	for expected, wantCode := range map[string]int{"1,\n2,\"\"\n": 0, "1,\n2,\n": 1, "1,\"\"\n2,\"\"\n": 1, "1,\n2\n": 1} {
+		put("tests/a/expected/tables/again.csv", "id,note\n"+expected)
+		var output strings.Builder
+		code := Run(t.Context(), Extensions{}, []string{"test", filepath.Join(folder, "job.yaml")}, &output, &output)
+		assert.Equal(t, wantCode, code, output.String())
+	}
+}
+
 func TestTestCommand(t *testing.T) {
 	const orders = "id,total\n1,5\n2,20\n3,20\n"
 	folder := t.TempDir()
