@@ -1,6 +1,7 @@
 // Measures how soon the largest runs and tables are on the screen. It prints figures, and asserts none.
 import { expect, type Page } from "@playwright/test";
 import { appendFileSync } from "node:fs";
+import { loadavg } from "node:os";
 import { join } from "node:path";
 import { heading, test } from "./support/fixtures";
 import type { Project } from "./support/project";
@@ -42,14 +43,15 @@ async function measure(page: Page, project: Project, from: string, path: string,
       return ((await window.painted) ?? NaN) - began;
     })));
   }
-  console.log(`${path}\n  page load, ms: ${times.load.join(" ")}\n  click, ms:     ${times.click.join(" ")}`);
+  console.log(`${path}, at a load of ${loadavg()[0]?.toFixed(1) ?? "?"}\n  page load, ms: ${times.load.join(" ")}\n  click, ms:     ${times.click.join(" ")}`);
 }
 
 const lines = (from: number, count: number) => Array.from({ length: count }, (_, index) => `${from + index},${index % 977}.25,item ${index % 50}\n`).join("");
 const columns = { id: "int", amount: "decimal2", name: "string" };
 
 test("a run of 200 nodes and 10,000 batches", async ({ page, project }) => {
-  for (let file = 0; file < 50; file++) project.write(`in/${file}.csv`, `id,amount,name\n${lines(file * 150, 150)}`);
+  // Each file makes six batches in every node.
+  for (let file = 0; file < 9; file++) project.write(`in/${file}.csv`, `id,amount,name\n${lines(file * 150, 150)}`);
   const nodes: Record<string, object> = { n0: { r: { urls: ["in/*.csv"], columns } } };
   // Eleven chains, with a check on a neighbouring chain at every fifth node.
   for (let index = 1; index < 200; index++) {
@@ -58,7 +60,9 @@ test("a run of 200 nodes and 10,000 batches", async ({ page, project }) => {
   }
   project.write("wide.json", { nodes });
   const status = JSON.parse(await project.run("run", "wide.json", "--keyspace", "wide", "--batch-bytes", "4096", "--json")) as { nodes: { batches: number }[] };
-  expect(status.nodes.reduce((sum, { batches }) => sum + batches, 0)).toBeGreaterThanOrEqual(10_000);
+  const batches = status.nodes.reduce((sum, node) => sum + node.batches, 0);
+  console.log(`${status.nodes.length} nodes, ${batches} batches`);
+  expect(batches).toBeGreaterThanOrEqual(10_000);
   await measure(page, project, "/", "/keyspaces/wide/runs/1", { selector: ".graph-box", count: 200 });
 });
 

@@ -1,5 +1,5 @@
-import { type ComponentType, lazy } from "react";
 import type { RouteObject } from "react-router";
+import { Skeleton } from "./components/Loaded";
 import { Shell } from "./shell/Shell";
 import { Crash, NotFound } from "./shell/Trouble";
 import { Audit } from "./views/admin/Audit";
@@ -17,13 +17,11 @@ import { RunPage } from "./views/run/RunPage";
 import { Script } from "./views/run/Script";
 import { Start } from "./views/start/Start";
 
-// The views that need large libraries are fetched when they are first shown.
-const later = (load: () => Promise<ComponentType>) => lazy(async () => ({ default: await load() }));
-
+// The views that need large libraries are fetched when they are first wanted.
 const runTabs: RouteObject[] = [
-  { index: true, Component: later(async () => (await import("./views/run/RunGraph")).RunGraph) },
+  { index: true, lazy: { Component: async () => (await import("./views/run/RunGraph")).RunGraph } },
   { path: "nodes", Component: NodeList },
-  { path: "timeline", Component: later(async () => (await import("./views/run/Timeline")).Timeline) },
+  { path: "timeline", lazy: { Component: async () => (await import("./views/run/Timeline")).Timeline } },
   { path: "events", Component: Events },
   { path: "script", Component: Script },
 ];
@@ -47,7 +45,7 @@ const views: RouteObject[] = [
     path: "keyspaces/:keyspace/runs/:run",
     Component: LiveRun,
     children: [
-      { Component: RunPage, children: runTabs },
+      { Component: RunPage, children: runTabs.map((tab) => ({ ...tab, HydrateFallback: Skeleton })) },
       { path: "nodes/:node", Component: NodePage, children: nodeTabs },
       { path: "gates/:gate", Component: Review },
     ],

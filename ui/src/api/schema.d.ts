@@ -668,6 +668,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/scripts/infer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Write a first script, which loads a file */
+        post: operations["inferScript"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/scripts/schema": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Give the JSON Schema of scripts */
+        get: operations["getScriptSchema"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/scripts/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run a script on the cases kept beside it, in memory */
+        post: operations["testScript"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/scripts/validate": {
         parameters: {
             query?: never;
@@ -732,6 +783,23 @@ export interface paths {
         post?: never;
         /** Revoke a token, and end its sessions */
         delete: operations["revokeToken"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/version": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Give Runnel's version */
+        get: operations["getVersion"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -920,6 +988,11 @@ export interface components {
             batches: components["schemas"]["Batch"][];
             /**
              * Format: int64
+             * @description The offset of the next page. The last has none.
+             */
+            next?: number;
+            /**
+             * Format: int64
              * @description The batches on all pages.
              */
             total: number;
@@ -1012,6 +1085,12 @@ export interface components {
             /** Format: int64 */
             status: number;
             ts: string;
+        };
+        CaseResult: {
+            /** @description Each as the toolbelt prints it. */
+            differences: string[];
+            name: string;
+            passed: boolean;
         };
         /** @enum {string} */
         ChangeKind: "edited" | "added" | "removed";
@@ -1299,6 +1378,24 @@ export interface components {
             new: boolean;
             run: components["schemas"]["Summary"];
         };
+        InferenceRequest: {
+            /** @description The decimal mark. */
+            decimal?: string;
+            encoding?: string;
+            /** @description A path or a pattern under the roots, or a URL on an allowed host. */
+            file: string;
+            /** @description By default what the suffix says. */
+            format?: string;
+            /** @description A pattern for the files to read in a tar or zip archive. */
+            member?: string;
+            no_header?: boolean;
+            separator?: string;
+            sheet?: string;
+        };
+        InferredScript: {
+            /** @description JSON, whose relative paths start from the first root. */
+            text: string;
+        };
         KeyspaceSummary: {
             latest: components["schemas"]["Summary"];
             name: string;
@@ -1562,6 +1659,7 @@ export interface components {
             /** Format: int64 */
             number: number;
             origin?: components["schemas"]["Origin"];
+            parameters_file?: string;
             /** Format: int64 */
             rerun_of?: number;
             script: string;
@@ -1703,6 +1801,7 @@ export interface components {
             /** Format: int64 */
             number: number;
             origin?: components["schemas"]["Origin"];
+            parameters_file?: string;
             /** Format: int64 */
             rerun_of?: number;
             script: string;
@@ -1796,6 +1895,17 @@ export interface components {
             /** Format: int64 */
             rows: number;
         };
+        TestRequest: {
+            /** @description By default all. */
+            cases?: string[];
+            /** @description They override those of the file, and yield to a case's. */
+            parameters?: {
+                [key: string]: string | string[];
+            };
+            parameters_file?: string;
+            /** @description A path under the roots. */
+            script: string;
+        };
         Timeline: {
             daemons: components["schemas"]["TimelineLane"][];
             /**
@@ -1868,6 +1978,12 @@ export interface components {
             /** @description The caller can start it. */
             valid: boolean;
         };
+        Version: {
+            go: string;
+            /** @description Such as linux/amd64. */
+            platform: string;
+            runnel: string;
+        };
     };
     responses: never;
     parameters: never;
@@ -1900,6 +2016,7 @@ export type CapillariesReplyInterface = components['schemas']['CapillariesReplyI
 export type CapillariesRun = components['schemas']['CapillariesRun'];
 export type CapillariesStart = components['schemas']['CapillariesStart'];
 export type CapillariesStatus = components['schemas']['CapillariesStatus'];
+export type CaseResult = components['schemas']['CaseResult'];
 export type ChangeKind = components['schemas']['ChangeKind'];
 export type ChangedRow = components['schemas']['ChangedRow'];
 export type CheckAction = components['schemas']['CheckAction'];
@@ -1933,6 +2050,8 @@ export type GridCell = components['schemas']['GridCell'];
 export type GridRow = components['schemas']['GridRow'];
 export type Health = components['schemas']['Health'];
 export type Imported = components['schemas']['Imported'];
+export type InferenceRequest = components['schemas']['InferenceRequest'];
+export type InferredScript = components['schemas']['InferredScript'];
 export type KeyspaceSummary = components['schemas']['KeyspaceSummary'];
 export type Login = components['schemas']['Login'];
 export type Mistake = components['schemas']['Mistake'];
@@ -1982,6 +2101,7 @@ export type Summary = components['schemas']['Summary'];
 export type TableDetail = components['schemas']['TableDetail'];
 export type TableDiff = components['schemas']['TableDiff'];
 export type TablePart = components['schemas']['TablePart'];
+export type TestRequest = components['schemas']['TestRequest'];
 export type Timeline = components['schemas']['Timeline'];
 export type TimelineLane = components['schemas']['TimelineLane'];
 export type TimelineStage = components['schemas']['TimelineStage'];
@@ -1990,6 +2110,7 @@ export type TokenRequest = components['schemas']['TokenRequest'];
 export type Total = components['schemas']['Total'];
 export type Unit = components['schemas']['Unit'];
 export type Validation = components['schemas']['Validation'];
+export type Version = components['schemas']['Version'];
 export type $defs = Record<string, never>;
 export interface operations {
     listAudit: {
@@ -3359,6 +3480,103 @@ export interface operations {
             };
         };
     };
+    inferScript: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["InferenceRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InferredScript"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getScriptSchema: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    testScript: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TestRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CaseResult"][];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     validateScript: {
         parameters: {
             query?: never;
@@ -3500,6 +3718,35 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getVersion: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Version"];
+                };
             };
             /** @description A failure */
             default: {

@@ -1,6 +1,6 @@
 import "./table.css";
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { Fragment, useEffect, useRef, useState } from "react";
+import { Fragment, useEffect, useMemo, useRef, useState } from "react";
 import type { Field, Row } from "../api/schema";
 import { Dialog } from "../components/Dialog";
 import { count } from "../text/format";
@@ -38,7 +38,7 @@ export function RowGrid({ label, columns, rows, onNearEnd }: Props) {
     if (last >= rows.length - nearEnd) onNearEnd?.();
   }, [last, rows.length, onNearEnd]);
 
-  const widths = [Math.max(count((rows.at(-1)?.position ?? 0) + 1).length, 3), ...widthsOf(columns, rows)];
+  const widths = useMemo(() => [Math.max(count((rows.at(-1)?.position ?? 0) + 1).length, 3), ...widthsOf(columns, rows)], [columns, rows]);
   const classes = columns.map(({ type }) => (isNumeric(type) ? "number" : undefined));
   return (
     <div className="row-grid" ref={frame} tabIndex={0} role="group" aria-label={label}>

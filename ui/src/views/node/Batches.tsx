@@ -17,9 +17,10 @@ const states = ["failed", "running", "succeeded"] as const;
 
 export function Batches() {
   const node = useNode();
-  const path = { ...useRun().path, node: node.name };
+  const { run, path: inRun } = useRun();
+  const path = { ...inRun, node: node.name };
   const [read, change] = useQueryString();
-  const live = { refetchInterval: node.state === "running" && 1000, placeholderData: keepPreviousData };
+  const live = { refetchInterval: run.state === "running" && 1000, placeholderData: keepPreviousData };
   const stages = api.useQuery("get", "/api/keyspaces/{keyspace}/runs/{run}/nodes/{node}", { params: { path } }, live).data?.stages ?? [];
 
   const stage = wholeNumber(read("stage"));

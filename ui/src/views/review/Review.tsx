@@ -36,8 +36,7 @@ function Pinned({ latest }: { latest: Gate }) {
   const [first, setFirst] = useState(latest);
   if (first.state === "pending" && latest.state !== "pending") setFirst(latest);
   const stale = first.state !== "pending" && first.digest !== latest.digest;
-  const gate = stale ? first : latest;
-  return <GatePage key={gate.digest} gate={gate} onCatchUp={stale ? () => setFirst(latest) : undefined} />;
+  return <GatePage gate={stale ? first : latest} stale={stale} />;
 }
 
 function GateBadge({ gate: { state } }: { gate: Gate }) {
@@ -45,7 +44,7 @@ function GateBadge({ gate: { state } }: { gate: Gate }) {
   return <StateBadge state={state === "open" ? "waiting for approval" : state} />;
 }
 
-function GatePage({ gate, onCatchUp }: { gate: Gate; onCatchUp?: () => void }) {
+function GatePage({ gate, stale }: { gate: Gate; stale: boolean }) {
   const { run, path, offline } = useRun();
   const facts = (
     <>
@@ -57,8 +56,8 @@ function GatePage({ gate, onCatchUp }: { gate: Gate; onCatchUp?: () => void }) {
   );
   return (
     <Page title={`Review ${gate.name}`} crumbs={runCrumbs(path)} facts={facts} badges={<><GateBadge gate={gate} />{offline && <Offline />}</>} actions={<GateActions gate={gate} />}>
-      {onCatchUp && (
-        <Callout tone="warn" title="This gate now holds other data than you were reviewing" actions={<Button onClick={onCatchUp}>Review the new data</Button>}>
+      {stale && (
+        <Callout tone="warn" title="This gate now holds other data than you were reviewing" actions={<Button onClick={() => location.reload()}>Review the new data</Button>}>
           An approval from this page will be refused.
         </Callout>
       )}

@@ -1,7 +1,5 @@
-import { Suspense } from "react";
 import { NavLink, Outlet } from "react-router";
 import { Badge } from "../../components/Badge";
-import { Skeleton } from "../../components/Loaded";
 import { Offline } from "../../components/Offline";
 import { Page } from "../../components/Page";
 import { StateBadge } from "../../components/State";
@@ -38,7 +36,7 @@ export function RunPage() {
         <NavLink to={`${base}/events`}>Events</NavLink>
         <NavLink to={`${base}/script`}>Script</NavLink>
       </nav>
-      <Suspense fallback={<Skeleton />}><Outlet /></Suspense>
+      <Outlet />
     </Page>
   );
 }
