@@ -34,6 +34,9 @@ type Reader struct {
 	stride    int
 	start     int64
 
+	// found says which slots some record has had a key for.
+	found []bool
+
 	block []record
 	spans []cell.Span
 	// obstacle is what Next returns once the block is delivered.
@@ -68,7 +71,7 @@ func (f *File) NewReader(columns []Column, span Span) *Reader {
 func (r *Reader) slotOf(path []string) int {
 	k := r.root.descend(path)
 	if k.slot < 0 {
-		k.slot, r.stride = r.stride, r.stride+1
+		k.slot, r.stride, r.found = r.stride, r.stride+1, append(r.found, false)
 	}
 	return k.slot
 }
@@ -135,6 +138,7 @@ func (r *Reader) keepMembers() {
 	for i := range r.members {
 		m := &r.members[i]
 		start, end := m.start, m.end
+		r.found[m.key.slot] = true
 		switch first := r.window[start]; {
 		case first == '"' && !m.escaped:
 			start, end = start+1, end-1
@@ -190,6 +194,16 @@ func (r *Reader) Line(row int) int64 { return r.block[r.first+row].line }
 
 // Record returns the text of a row of the last batch, as an Error would.
 func (r *Reader) Record(row int) string { return r.clipped(r.block[r.first+row]) }
+
+// Absent returns the names of the columns whose paths no record so far has had, not even as null.
+func (r *Reader) Absent() (names []string) {
+	for i, slot := range r.slots {
+		if !r.found[slot] && !slices.ContainsFunc(r.fallbacks, func(slots [2]int) bool { return slots[0] == slot && r.found[slots[1]] }) {
+			names = append(names, r.columns[i].Name)
+		}
+	}
+	return names
+}
 
 // Close gives the reader's memory to other readers. It leaves the file open.
 func (r *Reader) Close() {

@@ -27,6 +27,8 @@ type extent struct {
 	Unit  string `json:"unit,omitempty"`
 	// Skipped counts the rows that held no data.
 	Skipped int64 `json:"skipped,omitempty"`
+	// Absent names the columns that no record had a key for.
+	Absent []string `json:"absent,omitempty"`
 	// Notes says what was assumed about the file.
 	Notes     []string `json:"notes,omitempty"`
 	defaulted int64

@@ -174,7 +174,11 @@ func (r *memberRows) named(err error) error {
 
 func (r *memberRows) closeMember() {
 	own := r.rowSource.close()
-	r.rowSource = nil
+	if r.rowSource = nil; r.walk.passed == 1 {
+		r.read.Absent = own.Absent
+	} else {
+		r.read.Absent = absentInBoth(r.read.Absent, own.Absent)
+	}
 	r.read.Skipped, r.read.defaulted = r.read.Skipped+own.Skipped, r.read.defaulted+own.defaulted
 	for _, note := range own.Notes {
 		const mostNotes = 20

@@ -82,7 +82,7 @@ func listContents(ctx context.Context, files *location.Files, urls []string, mem
 		}
 		contents = append(contents, some...)
 	}
-	return contents, nil
+	return contents, refuseJSONAsCSV(format, contents)
 }
 
 var errNotStreamed = errors.New("this format cannot be read as a stream; unpack the archive, or make it a plain tar")

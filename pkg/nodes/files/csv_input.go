@@ -48,6 +48,8 @@ type csvInput struct {
 	// layout lacks the columns.
 	layout   csv.Layout
 	encoding encoding.Encoding
+	// presumed means that a reader in the short form states no format.
+	presumed bool
 }
 
 func newCSVInput(name string, file *fileSettings) (inputFormat, error) {
@@ -71,7 +73,8 @@ func newCSVInput(name string, file *fileSettings) (inputFormat, error) {
 	if err != nil {
 		return nil, settingError{err, file.Encoding.Span}
 	}
-	return &csvInput{layout: layout, encoding: from}, nil
+	presumed := file.Format.Value == "" && (len(file.Columns) == 0 || file.Columns[0].Value.Type.Present())
+	return &csvInput{layout: layout, encoding: from, presumed: presumed}, nil
 }
 
 func (f *csvInput) describe(file io.ReaderAt, size int64) ([]inputColumn, error) {

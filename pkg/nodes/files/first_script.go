@@ -26,7 +26,7 @@ func InferReader(ctx context.Context, files *location.Files, directory, url stri
 	if err != nil {
 		return "", err
 	}
-	settings := &fileSettings{Sheet: script.Text{Value: hints.Sheet}, Member: script.Text{Value: hints.Member}, Encoding: script.Text{Value: hints.Encoding}, CSV: csvFileSettings{
+	settings := &fileSettings{Format: script.Text{Value: hints.Format}, Sheet: script.Text{Value: hints.Sheet}, Member: script.Text{Value: hints.Member}, Encoding: script.Text{Value: hints.Encoding}, CSV: csvFileSettings{
 		Separator: script.Text{Value: hints.Separator}, Decimal: hints.Decimal, Header: new(!hints.NoHeader),
 		HeaderRecord: hints.HeaderRecord, FirstDataRecord: hints.FirstDataRecord,
 	}}

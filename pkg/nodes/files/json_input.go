@@ -3,7 +3,10 @@ package files
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding"
 
@@ -124,10 +127,41 @@ func (r *jsonRows) raw(row int) string { return r.Record(row) }
 
 func (r *jsonRows) close() extent {
 	defer r.Close()
+	read := extent{Start: r.Start(), End: r.End(), Count: r.Lines(), Absent: r.Absent()}
 	if r.sequential {
-		return extent{Start: r.source.Info.Size, End: r.source.Info.Size, Count: r.Lines()}
+		read.Start, read.End = r.source.Info.Size, r.source.Info.Size
 	}
-	return extent{Start: r.Start(), End: r.End(), Count: r.Lines()}
+	return read
+}
+
+// absentInBoth returns the names that are in both lists, reusing the first.
+func absentInBoth(absent, other []string) []string {
+	return slices.DeleteFunc(absent, func(name string) bool { return !slices.Contains(other, name) })
+}
+
+// absentNotes names the columns that no record has, since a misspelled path would otherwise just be null.
+func absentNotes(read *chained) (notes []string) {
+	absent := slices.Clone(read.links[0].Absent)
+	for _, own := range read.links[1:] {
+		absent = absentInBoth(absent, own.Absent)
+	}
+	if len(absent) > 0 && read.Counts().Read > 0 {
+		notes = append(notes, "no record has a key for: "+strings.Join(abridged(absent), ", "))
+	}
+	return notes
+}
+
+// refuseJSONAsCSV keeps a folder or a pattern with no suffix from having its JSON cut at commas.
+func refuseJSONAsCSV(format inputFormat, files []inputFile) error {
+	if text, is := format.(*csvInput); !is || !text.presumed {
+		return nil
+	}
+	for _, file := range files {
+		if name := formatOf(file.URL, ""); name == formatJSON || name == formatNDJSON {
+			return fmt.Errorf(`%s would be read as CSV; set "format", or end the pattern with the files' suffix`, file.URL)
+		}
+	}
+	return nil
 }
 
 func asBadRecord(err error) error {

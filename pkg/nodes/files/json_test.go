@@ -30,6 +30,9 @@ func TestJSONAsPeopleSaveIt(t *testing.T) {
 func TestJSONNullsAndDefaults(t *testing.T) {
 	given := inputs{"a.jsonl": `{"s":"","n":1}` + "\n" + `{"s":null}`}
 	check(t, "|1;null|7", given, readsFile("a.jsonl", "columns: {s: 'string?', n: {type: int, default: '7'}}"))
+	misspelled := check(t, "1|null;null|null", given, readsFile("a.jsonl", "columns: {n: 'int?', m: 'int?'}"))
+	assert.Equal(t, []string{"no record has a key for: m"}, misspelled.Outputs["t"].Notes)
+	check(t, "!a.jsonl would be read as CSV", given, readsFile("*", ""))
 	check(t, `!a.jsonl, line 2: column "s"`, given, readsFile("a.jsonl", "columns: {s: string}"))
 	check(t, "!is picked by its name", given, readsFile("a.jsonl", "columns: {s: {type: string, index: 0}}"))
 	check(t, `!line 2: column "n": value "1,5"`, inputs{"a.jsonl": `{"n":1.234}` + "\n" + `{"n":"1,5"}`}, readsFile("a.jsonl", "columns: {n: float}"))

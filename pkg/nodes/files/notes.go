@@ -30,7 +30,7 @@ func (n *reader) notes(read *chained, duplicates []string) (notes []string) {
 			texts[i] = fmt.Sprintf("%s and %d more: %s", files[text][0], len(files[text])-1, text)
 		}
 	}
-	return slices.Concat(abridged(duplicates), notes, abridged(texts))
+	return slices.Concat(abridged(duplicates), notes, absentNotes(read), abridged(texts))
 }
 
 // abridged returns the first of many texts, and a count of the rest.
