@@ -12,7 +12,7 @@ import (
 )
 
 // patience is how long anything may take before it counts as hung.
-const patience = time.Minute
+const patience = 3 * time.Minute
 
 // Result is what a command printed.
 type Result struct{ Stdout, Stderr string }

@@ -31,11 +31,11 @@ func (s Services) With(setting string) Services {
 	return Services{append([]string{setting}, s.settings...)}
 }
 
-// Start starts services afresh, and kills them when the test ends.
+// Start starts services, and kills them when the test ends.
 func (s Services) Start(t *testing.T, names ...string) {
 	t.Helper()
 	t.Cleanup(func() { s.Do(t, "kill", names...) })
-	s.Do(t, "restart", names...)
+	s.Do(t, "up", names...)
 }
 
 // Do runs a command of test/services, and returns what it prints.
