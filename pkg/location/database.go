@@ -1,6 +1,7 @@
 package location
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -24,7 +25,7 @@ func ParseDatabase(url string) (*neturl.URL, error) {
 	parsed, malformed := neturl.Parse(at.String())
 	if err != nil || malformed != nil || !isDatabase(url) || strings.ContainsAny(at.path+at.query, "@#") ||
 		parsed.Hostname() == "" || strings.ContainsAny(parsed.Host, ",%") {
-		return nil, fmt.Errorf("a database's URL is %s, with one host; percent-encode punctuation in a password", "SCHEME://[USER[:PASSWORD]@]HOST[:PORT]/NAME")
+		return nil, errors.New("a database's URL is SCHEME://[USER[:PASSWORD]@]HOST[:PORT]/NAME, with one host; percent-encode punctuation in a password")
 	}
 	if parsed.Port() == "" {
 		parsed.Host = net.JoinHostPort(parsed.Hostname(), databasePorts[parsed.Scheme])

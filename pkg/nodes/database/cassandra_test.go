@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/runnel-etl/runnel/pkg/store/cassandra"
 	"github.com/runnel-etl/runnel/test/harness"
 	"github.com/runnel-etl/runnel/test/testenv"
 )
@@ -16,7 +17,10 @@ func TestCassandra(t *testing.T) {
 	address, err := url.Parse(testenv.Require(t, "RUNNEL_TEST_STORE"))
 	require.NoError(t, err)
 	t.Parallel()
-	session, keyspace := harness.Cassandra(t, address.String()), uniqueName()
+	session, _, err := cassandra.Session(address.String(), true) // As a confined run connects.
+	require.NoError(t, err)
+	t.Cleanup(session.Close)
+	keyspace := uniqueName()
 	require.NoError(t, session.Query("CREATE KEYSPACE "+keyspace+" WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}").Exec())
 	t.Cleanup(func() { assert.NoError(t, session.Query("DROP KEYSPACE "+keyspace).Exec()) })
 	address.Path = "/" + keyspace

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/runnel-etl/runnel/pkg/backend/endpoint"
 	"github.com/runnel-etl/runnel/pkg/location"
@@ -63,6 +65,9 @@ func inTransaction(ctx context.Context, files *location.Files, url string, optio
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 10*time.Second)
 	config.DefaultQueryExecMode = pgx.QueryExecModeDescribeExec // Pools such as PgBouncer keep no named statements.
+	config.BuildFrontend = func(from io.Reader, to io.Writer) *pgproto3.Frontend {
+		return pgproto3.NewFrontend(bufio.NewReaderSize(from, 256<<10), to) // Its own 8 KiB cost a third of a read in system calls.
+	}
 	connection, err := pgx.ConnectConfig(ctx, config)
 	if err == nil {
 		defer connection.Close(ctx)

@@ -131,8 +131,11 @@ func (r *xlsxRows) start(text *csvInput, wanted *request) error {
 	}
 	r.read = extent{Unit: fmt.Sprintf("sheet %q, row", r.Sheet), Notes: file.Notes}
 	// Blank rows between the header and the data are not part of the head.
-	for len(r.ahead) > 0 && slices.ContainsFunc(r.ahead, func(row xlsx.Row) bool { return int64(row.Number) <= file.Head.Lines && !row.Blank() }) {
-		r.header, r.ahead = r.ahead[0], r.ahead[1:]
+	for i, row := range slices.Backward(r.ahead) {
+		if int64(row.Number) <= file.Head.Lines && !row.Blank() {
+			r.header, r.ahead = row, r.ahead[i+1:]
+			break
+		}
 	}
 	r.last = r.header.Number
 	var schema column.Schema
