@@ -75,7 +75,9 @@ type serverError struct {
 	cause error
 }
 
-func (e *serverError) Error() string { return location.Redact(e.url) + ": " + location.Redact(e.cause.Error()) }
+func (e *serverError) Error() string {
+	return location.Redact(e.url) + ": " + location.Redact(e.cause.Error())
+}
 func (e *serverError) Unwrap() error { return e.cause }
 
 // outage hides the identity of its cause, lest a timeout of this server pass for one of the store.
