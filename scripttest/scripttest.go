@@ -89,13 +89,15 @@ func (r Runner) prepare(ctx context.Context, c *Case, files *location.Files) (*s
 	source.Parameters, source.Attachments = map[string]any{}, nil
 	maps.Copy(source.Parameters, r.Source.Parameters)
 	maps.Copy(source.Parameters, c.Parameters)
-	_, diagnostics := node.Compile(&source, node.Options{Registry: r.Registry, Now: time.Now(), Fetch: func(url string) ([]byte, error) {
+	inspect := func(look func(context.Context, *location.Files) error) error { return look(ctx, files) }
+	fetch := func(url string) ([]byte, error) {
 		content, err := files.ReadAll(ctx, url, maxFileBytes)
 		if r.Fetch != nil && (errors.Is(err, fs.ErrNotExist) || !location.IsLocal(url)) {
 			return r.Fetch(url)
 		}
 		return content, err
-	}})
+	}
+	_, diagnostics := node.Compile(&source, node.Options{Registry: r.Registry, Now: time.Now(), Fetch: fetch, Inspect: inspect})
 	return &source, diagnostics.Err()
 }
 

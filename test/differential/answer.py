@@ -20,5 +20,7 @@ for line in sys.stdin:
             database.execute(f'CREATE OR REPLACE TABLE "{name}" AS {query}')
         except duckdb.Error as error:
             sys.exit(f"{query}\n{error}")
-        tables.append(database.execute(f'SELECT COLUMNS(*)::TEXT FROM "{name}"').fetchall())
+        tables.append(
+            database.execute(f'SELECT COLUMNS(*)::TEXT FROM "{name}"').fetchall()
+        )
     print(json.dumps(tables), flush=True)
