@@ -38,9 +38,9 @@ func expectFailure(t *testing.T, files inputs, lines []string, want string) {
 	}
 }
 
-func TestARowOfBlankCellsIsData(t *testing.T) {
-	files := inputs{"in.csv": "a,b\n1,x\n,\n\"\",\"\"\n , \n\n  \n2,y\n"}
-	want := []string{"1 x", "7 ", "7 ", "7  ", "2 y"}
+func TestARowOfBlankCellsIsSkipped(t *testing.T) {
+	files := inputs{"in.csv": "a,b\n1,x\n,\n\"\",\"\"\n , \n\n  \n,z\n2,y\n"}
+	want := []string{"1 x", "7 z", "2 y"}
 	expectRows(t, files, readsTwo("", intA+", col_default_value: '7'", stringB), want...)
 	expectRows(t, files, readsTwo("csv: {first_data_line_idx: 1},", "col_type: int, col_default_value: '7'", "col_type: string, csv: {col_idx: 1}"), want...)
 }

@@ -33,7 +33,7 @@ func (r *Reader) readBlock() error {
 			return err
 		}
 		switch {
-		case (fields != r.head.Fields || !r.filler.onlyMisfits) && r.filler.holds(r.text[start.position:r.position]):
+		case r.filler.holds(r.text[start.position:r.position]):
 			r.skipped++
 			return nil
 		case fields != r.head.Fields || r.usesSpare(fields):
@@ -57,8 +57,7 @@ func (r *Reader) splitBlock() {
 	for len(starts) < rows && s.atRecord() && s.position < stopPosition {
 		start, escaped := s.here(), len(s.escaped)
 		if s.split(len(starts)*fields, fields) != fields || s.position-start.position > MaxRecordBytes ||
-			r.filler.starts[s.text[start.position]] && !r.filler.onlyMisfits && r.filler.holds(s.text[start.position:s.position]) ||
-			r.usesSpare((len(starts)+1)*fields) {
+			r.filler.starts[s.text[start.position]] && r.filler.holds(s.text[start.position:s.position]) || r.usesSpare((len(starts)+1)*fields) {
 			s.moveTo(start)
 			s.escaped = s.escaped[:escaped]
 			break

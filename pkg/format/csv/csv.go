@@ -64,8 +64,6 @@ type Layout struct {
 	Columns         []Column
 	// SkipsFiller passes over the records that hold no data; see Reader.Skipped.
 	SkipsFiller bool
-	// KeepsBlankRows makes a record of blank cells data, as encoding/csv has it, if it has the right number of fields.
-	KeepsBlankRows bool
 	// Exact lets Open tell an empty string from a blank cell, and a repeated header from data.
 	Exact bool
 	// KeepsRecords makes Reader.Record work.

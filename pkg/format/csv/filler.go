@@ -15,8 +15,6 @@ type filler struct {
 	header        []byte
 	// quotes is whether "" is blank, and not an empty string.
 	quotes bool
-	// onlyMisfits is whether a record that has the right number of fields is data all the same.
-	onlyMisfits bool
 }
 
 func (f *filler) init(layout Layout, head Head) {
@@ -27,7 +25,7 @@ func (f *filler) init(layout Layout, head Head) {
 	for _, b := range []byte{' ', '\t', '\r', '\n', 0, endOfFile, layout.Separator} {
 		f.starts[b], f.blank[b] = true, true
 	}
-	f.quotes, f.starts['"'], f.onlyMisfits = !head.QuotedEmpty, true, layout.KeepsBlankRows
+	f.quotes, f.starts['"'] = !head.QuotedEmpty, true
 	if f.header = []byte(head.Header); len(f.header) > 0 {
 		f.starts[f.header[0]], f.starts[byteOrderMark[0]] = true, true
 	}

@@ -38,7 +38,6 @@ func Open(file io.ReaderAt, size int64, from encoding.Encoding, layout Layout) (
 		}
 		strict = f.readHead()
 	}
-	f.layout.KeepsBlankRows = !layout.Exact && strict == nil
 	fault, isFault := errors.AsType[*Error](strict)
 	switch {
 	case strict != nil && (!isFault || foreignFormat(f.sample.text) != nil):

@@ -77,11 +77,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			given := inputs{"a.csv": content}
 			check(t, "1|Zoë|1.5;2|null|2", given, reads(""))
 			check(t, "1|Zoë|1.5;2|null|2", given, reads("columns: {id: int, full_name: 'string?', paid: decimal2}"))
-			want := "1|Zoë|1.5;2||2"
-			if name == "all quoted" { // Capillaries reads this file, and its blank row too.
-				want = "1|Zoë|1.5;0||0;2||2"
-			}
-			check(t, want, given, reads("columns: {a: {col_type: int, csv: {col_hdr: id}}, "+
+			check(t, "1|Zoë|1.5;2||2", given, reads("columns: {a: {col_type: int, csv: {col_hdr: id}}, "+
 				"b: {col_type: string, csv: {col_hdr: full name}}, c: {col_type: decimal2, csv: {col_hdr: paid}}}"))
 		})
 	}
