@@ -54,7 +54,8 @@ type records struct {
 
 func (r *records) open(file *File, span Span, window []byte) {
 	r.File, r.limit, r.root = *file, span.End, newKey("")
-	r.window, r.origin, r.position, r.filled = append(window[:0], 0), span.Start-1, 1, 1
+	window = append(window[:0], 0)
+	r.window, r.origin, r.position, r.filled = window, span.Start-1, 1, 1
 }
 
 func (r *records) offset() int64 { return r.origin + int64(r.position) }

@@ -6,14 +6,12 @@ import (
 	"github.com/runnel-etl/runnel/pkg/format/json"
 )
 
-// shape is how the children of a branch are written as JSON.
+// shape is how the children of a branch are written as JSON. The zero shape has each under its name.
 type shape uint8
 
 const (
-	// object has each child under its name.
-	object shape = iota
 	// wrapper is only its one child, as the layers of a LIST or a MAP are.
-	wrapper
+	wrapper shape = iota + 1
 	// entry is a key and a value of a MAP.
 	entry
 )

@@ -80,6 +80,7 @@ type byteRanges struct{}
 // streams marks a format that can read a file from its start without knowing its size, and so a compressed one.
 func (byteRanges) streams() {}
 
+//nolint:unparam // It is a method of inputFormat.
 func (byteRanges) split(_ context.Context, _ *location.Files, whole node.Source, size int64) ([]node.Source, error) {
 	count := max((whole.Info.Size+size-1)/size, 1)
 	if whole.Info.Sequential {
