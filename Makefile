@@ -4,7 +4,7 @@ VENV := $(CACHE)/venv
 GOLANGCI_VERSION := v2.16.0
 GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 NODE_MODULES := node_modules/.package-lock.json
-PYTHON_SOURCE = $(shell find pkg test/bench -name '*.py' -not -path '*/testdata/*')
+PYTHON_SOURCE = $(shell find pkg test/bench test/differential -name '*.py' -not -path '*/testdata/*')
 
 .PHONY: help build test lint python ui lint-ui
 .DEFAULT_GOAL := help
