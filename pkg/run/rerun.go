@@ -137,14 +137,12 @@ func (e *Engine) draftRerun(ctx context.Context, request RerunRequest) (parent, 
 		return nil, nil, nil, err
 	}
 	confinement := cmp.Or(request.Confinement, parent.Confinement)
+	if err := request.vet(ctx, parent, source, confinement); err != nil {
+		return nil, nil, nil, err
+	}
 	source, program, diagnostics := e.compileToStore(ctx, source, confinement, parent.clock())
 	if program == nil {
 		return nil, nil, nil, diagnostics
-	}
-	if request.Check != nil {
-		if err := request.Check(program); err != nil {
-			return nil, nil, nil, err
-		}
 	}
 	defined, err := parent.redefine(program, source)
 	if err == nil {
@@ -165,6 +163,20 @@ func (e *Engine) draftRerun(ctx context.Context, request RerunRequest) (parent, 
 	heir.program = func() (*node.Program, error) { return program, nil }
 	maps.DeleteFunc(heir.Reads, func(name string, _ Reading) bool { return heir.byName[name] != nil })
 	return parent, heir, &Forecast{Parent: parent.ref(), Warnings: diagnostics}, request.check(parent, heir)
+}
+
+// vet gives Check the script as it was written. Once its credentials are out, nothing tells where its parameters were.
+// It fetches into source the files that the script refers to, so that what is stored is what was checked.
+func (r *RerunRequest) vet(ctx context.Context, parent *view, source *script.Source, limits *location.Confinement) error {
+	if r.Check == nil {
+		return nil
+	}
+	source.Attachments = maps.Clone(source.Attachments)
+	program, diagnostics := Compile(ctx, source, parent.engine.options.Registry, parent.engine.files.Confined(limits), parent.clock())
+	if program == nil {
+		return diagnostics
+	}
+	return r.Check(program)
 }
 
 // correct returns a copy of a stored script with the request's corrections.
