@@ -16,8 +16,8 @@ import (
 // ErrConfined marks a file or a host that a Confinement does not allow.
 var ErrConfined = errors.New("not allowed for a script that was started through the web API")
 
-// dataSuffixes end the names that may be written. No such file passes for code, a script or settings.
-var dataSuffixes = []string{".csv", ".tsv", ".psv", ".tab", ".txt", ".dat", ".parquet", ".pq", ".ndjson", ".jsonl", ".xlsx", ".gz", ".zst"}
+// dataSuffixes end the names that may be written. No such file passes for code, a script or settings: see guardsJSON.
+var dataSuffixes = []string{".csv", ".tsv", ".psv", ".tab", ".txt", ".dat", ".parquet", ".pq", jsonSuffix, ".ndjson", ".jsonl", ".xlsx", ".gz", ".zst"}
 
 var defaultPorts = map[string]string{schemeHTTP: "80", schemeHTTPS: "443", schemeSFTP: "22"}
 

@@ -128,12 +128,14 @@ func isHidden(name string) bool {
 	return false
 }
 
-// excludes compares files and not names, of which one file may have several.
+// excludes compares files, each of which may have several names. A file that does not exist yet has only its name.
 func (d confinedDisk) excludes(resolved string) bool {
 	var excluded []fs.FileInfo
 	for _, name := range d.limits.Excluded {
 		if file, err := os.Stat(name); err == nil {
 			excluded = append(excluded, file)
+		} else if strings.EqualFold(realPath(name, new(maximumLinks)), resolved) {
+			return true
 		}
 	}
 	for ; len(excluded) > 0 && resolved != filepath.Dir(resolved); resolved = filepath.Dir(resolved) {

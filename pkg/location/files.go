@@ -195,6 +195,9 @@ func (f *Files) Create(ctx context.Context, url string) (Writer, error) {
 	if err := Writable(url); err != nil {
 		return nil, err
 	}
+	if f.guardsJSON(url) { // Only a staged file can be looked at before it counts.
+		return nil, describe("create", url, errNotList)
+	}
 	writer, err := call(ctx, f, "create", url, func(d driver, at address) (Writer, error) { return d.create(ctx, at) })
 	if err != nil {
 		return nil, err
@@ -212,6 +215,9 @@ func (f *Files) Move(ctx context.Context, staged, destination string) error {
 	if err != nil {
 		return err
 	}
+	if err := f.admitMove(ctx, staged, destination); err != nil {
+		return err
+	}
 	_, err = call(ctx, f, "move", destination, func(d driver, to address) (struct{}, error) {
 		if from.scheme != to.scheme || from.authority != to.authority {
 			return struct{}{}, fmt.Errorf("%s is on another server", Redact(staged))
@@ -223,6 +229,9 @@ func (f *Files) Move(ctx context.Context, staged, destination string) error {
 
 // Remove deletes a file, if it exists.
 func (f *Files) Remove(ctx context.Context, url string) error {
+	if err := f.admitReplacing(ctx, url); err != nil {
+		return err
+	}
 	_, err := call(ctx, f, "remove", url, func(d driver, at address) (struct{}, error) { return struct{}{}, d.remove(ctx, at) })
 	if isAbsent(err) {
 		return nil
