@@ -5,11 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
-	"regexp"
-	"strings"
 
-	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/nodes/files"
 	"github.com/spf13/cobra"
 )
@@ -21,9 +17,13 @@ func (a *app) inferCommand() *cobra.Command {
 		Short: "Print a first script, which loads a file into a table named after it",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			reader, err := a.inferReader(command.Context(), args[0], hints)
+			directory, err := os.Getwd()
+			if err != nil {
+				return err
+			}
+			text, err := files.InferScript(command.Context(), a.files, directory, args[0], hints)
 			if err == nil {
-				_, err = fmt.Fprintf(a.stdout, "{\n  \"nodes\": {\n    %q: {\n      \"r\": %s\n    }\n  }\n}\n", tableNamedAfter(args[0]), reader)
+				_, err = fmt.Fprint(a.stdout, text)
 			}
 			return err
 		},
@@ -39,29 +39,6 @@ func (a *app) inferCommand() *cobra.Command {
 	return command
 }
 
-// inferReader returns the r of a node that reads a file, indented for its place in a script.
-func (a *app) inferReader(ctx context.Context, url string, hints files.Hints) (string, error) {
-	directory, err := os.Getwd()
-	if err != nil {
-		return "", err
-	}
-	reader, err := files.InferReader(ctx, a.files, directory, url, hints)
-	return location.Redact(strings.ReplaceAll(reader, "\n", "\n      ")), err
-}
-
-var notInTableName = regexp.MustCompile(`[^a-z0-9_]+`)
-
-func tableNamedAfter(url string) string {
-	const longest = 41
-	stem, _, _ := strings.Cut(cmp.Or(location.Base(url), path.Base(url)), ".")
-	name := cmp.Or(strings.Trim(notInTableName.ReplaceAllString(strings.ToLower(stem), "_"), "_"), "data")
-	name = name[:min(len(name), longest)]
-	if name[0] <= '9' || strings.HasPrefix(name, "idx") || strings.HasPrefix(name, "wf") || strings.HasPrefix(name, "system") {
-		return "_" + name
-	}
-	return name
-}
-
 // protoFileReaderCreator is infer, with a second node that writes the table out again.
 func (a *app) protoFileReaderCreator(ctx context.Context, f *capillariesFlags) error {
 	hints := f.hints
@@ -70,7 +47,11 @@ func (a *app) protoFileReaderCreator(ctx context.Context, f *capillariesFlags) e
 	} else {
 		hints.NoHeader, hints.HeaderRecord = hints.HeaderRecord < 0, max(hints.HeaderRecord, 0)
 	}
-	reader, err := a.inferReader(ctx, f.file, hints)
+	directory, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	reader, err := files.InferReader(ctx, a.files, directory, f.file, hints)
 	if err != nil {
 		return err
 	}
@@ -82,6 +63,6 @@ func (a *app) protoFileReaderCreator(ctx context.Context, f *capillariesFlags) e
     "write_file": {"r": "read_file", "w": {"url_template": "%s_copy.%s"}}
   }
 }
-`, reader, tableNamedAfter(f.file), cmp.Or(hints.Format, "csv"))
+`, files.NestReader(reader), files.TableNamedAfter(f.file), cmp.Or(hints.Format, "csv"))
 	return err
 }

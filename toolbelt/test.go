@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/location"
@@ -37,7 +36,7 @@ The exit code is 1 if a result differs, and 2 for a mistake in the script or a c
 			if err != nil {
 				return err
 			}
-			folders, err := findCases(flags.url, only)
+			folders, err := scripttest.Choose(flags.url, only)
 			if err != nil {
 				return usageError{err}
 			}
@@ -60,29 +59,9 @@ func (a *app) newTestRunner(ctx context.Context, flags *scriptFlags) (scripttest
 		return scripttest.Runner{}, err
 	}
 	source.Directory, err = filepath.Abs(filepath.Dir(flags.url))
-	fetch := func(url string) ([]byte, error) {
-		content, err := a.files.ReadAll(ctx, url, maxScriptBytes)
-		if relative, outside := filepath.Rel(source.Directory, url); errors.Is(err, fs.ErrNotExist) && outside == nil {
-			url, _ = filepath.Abs(relative)
-			return a.files.ReadAll(ctx, url, maxScriptBytes)
-		}
-		return content, err
-	}
-	return scripttest.Runner{Registry: a.registry, Source: source, Fetch: fetch}, err
-}
-
-func findCases(scriptPath string, only []string) ([]string, error) {
-	folders, err := scripttest.Find(scriptPath)
-	if err != nil || len(only) == 0 {
-		return folders, err
-	}
-	chosen := make([]string, len(only))
-	for i, name := range only {
-		if chosen[i] = filepath.Join(filepath.Dir(folders[0]), name); !slices.Contains(folders, chosen[i]) {
-			return nil, fmt.Errorf("there is no case %q in %s", name, filepath.Dir(folders[0]))
-		}
-	}
-	return chosen, nil
+	current, lost := os.Getwd()
+	fetch := scripttest.Fetcher(source.Directory, current, func(url string) ([]byte, error) { return a.files.ReadAll(ctx, url, maxScriptBytes) })
+	return scripttest.Runner{Registry: a.registry, Source: source, Fetch: fetch}, errors.Join(err, lost)
 }
 
 func (a *app) runCases(ctx context.Context, runner scripttest.Runner, folders []string, update bool) error {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"net/http"
 	"path/filepath"
 	"slices"
@@ -21,7 +20,7 @@ import (
 // maxScriptBytes is the most that is read of a script or its parameters.
 const maxScriptBytes = 16 << 20
 
-// scriptSuffixes end the names of scripts and parameters files. A confined run can write no such file.
+// scriptSuffixes end the names of scripts and parameters files. A confined run can write none that passes for either.
 var scriptSuffixes = []string{".json", ".yaml", ".yml"}
 
 // ScriptRequest is a script and its parameters.
@@ -53,7 +52,7 @@ func (s *Server) check(ctx context.Context, request ScriptRequest, source *scrip
 	return program, diagnostics, s.vet(ctx, program, s.submission(request))
 }
 
-// vet refuses a script that names a file out of bounds or, unless the caller is an admin or submits nothing, code of the caller's.
+// vet refuses a script that names a file out of bounds or, unless the caller is an admin or submits nothing, code or email addresses of the caller's.
 func (s *Server) vet(ctx context.Context, program *node.Program, submitted *submission) error {
 	reporter := script.NewReporter()
 	for _, n := range program.Script.Nodes {
@@ -66,6 +65,7 @@ func (s *Server) vet(ctx context.Context, program *node.Program, submitted *subm
 	}
 	if submitted != nil && !callerOf(ctx).Role.Covers(token.Admin) {
 		submitted.reportCode(program.Script, reporter)
+		submitted.reportEmail(program.Script, reporter)
 	}
 	if refusals := reporter.Diagnostics(); len(refusals) > 0 {
 		return scriptProblem(http.StatusForbidden, refusals)
@@ -133,10 +133,7 @@ func (s *Server) readDocument(ctx context.Context, name string) (string, error) 
 		return "", problemf(http.StatusUnprocessableEntity, "%s: the name of a script or of its parameters ends in %s", name, strings.Join(scriptSuffixes, ", "))
 	}
 	text, err := s.files.ReadAll(ctx, url, maxScriptBytes)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && statusOf(err) == http.StatusInternalServerError {
-		err = problemf(http.StatusUnprocessableEntity, "%v", err)
-	}
-	return string(text), err
+	return string(text), blameInput(err)
 }
 
 func hasSuffix(name string, suffixes ...string) bool {

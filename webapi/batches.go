@@ -45,6 +45,7 @@ type batchesQuery struct {
 type BatchPage struct {
 	Batches []Batch `json:"batches"`
 	Total   int     `json:"total" doc:"The batches on all pages."`
+	Next    int     `json:"next,omitempty" doc:"The offset of the next page. The last has none."`
 }
 
 // Batch is one batch, with its attempts, their errors and their logs.
@@ -95,6 +96,9 @@ func (s *Server) listBatches(ctx context.Context, query *batchesQuery) (page Bat
 				page.Batches = append(page.Batches, Batch{position, index, batch})
 			}
 		}
+	}
+	if end := query.Offset + len(page.Batches); end < page.Total {
+		page.Next = end
 	}
 	return page, err
 }

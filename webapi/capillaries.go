@@ -222,7 +222,7 @@ func (s *Server) capillariesHistory(ctx context.Context, ref run.Ref, _ *nothing
 		}
 	}
 	slices.SortStableFunc(history.Events, func(a, b capillariesEvent) int { return a.At.Compare(b.At) })
-	start := CapillariesStart{Script: status.Script, StartNodes: strings.Join(status.StartNodes, ","), Description: status.Description}
+	start := CapillariesStart{Script: status.Script, Parameters: status.ParametersFile, StartNodes: strings.Join(status.StartNodes, ","), Description: status.Description}
 	history.Properties, history.Lifespan = capillariesProperties{ref.Number, start, strings.Join(affected, ",")}, lifespanOf(status.Summary)
 	return history, nil
 }

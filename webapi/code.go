@@ -3,6 +3,7 @@ package webapi
 import (
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -25,7 +26,7 @@ var (
 		return regexp.MustCompile(`^[\pL\pN_./][\pL\pN_./*=+-]*(?:[ :][\pL\pN_./*=+-]+)*$|^-[0-9.]+$|^$`)
 	})
 	// inertValue is a number, a date or a time, which can name nothing in a formula.
-	inertValue = regexp.MustCompile(`^-?[0-9][0-9.:-]*$`)
+	inertValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-?[0-9][0-9.:-]*$`) })
 )
 
 // submission is the part of a script that comes from the caller, and not from the roots.
@@ -64,6 +65,24 @@ func (s *submission) reportCode(loaded *script.Script, reporter *script.Reporter
 		if len(loaded.Parameters) == 0 {
 			check.pastedValues()
 		}
+	}
+}
+
+// reportEmail reports a notice whose address the caller may have chosen. No list of hosts binds the mail server.
+func (s *submission) reportEmail(loaded *script.Script, reporter *script.Reporter) {
+	if !slices.ContainsFunc(loaded.Recipients, func(r script.Recipient) bool { return r.Email != "" }) {
+		return
+	}
+	chosen := s.ownText || s.ownParametersFile
+	eachText(loaded.Notify, func(text script.Text) {
+		for _, name := range text.Span.ParametersIn() {
+			_, given := s.values[name]
+			chosen = chosen || given
+		}
+	})
+	if chosen {
+		reporter.Errorf(loaded.Notify.Span, "notify: an email address must come from a script or a parameters file under the server's roots").
+			Hint = "only an admin can choose who is sent email"
 	}
 }
 
@@ -110,7 +129,7 @@ func (c codeCheck) pastedValues() {
 	}
 	eachText(c.node.Settings.Member("p").Without("python_code_urls"), func(text script.Text) {
 		for _, name := range text.Span.ParametersIn() {
-			if value, given := c.values[name]; given && !inertValue.MatchString(value) {
+			if value, given := c.values[name]; given && !inertValue().MatchString(value) {
 				c.refuse(text.Span, "the parameter %q is pasted into a Python formula, so it must be a number or a date, unless the script declares it", name)
 			}
 		}
@@ -118,6 +137,7 @@ func (c codeCheck) pastedValues() {
 }
 
 // isKeptFile reports whether a file is of a sort that a confined run cannot write, wherever its links lead.
+// The .json files that one can write hold a list, which loads as neither a script nor parameters.
 func isKeptFile(directory, name string, suffixes ...string) bool {
 	url, err := location.Resolve(directory, name)
 	if err != nil || !location.IsLocal(url) {

@@ -169,3 +169,10 @@ func TestAnAttemptKeepsWhatPythonPrinted(t *testing.T) {
 	require.Contains(t, log, "multiplying 7")
 	require.Less(t, len(log), 2100)
 }
+
+func TestRulesStayUnderTheRoots(t *testing.T) {
+	s := newSite(t)
+	s.link(outsideFile(t), "rules.csv")
+	text := ordersScript + "  tagged:\n    r: orders\n    p: {tag: kind, rules_url: rules.csv}\n"
+	require.NotContains(t, s.start(token.Admin, object{"script": "a.yaml", "text": text}).is(422, "outside the server's roots").body, "hidden_column")
+}

@@ -25,6 +25,17 @@ func writeJSON(out io.Writer, value any) error {
 	return jsonv2.MarshalWrite(out, value, jsonv1.DefaultOptionsV1(), jsonv2.FormatNilSliceAsNull(false), jsonv2.FormatNilMapAsNull(false))
 }
 
+// rawJSON is a reply that is JSON already.
+type rawJSON []byte
+
+// MarshalJSON implements json.Marshaler.
+func (r rawJSON) MarshalJSON() ([]byte, error) { return r, nil }
+
+// Schema implements huma.SchemaProvider.
+func (rawJSON) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeObject, AdditionalProperties: true}
+}
+
 func newAPI(mux *http.ServeMux) huma.API {
 	configureHuma()
 	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)

@@ -87,6 +87,14 @@ func statusOf(err error) int {
 	return http.StatusInternalServerError
 }
 
+// blameInput is for an error in reading a file that the caller named: one of no known class is the file's fault.
+func blameInput(err error) error {
+	if _, explained := errors.AsType[*Problem](err); err == nil || explained || statusOf(err) != http.StatusInternalServerError {
+		return err
+	}
+	return problemf(http.StatusUnprocessableEntity, "%v", err)
+}
+
 // explain turns an error into a reply, and logs it if it is the server's fault.
 func (s *Server) explain(ctx context.Context, operation string, err error) *Problem {
 	if problem, is := errors.AsType[*Problem](err); is {

@@ -109,7 +109,7 @@ func (s *Server) startRun(ctx context.Context, input *startInput) (Started, erro
 		return Started{}, err
 	}
 	started, warnings, err := s.engine.Start(ctx, run.Request{
-		Keyspace: input.Keyspace, Source: source, Start: input.Body.Start, Only: input.Body.Only,
+		Keyspace: input.Keyspace, Source: source, ParametersFile: input.Body.ParametersFile, Start: input.Body.Start, Only: input.Body.Only,
 		User: callerOf(ctx).Name, Description: input.Body.Description, Sizing: s.options.Sizing, Confinement: &s.options.Confinement,
 	})
 	return Started{started, describeDiagnostics(warnings)}, err

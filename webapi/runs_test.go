@@ -2,7 +2,9 @@ package webapi_test
 
 import (
 	"bufio"
+	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -174,4 +176,30 @@ func TestCapillariesRoutes(t *testing.T) {
 	s.call(token.Operator, "OPTIONS", "/ks/shop/run", nil).is(200)
 	s.call(token.Admin, "DELETE", "/ks/shop", nil).is(200, `{"data":null,"error":""}`)
 	s.call(token.Viewer, "GET", "/ks/shop", nil).is(200, `"run_lifespans":[]`)
+}
+
+func TestCapillariesSeesAWaitingRunAsComplete(t *testing.T) {
+	s := newGatedSite(t, "")
+	s.call(token.Viewer, "GET", "/ks/shop/run/1/node_history/", nil).is(200, `"final_status":2`, `"affected_nodes":"orders,large"`)
+	s.write("in.json", `{"in": "in/*.csv"}`)
+	const posted = `"script_url":"gated.yaml","script_params_url":"in.json","start_nodes":"publish","run_description":"go"`
+	s.call(token.Operator, "POST", "/ks/shop/run", "{"+posted+"}").is(200, `{"run_id":2}`)
+	require.NoError(t, s.wait(2).Err())
+	s.call(token.Viewer, "GET", "/ks/shop/run/2/node_history", nil).is(200, `{"data":{"run_props":{"run_id":2,`+posted+`,"affected_nodes":"publish"}`)
+	for _, run := range []string{"0", "-1", "x"} {
+		s.call(token.Operator, "DELETE", "/ks/shop/run/"+run, nil).is(500, `{"data":null,"error":"`)
+	}
+}
+
+func TestPagesOfBatchesAndARepeatedTimeline(t *testing.T) {
+	s := newGatedSite(t, "")
+	all := get[webapi.BatchPage](s, runPath(1)+"/nodes/orders/batches")
+	require.Zero(t, all.Next)
+	first := get[webapi.BatchPage](s, runPath(1)+"/nodes/orders/batches?limit=1")
+	require.Equal(t, all.Batches[1:], get[webapi.BatchPage](s, fmt.Sprintf("%s/nodes/orders/batches?offset=%d", runPath(1), first.Next)).Batches)
+
+	read, kept := get[webapi.Timeline](s, runPath(1)+"/timeline"), get[webapi.Timeline](s, runPath(1)+"/timeline")
+	kept.Now = read.Now
+	require.Equal(t, read, kept)
+	require.Equal(t, "large", kept.Stages[slices.Max(kept.Daemons[0].Stage)].Node)
 }

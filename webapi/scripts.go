@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 	"time"
 
 	"github.com/runnel-etl/runnel/pkg/location"
@@ -108,9 +109,9 @@ func (s *Server) listScripts(ctx context.Context, _ *nothing) (list ScriptList, 
 	return list, err
 }
 
-var nodesKey = regexp.MustCompile(`(?im)"nodes"\s*:\s*\{|^'?nodes'?\s*:`)
+var nodesKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)"nodes"\s*:\s*\{|^'?nodes'?\s*:`) })
 
-// addFile leaves out a file that cannot be read.
+// addFile leaves out a file that cannot be read, or that holds data.
 func (s *Server) addFile(ctx context.Context, list *ScriptList, path string) {
 	version, err := s.files.Stat(ctx, path)
 	if err != nil || version.Size > maxScriptBytes {
@@ -123,11 +124,14 @@ func (s *Server) addFile(ctx context.Context, list *ScriptList, path string) {
 	defer func() { _ = reader.Close() }()
 	start := make([]byte, min(version.Size, sniffedBytes))
 	count, _ := reader.ReadAt(start, 0)
+	if location.StartsList(start[:count]) {
+		return
+	}
 	file := ScriptFile{Path: s.shorten(path)}
 	if info, err := os.Stat(path); err == nil {
 		file.Modified = info.ModTime().UTC()
 	}
-	if nodesKey.Match(start[:count]) {
+	if nodesKey().Match(start[:count]) {
 		list.Scripts = append(list.Scripts, file)
 	} else {
 		list.ParametersFiles = append(list.ParametersFiles, file)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"runtime"
 
 	"github.com/runnel-etl/runnel/webapi/token"
 )
@@ -20,6 +21,13 @@ type Session struct {
 // Health says that the process is serving.
 type Health struct {
 	Status string `json:"status" enum:"ok"`
+}
+
+// Version says which Runnel is serving.
+type Version struct {
+	Runnel   string `json:"runnel"`
+	Go       string `json:"go"`
+	Platform string `json:"platform" doc:"Such as linux/amd64."`
 }
 
 // Login is a token to exchange for a cookie.
@@ -39,6 +47,10 @@ type logoutReply struct {
 func (s *Server) sessionRoutes() {
 	answer(s, route{id: "getHealth", pattern: "GET " + healthPath, summary: "Say that the server is up"},
 		func(context.Context, *nothing) (Health, error) { return Health{"ok"}, nil })
+	answer(s, route{id: "getVersion", pattern: "GET /api/version", role: token.Viewer, summary: "Give Runnel's version"},
+		func(context.Context, *nothing) (Version, error) {
+			return Version{s.options.Version, runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}, nil
+		})
 	handle(s, route{id: "login", pattern: "POST " + loginPath, summary: "Exchange a token for a session cookie; a login link is /#token=TOKEN"}, s.login)
 	handle(s, route{id: "logout", pattern: "POST /api/logout", role: token.Viewer, summary: "End the cookie's session"}, s.logout)
 	answer(s, route{id: "getSession", pattern: "GET /api/session", role: token.Viewer, summary: "Say who the caller is"},

@@ -1,9 +1,11 @@
 package webapi
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/runnel-etl/runnel/pkg/run"
@@ -36,33 +38,48 @@ type TimelineLane struct {
 	Rows    []int64 `json:"rows" doc:"The rows read."`
 }
 
-type placedAttempt struct {
-	stage int
-	*run.Attempt
+// nodeTimes is what a timeline shows of one node.
+type nodeTimes struct {
+	// ended is the node's end when this was read.
+	ended    time.Time
+	stages   []TimelineStage
+	attempts []timedAttempt
 }
+
+// timedAttempt is the little of an attempt that is worth keeping.
+type timedAttempt struct {
+	daemon        string
+	stage, batch  int
+	start, length time.Duration
+	outcome       string
+	rows          int64
+}
+
+// unended is the length of an attempt that has recorded no end.
+const unended = -time.Millisecond
 
 func (s *Server) getTimeline(ctx context.Context, input *InRun) (*Timeline, error) {
 	status, err := s.engine.Status(ctx, input.ref())
 	if err != nil {
 		return nil, err
 	}
-	histories, err := gather(status.Nodes, func(n run.NodeStatus) ([]run.StageHistory, error) { return s.engine.Stages(ctx, input.ref(), n.Name) })
+	settled, found := s.timelines.Get(status.ID)
+	if !found {
+		settled = &sync.Map{}
+		s.timelines.Add(status.ID, settled)
+	}
+	nodes, err := gather(status.Nodes, func(n run.NodeStatus) (*nodeTimes, error) { return s.timesOf(ctx, status, n, settled) })
 	if err != nil {
 		return nil, err
 	}
 	timeline := &Timeline{Started: status.Started, Now: time.Since(status.Started).Milliseconds(), Outcomes: []string{""}}
-	byDaemon := map[string][]placedAttempt{}
-	for i, stages := range histories {
-		for position, stage := range stages {
-			for _, batch := range stage.Batches {
-				for j := range batch.Attempts {
-					if attempt := &batch.Attempts[j]; attempt.Daemon != "" { // A batch that was kept from another run has none.
-						byDaemon[attempt.Daemon] = append(byDaemon[attempt.Daemon], placedAttempt{len(timeline.Stages), attempt})
-					}
-				}
-			}
-			timeline.Stages = append(timeline.Stages, TimelineStage{status.Nodes[i].Name, stage.Name, position})
+	byDaemon := map[string][]timedAttempt{}
+	for _, n := range nodes {
+		for _, attempt := range n.attempts {
+			attempt.stage += len(timeline.Stages)
+			byDaemon[attempt.daemon] = append(byDaemon[attempt.daemon], attempt)
 		}
+		timeline.Stages = append(timeline.Stages, n.stages...)
 	}
 	for _, daemon := range slices.Sorted(maps.Keys(byDaemon)) {
 		timeline.addLane(daemon, byDaemon[daemon])
@@ -70,21 +87,55 @@ func (s *Server) getTimeline(ctx context.Context, input *InRun) (*Timeline, erro
 	return timeline, nil
 }
 
-func (t *Timeline) addLane(daemon string, attempts []placedAttempt) {
-	slices.SortStableFunc(attempts, func(a, b placedAttempt) int { return a.Started.Compare(b.Started) })
+// timesOf reads a node's attempts only until the node and all of them have ended. From then on they are in settled, by its name.
+func (s *Server) timesOf(ctx context.Context, status *run.Status, n run.NodeStatus, settled *sync.Map) (*nodeTimes, error) {
+	if kept, found := settled.Load(n.Name); found && kept.(*nodeTimes).ended.Equal(n.Ended) {
+		return kept.(*nodeTimes), nil
+	}
+	stages, err := s.engine.Stages(ctx, status.Ref, n.Name)
+	if err != nil {
+		return nil, err
+	}
+	times := &nodeTimes{ended: n.Ended}
+	for position, stage := range stages {
+		times.stages = append(times.stages, TimelineStage{n.Name, stage.Name, position})
+		for _, batch := range stage.Batches {
+			times.add(status.Started, position, batch.Attempts)
+		}
+	}
+	if !n.Ended.IsZero() && !slices.ContainsFunc(times.attempts, func(a timedAttempt) bool { return a.length == unended }) {
+		settled.Store(n.Name, times)
+	}
+	return times, nil
+}
+
+func (n *nodeTimes) add(origin time.Time, stage int, attempts []run.Attempt) {
+	for _, attempt := range attempts {
+		if attempt.Daemon == "" { // The batch was kept from another run.
+			continue
+		}
+		length := unended
+		if !attempt.Ended.IsZero() {
+			length = max(attempt.Ended.Sub(attempt.Started), 0)
+		}
+		n.attempts = append(n.attempts, timedAttempt{
+			daemon: attempt.Daemon, stage: stage, batch: attempt.Batch, start: attempt.Started.Sub(origin), length: length,
+			outcome: string(attempt.Outcome), rows: attempt.Counts.Read,
+		})
+	}
+}
+
+func (t *Timeline) addLane(daemon string, attempts []timedAttempt) {
+	slices.SortStableFunc(attempts, func(a, b timedAttempt) int { return cmp.Compare(a.start, b.start) })
 	lane := TimelineLane{Name: daemon}
 	for _, attempt := range attempts {
-		length := int64(-1)
-		if !attempt.Ended.IsZero() {
-			length = max(attempt.Ended.Sub(attempt.Started).Milliseconds(), 0)
-		}
-		outcome := slices.Index(t.Outcomes, string(attempt.Outcome))
+		outcome := slices.Index(t.Outcomes, attempt.outcome)
 		if outcome < 0 {
-			outcome, t.Outcomes = len(t.Outcomes), append(t.Outcomes, string(attempt.Outcome))
+			outcome, t.Outcomes = len(t.Outcomes), append(t.Outcomes, attempt.outcome)
 		}
-		lane.Stage, lane.Batch = append(lane.Stage, attempt.stage), append(lane.Batch, attempt.Batch)
-		lane.Start, lane.Length = append(lane.Start, attempt.Started.Sub(t.Started).Milliseconds()), append(lane.Length, length)
-		lane.Outcome, lane.Rows = append(lane.Outcome, outcome), append(lane.Rows, attempt.Counts.Read)
+		lane.Stage, lane.Batch = append(lane.Stage, attempt.stage), append(lane.Batch, attempt.batch)
+		lane.Start, lane.Length = append(lane.Start, attempt.start.Milliseconds()), append(lane.Length, attempt.length.Milliseconds())
+		lane.Outcome, lane.Rows = append(lane.Outcome, outcome), append(lane.Rows, attempt.rows)
 	}
 	t.Daemons = append(t.Daemons, lane)
 }

@@ -20,6 +20,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -36,9 +37,10 @@ import (
 const (
 	// shutdownGrace is how long requests in hand may take once the server is told to stop.
 	shutdownGrace = 10 * time.Second
-	// mostScans is how many profiles, diffs and previews are worked out at once. Each can use every core.
-	mostScans    = 2
-	cachedGraphs = 64
+	// mostScans is how many profiles, diffs, previews, inferences and tests are worked out at once. Each can use every core.
+	mostScans       = 2
+	cachedGraphs    = 64
+	cachedTimelines = 16
 )
 
 // Options is what a Server stands on.
@@ -74,6 +76,7 @@ type Server struct {
 	origins    *origins
 	overviewer *run.Overviewer
 	graphs     *lru.Cache[string, *Graph]
+	timelines  *lru.Cache[string, *sync.Map]
 	scans      *semaphore.Weighted
 	// closing ends when event streams should, since they would hold up a shutdown for ever.
 	closing    context.Context
@@ -92,6 +95,7 @@ func New(options Options) (*Server, error) {
 		overviewer: options.Engine.NewOverviewer(),
 	}
 	s.graphs, _ = lru.New[string, *Graph](cachedGraphs) // It refuses only a size below 1.
+	s.timelines, _ = lru.New[string, *sync.Map](cachedTimelines)
 	s.closing, s.endStreams = context.WithCancel(context.Background())
 	s.api = newAPI(s.mux)
 	s.sessionRoutes()
@@ -103,6 +107,7 @@ func New(options Options) (*Server, error) {
 	s.rerunRoutes()
 	s.tableRoutes()
 	s.scriptRoutes()
+	s.authoringRoutes()
 	s.upkeepRoutes()
 	s.tokenRoutes()
 	s.capillariesRoutes()

@@ -33,6 +33,8 @@ type Request struct {
 	Keyspace string
 	// Source is stored without the credentials in its URLs, which stay in this process.
 	Source *script.Source
+	// ParametersFile names the file that Source's parameters were read from, for the record.
+	ParametersFile string
 	// Start names the start nodes. None means every node without inputs.
 	Start []string
 	// Only runs the start nodes and none of their descendants.
@@ -67,6 +69,8 @@ type definition struct {
 	Source *script.Source `json:"source"`
 	Sizing table.Sizing   `json:"sizing"`
 	Start  []string       `json:"start"`
+	// ParametersFile is only a name. The values are in Source.
+	ParametersFile string `json:"parameters_file,omitempty"`
 	// StartNamed and Only are as the request had them.
 	StartNamed bool `json:"start_named,omitempty"`
 	Only       bool `json:"only,omitempty"`
@@ -171,7 +175,7 @@ func (e *Engine) define(program *node.Program, source *script.Source, request Re
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	defined := &definition{Source: source, Sizing: cmp.Or(request.Sizing, table.DefaultSizing()), Confinement: request.Confinement}
-	defined.Recipients = program.Script.Recipients
+	defined.Recipients, defined.ParametersFile = program.Script.Recipients, storable(request.ParametersFile)
 	starts := startNodes(program.Script, request.Start)
 	defined.StartNamed, defined.Only = strings.TrimSpace(strings.Join(request.Start, "")) != "", request.Only
 	if err := checkOwnGates(slices.DeleteFunc(slices.Clone(affected), func(n *script.Node) bool { return request.Only && !starts[n] })); err != nil {

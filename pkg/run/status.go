@@ -22,6 +22,8 @@ const (
 type Status struct {
 	Summary
 	StartNodes []string `json:"start_nodes"`
+	// ParametersFile is the one that the request to start named. A re-run or a follow-up has none.
+	ParametersFile string `json:"parameters_file,omitempty"`
 	// Nodes are those that the run executes, parents first.
 	Nodes []NodeStatus `json:"nodes"`
 	// Notices are those that the run's end called for.
@@ -123,7 +125,7 @@ func (e *Engine) Follow(ctx context.Context, ref Ref, report func(*Status)) (*St
 }
 
 func (v *view) status(ctx context.Context) (*Status, error) {
-	status := &Status{Summary: v.summary(), StartNodes: v.Start, Nodes: make([]NodeStatus, len(v.nodes))}
+	status := &Status{Summary: v.summary(), StartNodes: v.Start, ParametersFile: v.ParametersFile, Nodes: make([]NodeStatus, len(v.nodes))}
 	if err := v.refreshNodes(ctx); err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/runnel-etl/runnel/pkg/run"
@@ -28,6 +29,8 @@ const (
 	// prefix lets people and secret scanners recognize a token.
 	prefix      = "runnel_"
 	longestName = 64
+
+	auditTimeout = 30 * time.Second
 )
 
 var (
@@ -70,11 +73,11 @@ type Keeper struct {
 	Audit func(context.Context, run.AuditEntry) error
 }
 
-var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@-]*$`)
+var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@-]*$`) })
 
 // Create makes a token and returns its secret, which cannot be had again.
 func (k Keeper) Create(ctx context.Context, name string, role Role, by run.Actor) (created Token, secret string, err error) {
-	if !validName.MatchString(name) || len(name) > longestName {
+	if !validName().MatchString(name) || len(name) > longestName {
 		return Token{}, "", fmt.Errorf("%w: a token's name has 1 to %d ASCII letters, digits and . _ @ -, and starts with a letter or digit", run.ErrInvalid, longestName)
 	}
 	if !slices.Contains(Roles(), role) {
@@ -119,6 +122,9 @@ func (k Keeper) Revoke(ctx context.Context, name string, by run.Actor) error {
 	if err != nil {
 		return err
 	}
+	// A caller that hangs up, or that has just revoked its own token, must not keep this out of the trail.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), auditTimeout)
+	defer cancel()
 	return k.Audit(ctx, run.AuditEntry{Action: "revoke token", Actor: by, Detail: name})
 }
 
