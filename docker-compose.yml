@@ -2,7 +2,7 @@
 #
 #   docker compose up --detach --build --wait --scale daemon=4
 #   docker compose run --rm toolbelt run SCRIPT
-#   docker compose run --rm toolbelt token create NAME --role admin    # to log in at http://127.0.0.1:6543
+#   docker compose run --rm toolbelt token create NAME --role admin --link    # prints a login link
 name: runnel
 
 x-runnel: &runnel

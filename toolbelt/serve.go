@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -84,7 +85,7 @@ func (a *app) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := a.greet(interrupts.first, a.settings.web.address(listener, secure != nil)); err != nil {
+	if err := a.greet(interrupts.first, a.settings.web.address(*listener.Addr().(*net.TCPAddr))); err != nil {
 		return err
 	}
 	parts, running := errgroup.WithContext(interrupts.first)
@@ -128,9 +129,9 @@ func (s *webSettings) open() (_ net.Listener, secure *tls.Config, err error) {
 		}
 		secure = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
 	}
-	address, err := net.ResolveTCPAddr("tcp", s.listen)
+	address, err := s.listenAddress()
 	if err != nil {
-		return nil, nil, usagef("--listen takes HOST:PORT: %w", err)
+		return nil, nil, err
 	}
 	if !address.IP.IsLoopback() && secure == nil && !s.plainHTTP {
 		return nil, nil, usagef("on %s, tokens and data would cross the network unencrypted: give --tls-cert and --tls-key, or else --plain-http", s.listen)
@@ -139,20 +140,29 @@ func (s *webSettings) open() (_ net.Listener, secure *tls.Config, err error) {
 	return listener, secure, err
 }
 
-// address returns where a browser finds the server.
-func (s *webSettings) address(listener net.Listener, secure bool) string {
+func (s *webSettings) listenAddress() (*net.TCPAddr, error) {
+	address, err := net.ResolveTCPAddr("tcp", s.listen)
+	if err != nil {
+		return nil, usagef("--listen takes HOST:PORT: %w", err)
+	}
+	return address, nil
+}
+
+// address returns where a browser finds a server that listens at some address.
+func (s *webSettings) address(at net.TCPAddr) string {
 	if len(s.publicURLs) > 0 {
 		return strings.TrimSuffix(s.publicURLs[0], "/")
 	}
-	at := *listener.Addr().(*net.TCPAddr)
-	if at.IP.IsUnspecified() {
+	if at.IP == nil || at.IP.IsUnspecified() {
 		at.IP = net.IPv4(127, 0, 0, 1)
 	}
-	if secure {
+	if s.certificate != "" {
 		return "https://" + at.String()
 	}
 	return "http://" + at.String()
 }
+
+func loginLink(address, secret string) string { return address + "/#token=" + secret }
 
 // greet says where the server is and, at its first start, how to get in. The link goes to no log.
 func (a *app) greet(ctx context.Context, address string) error {
@@ -161,12 +171,12 @@ func (a *app) greet(ctx context.Context, address string) error {
 		return err
 	}
 	if len(tokens) > 0 || a.settings.web.noFirstToken {
-		_, err = fmt.Fprintf(a.stdout, "Serving at %s\nFor a token to log in with: runnel token create NAME --role admin\n", address)
+		_, err = fmt.Fprintf(a.stdout, "Serving at %s\nFor a token to log in with: runnel token create NAME --role admin --link\n", address)
 		return err
 	}
 	_, secret, err := a.tokens().Create(ctx, firstTokenName, token.Admin, a.actor(""))
 	if err == nil {
-		_, err = fmt.Fprintf(a.stdout, "Serving at %s\nLog in with this link, which holds an admin token and is shown only once:\n\n  %[1]s/#token=%s\n\n", address, secret)
+		_, err = fmt.Fprintf(a.stdout, "Serving at %s\nLog in with this link, which holds an admin token and is shown only once:\n\n  %s\n\n", address, loginLink(address, secret))
 	}
 	return err
 }
@@ -194,6 +204,11 @@ func (s *settings) confinement() (location.Confinement, error) {
 // privateFiles returns the files and folders that hold this process's data and secrets.
 func (s *settings) privateFiles() (paths []string) {
 	names := []string{s.store, s.config, s.logFile, s.web.key, defaultConfig, "capitoolbelt.json", "capidaemon.json", "capiwebapi.json"}
+	for _, backEnd := range []string{s.store, s.queue} {
+		_, query, _ := strings.Cut(backEnd, "?")
+		options, _ := url.ParseQuery(query) // The back end says what is wrong with its URL.
+		names = append(names, options["key_file"]...)
+	}
 	for _, key := range s.locations.PrivateKeys {
 		names = append(names, key)
 	}

@@ -20,22 +20,32 @@ func (a *app) tokenCommand() *cobra.Command {
 
 func (a *app) createTokenCommand() *cobra.Command {
 	var role string
+	var link bool
 	command := &cobra.Command{
 		Use:   "create NAME",
 		Short: "Create a token, and print it this once",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			at, err := a.settings.web.listenAddress()
+			if err != nil {
+				return err
+			}
 			if err := a.connect(command.Context(), creatingStore); err != nil {
 				return err
 			}
 			_, secret, err := a.tokens().Create(command.Context(), args[0], token.Role(role), a.actor(""))
-			if err == nil {
-				_, err = fmt.Fprintln(a.stdout, secret)
+			if err != nil {
+				return err
 			}
+			if link {
+				secret = loginLink(a.settings.web.address(*at), secret)
+			}
+			_, err = fmt.Fprintln(a.stdout, secret)
 			return err
 		},
 	}
 	command.Flags().StringVar(&role, "role", string(token.Viewer), "viewer, operator or admin")
+	command.Flags().BoolVar(&link, "link", false, "print it as a login link, to where serve's --public-url or --listen says")
 	return command
 }
 

@@ -1,10 +1,20 @@
 package toolbelt
 
 import (
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
+
+func TestTheBackEndsKeysAreOutOfAScriptsReach(t *testing.T) {
+	s := settings{store: "cassandra://a,b/runnel?tls=true&key_file=store.pem", queue: "amqps://mq/?key_file=queue.pem"}
+	for _, name := range []string{"store.pem", "queue.pem"} {
+		path, err := filepath.Abs(name)
+		require.NoError(t, err)
+		require.Contains(t, s.privateFiles(), path)
+	}
+}
 
 func TestCapillariesPrivateKeys(t *testing.T) {
 	for written, want := range map[string]pairs{

@@ -88,6 +88,12 @@ func TestServe(t *testing.T) {
 	})
 }
 
+func TestATokenCanBePrintedAsALoginLink(t *testing.T) {
+	p := harness.Local(t)
+	require.Regexp(t, `^http://127.0.0.1:6543/#token=runnel_\w+\n$`, p.Run("token", "create", "ann", "--link"))
+	require.Contains(t, p.Run("token", "create", "bo", "--link", "--public-url", "https://etl.example/"), "https://etl.example/#token=runnel_")
+}
+
 func TestServeRefusesUnsafeSettings(t *testing.T) {
 	p := harness.Local(t)
 	for message, args := range map[string][]string{
