@@ -8,7 +8,7 @@ import type { Project } from "./support/project";
 
 const rounds = 5;
 
-test.describe.configure({ mode: "serial" });
+test.describe.configure({ mode: "default" });
 
 declare global {
   interface Window {
@@ -30,20 +30,28 @@ async function measure(page: Page, project: Project, from: string, path: string,
   await page.goto(await project.link("viewer", "viewer", "/audit"));
   await expect(heading(page)).toHaveText("Audit");
   await page.addInitScript(watchFor, goal);
-  const times = { load: [] as number[], click: [] as number[] };
+  const times = { load: [] as number[], click: [] as number[], cpu: [] as number[] };
+  // The CPU time of the page's main thread says something even on a busy machine.
+  const tools = await page.context().newCDPSession(page);
+  await tools.send("Performance.enable", { timeDomain: "threadTicks" });
+  const cpu = async () => 1000 * ((await tools.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")?.value ?? NaN);
   for (let round = 0; round < rounds; round++) {
     await page.goto(project.url + path, { waitUntil: "commit" });
     times.load.push(Math.round(await page.evaluate(() => window.painted ?? NaN)));
     await page.goto(project.url + from);
     const anchor = page.locator(`a[href="${path}"]`).first();
     await expect(anchor).toBeVisible();
+    const before = await cpu();
     times.click.push(Math.round(await anchor.evaluate(async (element: HTMLElement) => {
       const began = performance.now();
       element.click();
       return ((await window.painted) ?? NaN) - began;
     })));
+    times.cpu.push(Math.round((await cpu()) - before));
   }
   console.log(`${path}, at a load of ${loadavg()[0]?.toFixed(1) ?? "?"}\n  page load, ms: ${times.load.join(" ")}\n  click, ms:     ${times.click.join(" ")}`);
+  console.log(`  its CPU, ms:   ${times.cpu.join(" ")}`);
+  await page.screenshot({ path: test.info().outputPath("view.png") });
 }
 
 const lines = (from: number, count: number) => Array.from({ length: count }, (_, index) => `${from + index},${index % 977}.25,item ${index % 50}\n`).join("");

@@ -1,9 +1,9 @@
 import "@xyflow/react/dist/base.css";
 import "./graph.css";
-import { Background, Controls, type Edge, type EdgeProps, Handle, type NodeProps, Panel, Position, ReactFlow } from "@xyflow/react";
+import { Background, Controls, type NodeProps, Panel, ReactFlow, ViewportPortal } from "@xyflow/react";
 import { type ComponentType, createContext, use, useMemo, useState } from "react";
 import type { Graph, GraphNode } from "../api/schema";
-import { type FlowNode, layOut, type Point, route } from "./layout";
+import { type FlowNode, layOut } from "./layout";
 
 type Box = ComponentType<{ node: GraphNode }>;
 
@@ -14,36 +14,28 @@ const farZoom = 0.4;
 
 function NodeView({ data }: NodeProps<FlowNode>) {
   const { Box } = use(BoxContext);
-  return (
-    <div className="graph-node">
-      <Handle type="target" position={Position.Left} isConnectable={false} />
-      <Box node={data.node} />
-      <Handle type="source" position={Position.Right} isConnectable={false} />
-    </div>
-  );
-}
-
-function EdgeView({ sourceX, sourceY, targetX, targetY, data }: EdgeProps<Edge<{ points: Point[] }>>) {
-  return <path d={route({ x: sourceX, y: sourceY }, data?.points ?? [], { x: targetX, y: targetY })} />;
+  return <div className="graph-node"><Box node={data.node} /></div>;
 }
 
 const nodeTypes = { default: NodeView };
-const edgeTypes = { default: EdgeView };
 
 /** GraphCanvas lays a script out once, and leaves the inside of each node to Box. */
 export function GraphCanvas({ graph, Box }: { graph: Graph; Box: Box }) {
-  const { nodes, edges } = useMemo(() => layOut(graph), [graph]);
+  const { nodes, wires } = useMemo(() => layOut(graph), [graph]);
   const context = useMemo(() => ({ Box }), [Box]);
   const [far, setFar] = useState(false);
   return (
     <div className={far ? "card graph far" : "card graph"}>
       <BoxContext value={context}>
         <ReactFlow
-          aria-label="Graph" nodes={nodes} edges={edges} nodeTypes={nodeTypes} edgeTypes={edgeTypes} fitView fitViewOptions={fit} minZoom={0.05}
-          nodesDraggable={false} nodesConnectable={false} nodesFocusable={false} edgesFocusable={false} elementsSelectable={false}
+          aria-label="Graph" nodes={nodes} nodeTypes={nodeTypes} fitView fitViewOptions={fit} minZoom={0.05}
+          nodesDraggable={false} nodesConnectable={false} nodesFocusable={false} elementsSelectable={false}
           onViewportChange={({ zoom }) => setFar(zoom < farZoom)} proOptions={{ hideAttribution: true }}
         >
           <Background gap={20} />
+          <ViewportPortal>
+            <svg className="wires" aria-hidden>{Object.entries(wires).map(([kind, path]) => <path key={kind} className={kind} d={path} />)}</svg>
+          </ViewportPortal>
           <Controls showInteractive={false} fitViewOptions={fit} orientation="horizontal" position="bottom-right" />
           <Panel position="bottom-left" className="row legend">
             <span><i />rows</span>
