@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"syscall"
+
+	"github.com/djherbis/times"
 )
 
 const (
@@ -49,7 +51,15 @@ func expect(wanted Info) func(Info, error) error {
 }
 
 func (d localDriver) stat(_ context.Context, at address) (Info, error) {
-	return fileVersion(d.Stat(at.String()))
+	file, err := d.Stat(at.String())
+	info, err := fileVersion(file, err)
+	if err != nil {
+		return Info{}, err
+	}
+	if stamps := times.Get(file); stamps.HasChangeTime() {
+		info.Touched = stamps.ChangeTime().UnixNano()
+	}
+	return info, nil
 }
 
 func (d localDriver) open(ctx context.Context, at address, version Info) (source, error) {

@@ -21,6 +21,9 @@ type Info struct {
 	Size int64 `json:"size"`
 	// Version is opaque, and differs whenever the content may differ.
 	Version string `json:"version"`
+	// Touched is when a local file's inode last changed, in nanoseconds, or 0. It shows an edit that
+	// kept the Version, as "cp -p" can. A chmod moves it too, so it never makes a read fail.
+	Touched int64 `json:"touched,omitempty,string"`
 	// Sequential is set when reading from the middle costs as much as reading
 	// from the start, so that splitting the file gains nothing.
 	Sequential bool `json:"sequential,omitempty"`

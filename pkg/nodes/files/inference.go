@@ -21,29 +21,30 @@ import (
 // inference is the columns that some files proved to have. Every cell is looked
 // at, so no value that does not fit can turn up later. A run stores it.
 type inference struct {
-	// Versions identifies the files.
+	// Versions identifies the files, and Settings is a hash of how they were read.
 	Versions string        `json:"versions"`
+	Settings uint64        `json:"settings,string"`
 	Columns  []inputColumn `json:"columns"`
 }
 
 func versionsOf(files []inputFile) string {
 	hasher := xxh3.New()
 	for _, file := range files {
-		_, _ = fmt.Fprintf(hasher, "%q %d %q\n", file.name, file.Info.Size, file.Info.Version)
+		_, _ = fmt.Fprintf(hasher, "%q %d %q %d\n", file.name, file.Info.Size, file.Info.Version, file.Info.Touched)
 	}
 	return fmt.Sprintf("%x", hasher.Sum128().Bytes())
 }
 
 func (n *reader) inferColumns(builder *node.Builder, file *fileSettings) {
-	found := &inference{}
+	found, settings := &inference{}, xxh3.Hash(builder.Node.Settings.Member("r").Without("urls").Canonical())
 	err := builder.Finding(found, func(ctx context.Context, files *location.Files) error {
 		listed, err := listContents(ctx, files, n.urls, n.member, n.format)
 		// What is stored serves a run that only reads this node's table, even if the files are gone.
-		if found.Columns != nil && (err != nil || versionsOf(listed) == found.Versions) {
+		if found.Columns != nil && found.Settings == settings && (err != nil || versionsOf(listed) == found.Versions) {
 			return nil
 		}
 		if err == nil {
-			found.Versions = versionsOf(listed)
+			found.Versions, found.Settings = versionsOf(listed), settings
 			found.Columns, err = inferColumns(ctx, files, listed, n.format, file.CSV.mark())
 		}
 		return err
