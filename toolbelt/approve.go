@@ -1,6 +1,7 @@
 package toolbelt
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -33,8 +34,9 @@ The exit code is 3 while batches remain, and 1 if the approval is refused.`,
 			if err != nil {
 				return err
 			}
-			if decision.Gate, decision.Actor = gate.Name, a.actor(decision.Comment); decision.Digest == "" {
-				decision.Digest = gate.Digest
+			decision.Gate, decision.Actor = gate.Name, a.actor(decision.Comment)
+			if decision.Digest, err = digestToApprove(gate, decision.Digest); err != nil {
+				return err
 			}
 			if decision.Units, err = unitHashes(gate, batches); err != nil {
 				return err
@@ -51,6 +53,22 @@ The exit code is 3 while batches remain, and 1 if the approval is refused.`,
 	command.Flags().StringVar(&decision.Digest, "digest", "", "refuse unless the gate has the `DIGEST` that 'runnel review' printed")
 	declareJSON(command, &asJSON)
 	return command
+}
+
+// digestToApprove lets the digest be left out only where the gate cannot have changed since it was reviewed.
+func digestToApprove(gate *run.Gate, given string) (string, error) {
+	if table := replaceableTable(gate); given == "" && table != nil && gate.State == run.GateOpen {
+		return "", usagef("gate %q reads table %q from another run, now run %d, so the approval needs --digest; get it with: %s",
+			gate.Name, table.Name, table.Run, commandFor(gate.Run, "review", gate.Name))
+	}
+	return cmp.Or(given, gate.Digest), nil
+}
+
+func replaceableTable(gate *run.Gate) *run.GateTable {
+	if position := slices.IndexFunc(gate.Tables, func(table run.GateTable) bool { return table.Replaceable }); position >= 0 {
+		return &gate.Tables[position]
+	}
+	return nil
 }
 
 func unitHashes(gate *run.Gate, numbers []int) (hashes []string, err error) {

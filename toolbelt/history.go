@@ -62,12 +62,26 @@ func (a *app) listRuns(ctx context.Context, limit int, asJSON bool) error {
 	if asJSON {
 		return a.printJSON(runs)
 	}
-	table := newListing("KEYSPACE", "RUN:", "STATE", "STARTED", "TIME:", "USER", "SCRIPT", "DESCRIPTION")
+	table := newListing("KEYSPACE", "RUN:", "STATE", "STARTED", "TIME:", "USER", "SCRIPT", "RELATION", "DESCRIPTION")
 	for _, r := range runs {
 		took := duration(elapsed(r.Started, cmp.Or(r.Ended, r.Stopped)))
-		table.add(r.Keyspace, strconv.Itoa(r.Number), string(r.State), moment(r.Started), took, r.User, r.Script, r.Description)
+		table.add(r.Keyspace, strconv.Itoa(r.Number), string(r.State), moment(r.Started), took, r.User, r.Script, kinship(r), r.Description)
 	}
 	return table.print(a.stdout)
+}
+
+// kinship is relations in a few words. Without it, a run that was corrected since would be listed as just "succeeded".
+func kinship(r run.Summary) string {
+	var ties []string
+	for _, tie := range []struct {
+		words  string
+		number int
+	}{{"follows", r.Follows}, {"re-run of", r.RerunOf}, {"superseded by", r.SupersededBy}} {
+		if tie.number > 0 {
+			ties = append(ties, fmt.Sprint(tie.words, " ", tie.number))
+		}
+	}
+	return strings.Join(ties, ", ")
 }
 
 func (a *app) listEvents(ctx context.Context, ref run.Ref, asJSON bool) error {

@@ -158,6 +158,10 @@ func (a *app) printChoices(gate *run.Gate) {
 	if len(gate.NotBy) > 0 {
 		fmt.Fprintf(a.stdout, "It cannot be approved by %s.\n", printable(strings.Join(gate.NotBy, " or "), ""))
 	}
-	fmt.Fprintf(a.stdout, "Approve with: %s\n", commandFor(gate.Run, "approve", gate.Name))
+	arguments := []string{gate.Name}
+	if replaceableTable(gate) != nil {
+		arguments = append(arguments, "--digest", gate.Digest)
+	}
+	fmt.Fprintf(a.stdout, "Approve with: %s\n", commandFor(gate.Run, "approve", arguments...))
 	fmt.Fprintf(a.stdout, "Reject with:  %s\n", commandFor(gate.Run, "reject", gate.Name, "--reason", "TEXT"))
 }

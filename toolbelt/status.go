@@ -62,6 +62,8 @@ func (a *app) printStatus(status *run.Status, asJSON bool, failures io.Writer) e
 		}
 		if node.State == run.NodeFailed {
 			fmt.Fprintf(failures, "Node %q failed: %s\n", node.Name, node.Failure)
+		} else if node.State == run.NodeSkipped && node.BatchesDone > 0 && node.Failure != "" {
+			fmt.Fprintf(a.stdout, "Node %q was %s.\n", node.Name, node.Failure)
 		}
 	}
 	printUnsent(failures, status.Notices)
@@ -197,7 +199,7 @@ func notes(node run.NodeStatus) string {
 	}{
 		{node.Counts.Filtered, "filtered"}, {node.Counts.Rejected, "rejected"}, {node.Counts.Unmatched, "unmatched"},
 		{node.Counts.Added, "added"}, {node.Counts.Merged, "merged into groups"},
-		{node.Counts.Multiplied, "multiplied"}, {node.Counts.Defaulted, "cells defaulted"},
+		{node.Counts.Multiplied, "multiplied"}, {node.Counts.Defaulted, "defaulted"},
 	} {
 		if note.number > 0 {
 			parts = append(parts, count(note.number)+" "+note.what)

@@ -104,3 +104,17 @@ func TestAChangeIsMeasuredFromTheLastGoodRun(t *testing.T) {
 		assert.Equal(w, run.EventUnpin, events[len(events)-1].Kind, "or no run could ever be collected")
 	})
 }
+
+func TestStartingFromAWriterDoesNotGetRoundAFailedCheck(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withFiles()
+		limited := func(most string) run.Request {
+			return request(loadFiles, keep("kept", "load", "checks: [{rows: {max: "+most+"}}]"), export("save", "load", "/out/a.csv"))
+		}
+		w.run(limited("1"), run.Failed)
+		assert.ErrorContains(w, w.run(from(limited("1"), "save"), run.Failed).Err(), `node "kept" in run 1 did not pass its checks`)
+		assert.Equal(w, "none", w.published("a"))
+		w.run(from(limited("9"), "save", "kept"), run.Succeeded)
+		assert.Equal(w, "0 -1 1 -2 2 -3", w.published("a"))
+	})
+}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,7 @@ import (
 )
 
 // Retention says which runs a collection keeps. Whatever it says, these stay: the
-// newest copy of each table, runs that are live, waiting or held, and all that those read.
+// newest copy of each table and output, runs that are live, waiting or held, and all that those read.
 type Retention struct {
 	// Keep is how many of each keyspace's newest runs stay.
 	Keep int
@@ -276,6 +277,10 @@ func (s *specimen) newestCopy(seen map[tableCopy]bool) (reason string) {
 		note(n, "attempt at", true)
 		note(n, "successful run with", readable && (state == Succeeded || state == Approved))
 		note(n, "copy of", readable)
+		// The run behind what is published now, and its approvals, can still be exported.
+		if published := (tableCopy{table: n.Name, demand: "publication"}); n.Writes && n.output() != nil && s.Origin == nil && !seen[published] {
+			seen[published], reason = true, cmp.Or(reason, fmt.Sprintf("the newest to publish node %q", n.Name))
+		}
 	}
 	return reason
 }

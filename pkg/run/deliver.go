@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/node"
@@ -12,20 +11,10 @@ import (
 
 // deliver has a node make its delivery. As with files, the logged intent races with any stop.
 func (x *execution) deliver(ctx context.Context) (*node.Result, error) {
-	s := x.stage
-	err := s.node.run.record(ctx, func(log events) (*Event, error) {
-		if log.intent(s.hash) != nil {
-			return nil, nil
-		}
-		if log.stop() != nil {
-			return nil, fmt.Errorf("%w by a stop", errInterrupted)
-		}
-		return &Event{Kind: EventPublish, Node: s.node.Name, Plan: s.hash}, nil
-	})
-	if err != nil {
+	if err := x.stage.logIntent(ctx, 0); err != nil {
 		return &node.Result{}, err
 	}
-	return s.execute(ctx, x.Batch, x.ID, x.report)
+	return x.stage.execute(ctx, x.Batch, x.ID, x.report)
 }
 
 // sender traces the run back through the runs that it supersedes.

@@ -1,22 +1,3 @@
-// Package run is the run protocol: it starts, advances, stops and describes runs.
-//
-// One batch, from plan to seal:
-//
-//	advance.go   a step in the node's chain of decisions plans a stage
-//	dispatch.go  a message names the batch
-//	claim.go     a worker finds the batch neither done nor live, and records an attempt
-//	execute.go   the node writes chunks under the attempt's id; its result is recorded
-//	seal.go      the next step chooses an attempt for each batch
-//	publish.go   if the node wrote files, a last stage moves them into place
-//
-// It guarantees that:
-//
-//  1. The store is the truth. A lost, late or repeated message costs only time.
-//  2. Nothing is overwritten, and readers see only the attempts that a seal chose.
-//  3. Any process may advance any run at any time, and may die at any call.
-//  4. A file appears whole or not at all, and only after its node has succeeded.
-//
-// docs/protocol.md lists the records, and says why each race is safe.
 package run
 
 import (
@@ -79,6 +60,8 @@ type Engine struct {
 	mutex   sync.Mutex
 	running map[string]*execution
 	changed chan struct{}
+	// unlisted holds the runs that relist has yet to list.
+	unlisted []*header
 }
 
 // New returns an engine. It makes no call to the store or the queue.

@@ -158,9 +158,9 @@ func (v *view) readings() map[string]Reading {
 	return readings
 }
 
-// uncheckedIn returns what keeps a member's manual gates shut: a guard of its that has not passed. It may be nil.
-func (f *family) uncheckedIn(ctx context.Context, v *view) (first *obstacle, err error) {
-	for _, guard := range v.nodes {
+// uncheckedAmong returns what keeps a member's manual gates shut: a guard among its nodes that has not passed. It may be nil.
+func (f *family) uncheckedAmong(ctx context.Context, nodes []*nodeView) (first *obstacle, err error) {
+	for _, guard := range nodes {
 		if !guard.Guards {
 			continue
 		}

@@ -46,6 +46,9 @@ type NodeForecast struct {
 	// Stage is the first that has batches to run, and Batches are those. Later stages depend on them.
 	Stage   string          `json:"stage,omitempty"`
 	Batches []BatchForecast `json:"batches,omitempty"`
+
+	// byCheck is set if it is a check that would fail the node.
+	byCheck bool
 }
 
 // BatchForecast is a batch that would run.
@@ -89,7 +92,7 @@ func (n *nodeView) foresee(ctx context.Context, forecast *Forecast, foreseen *No
 	case last.Skipped || last.Omitted || last.Held:
 		foreseen.Prospect = LeftOut
 	case last.Failure != "":
-		foreseen.Prospect = Fails
+		foreseen.Prospect, foreseen.byCheck = Fails, last.Withheld != nil
 	}
 	if last.isFinal() {
 		n.steps.Store(&chain[step]{known: links[step]{all: []link[step]{{value: last}}}, final: (*step).isFinal})
@@ -113,6 +116,7 @@ func (n *nodeView) foreseeStages(ctx context.Context, first *step, forecast *For
 			return &step{Failure: storable(d.failure.Error())}, nil
 		case d.output != nil:
 			n.conclude(last, d.output)
+			n.noteUnseenSource(steps, forecast)
 			return last, nil
 		}
 		if foreseen.Adopted += len(d.plan.Adopted); len(d.plan.unadopted()) > 0 {

@@ -72,6 +72,8 @@ type GateTable struct {
 	Rows   int64         `json:"rows"`
 	// Feeds is false for a table that is only shown, whose units need no approval.
 	Feeds bool `json:"feeds"`
+	// Replaceable is set while the copy is only a dependency policy's choice, which a later run can change.
+	Replaceable bool `json:"-"`
 	// LastApproved is the run whose copy was reviewed in Gate.LastApproved, or 0.
 	LastApproved int    `json:"last_approved,omitempty"`
 	Units        []Unit `json:"units"`

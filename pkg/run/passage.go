@@ -36,6 +36,9 @@ func (n *nodeView) passGates(ctx context.Context, compiled *node.Compiled, copie
 			return refuse("table %q cannot be read: %s", input.Name(), producer.askedFirst().reason)
 		}
 		if !compiled.Manual && !slices.Contains(other.Gates, n.Name) {
+			if err := n.run.checkMayPublishFrom(ctx, other); err != nil {
+				return err
+			}
 			continue
 		}
 		position := slices.IndexFunc(reviews, func(r *review) bool { return r.run.ID == other.ID })
@@ -59,6 +62,29 @@ func (n *nodeView) passGates(ctx context.Context, compiled *node.Compiled, copie
 	return nil
 }
 
+// checkMayPublishFrom keeps a run from publishing rows that another run's checks have kept back, unless it repeats those checks.
+func (v *view) checkMayPublishFrom(ctx context.Context, other *view) error {
+	guards := slices.DeleteFunc(slices.Clone(other.nodes), func(n *nodeView) bool { return !n.Guards || v.byName[n.Name] != nil })
+	if len(guards) == 0 || !slices.ContainsFunc(v.nodes, func(n *nodeView) bool { return n.Writes }) {
+		return nil
+	}
+	if err := other.refreshNodes(ctx); err != nil {
+		return err
+	}
+	f, err := other.family(ctx)
+	if err != nil {
+		return err
+	}
+	unchecked, err := f.uncheckedAmong(ctx, guards)
+	switch {
+	case err != nil || unchecked == nil:
+		return err
+	case unchecked.state == GatePending && other.summary().State == Running:
+		return fmt.Errorf("%w: %s", errInputPending, unchecked.reason)
+	}
+	return refuse("nothing can be published from run %d: %s; see to that run, or start from that node too", other.number, unchecked.reason)
+}
+
 func (r *review) refusePassage(reason string) error {
 	return refuse("gate %q of run %d cannot be passed: %s", r.compiled.Name, r.run.number, reason)
 }
@@ -71,7 +97,7 @@ func (r *review) mayPass(ctx context.Context, starter *view) (err error) {
 	if r.family, err = other.family(ctx); err != nil {
 		return err
 	}
-	unchecked, err := r.family.uncheckedIn(ctx, other)
+	unchecked, err := r.family.uncheckedAmong(ctx, other.nodes)
 	switch {
 	case err != nil:
 		return err

@@ -124,16 +124,7 @@ func (p *publisher) takeTurn(ctx context.Context, last *turn, position int) (*tu
 		kept[proposed.Files[i].Destination] = true
 	}
 	proposed.Stale = slices.DeleteFunc(slices.Clone(last.Files), func(old node.File) bool { return kept[old.Destination] })
-	err := p.run.record(ctx, func(log events) (*Event, error) {
-		if log.intent(p.stage.hash) != nil {
-			return nil, nil
-		}
-		if log.stop() != nil {
-			return nil, fmt.Errorf("%w by a stop", errInterrupted)
-		}
-		return &Event{Kind: EventPublish, Node: p.stage.node.Name, Plan: p.stage.hash, Turn: position}, nil
-	})
-	if err != nil {
+	if err := p.stage.logIntent(ctx, position); err != nil {
 		return nil, err
 	}
 	// Another attempt's intent may name a later position. A turn before that would go unnoticed.
@@ -145,6 +136,19 @@ func (p *publisher) takeTurn(ctx context.Context, last *turn, position int) (*tu
 		return nil, err
 	}
 	return p.decodeTurn(ctx, winner)
+}
+
+// logIntent commits the stage to publishing, from a turn on, unless a stop is logged first.
+func (s *stage) logIntent(ctx context.Context, turn int) error {
+	return s.node.run.record(ctx, func(log events) (*Event, error) {
+		if log.intent(s.hash) != nil {
+			return nil, nil
+		}
+		if log.stop() != nil {
+			return nil, fmt.Errorf("%w by a stop", errInterrupted)
+		}
+		return &Event{Kind: EventPublish, Node: s.node.Name, Plan: s.hash, Turn: turn}, nil
+	})
 }
 
 // ensureStaged makes a file again, under a new name, if it is neither staged nor in place.

@@ -45,14 +45,17 @@ type RerunRequest struct {
 // whose node and input are unchanged, and keeps the parent's value of time.Now().
 // It returns what PlanRerun does, as far as the source files go.
 //
-// It refuses with ErrConflict a run that is running or superseded, and a file that
-// has changed and would have to be read, unless the request asks for changes.
+// It refuses with ErrConflict a run that is running or superseded, a file that has changed and would
+// have to be read unless the request asks for changes, and sources that a sound run had and this one lacks.
 func (e *Engine) Rerun(ctx context.Context, request RerunRequest) (Summary, *Forecast, error) {
 	parent, heir, forecast, err := e.draftRerun(ctx, request)
 	if err != nil {
 		return Summary{}, nil, err
 	}
 	if err := heir.foresee(ctx, forecast, func(n *nodeView) bool { return len(n.Inputs) == 0 }); err != nil {
+		return Summary{}, nil, err
+	}
+	if err := parent.checkNotDoomed(forecast); err != nil {
 		return Summary{}, nil, err
 	}
 	err = parent.beget(ctx, func(log events) (*Event, *view, error) {
@@ -74,7 +77,17 @@ func (e *Engine) Rerun(ctx context.Context, request RerunRequest) (Summary, *For
 	return started.summary(), forecast, nil
 }
 
-// PlanRerun says what Rerun would do, or refuses as it would. It writes nothing.
+// checkNotDoomed keeps a slip, such as a mistyped folder, from closing the gates of a run that is sound.
+func (v *view) checkNotDoomed(forecast *Forecast) error {
+	for _, foreseen := range forecast.Nodes {
+		if was := v.byName[foreseen.Name]; foreseen.Prospect == Fails && was != nil && was.output() != nil && v.outcome() != Failed && !foreseen.byCheck {
+			return fmt.Errorf("%w: node %q would fail, so run %d is left as it is: %s", ErrConflict, foreseen.Name, v.number, foreseen.Reason)
+		}
+	}
+	return nil
+}
+
+// PlanRerun says what Rerun would do, or refuses as it would. It lists a node that would fail, and writes nothing.
 func (e *Engine) PlanRerun(ctx context.Context, request RerunRequest) (*Forecast, error) {
 	_, heir, forecast, err := e.draftRerun(ctx, request)
 	if err != nil {
@@ -162,7 +175,11 @@ func (e *Engine) draftRerun(ctx context.Context, request RerunRequest) (parent, 
 	heir = e.newView(h, 0, defined)
 	heir.program = func() (*node.Program, error) { return program, nil }
 	maps.DeleteFunc(heir.Reads, func(name string, _ Reading) bool { return heir.byName[name] != nil })
-	return parent, heir, &Forecast{Parent: parent.ref(), Warnings: diagnostics}, request.check(parent, heir)
+	forecast := &Forecast{Parent: parent.ref(), Warnings: diagnostics}
+	if request.Script == nil {
+		heir.noteEdits(ctx, parent.Source, forecast)
+	}
+	return parent, heir, forecast, cmp.Or(request.check(parent, heir), request.checkCorrector(ctx, parent))
 }
 
 // vet gives Check the script as it was written. Once its credentials are out, nothing tells where its parameters were.
@@ -217,6 +234,27 @@ func (r *RerunRequest) check(parent, heir *view) error {
 	}
 	if r.Batch != nil && (*r.Batch < 0 || *r.Batch >= batches) {
 		return fmt.Errorf("%w: node %q has %d batches in %s, numbered from 0", ErrInvalid, r.Node, batches, parent.ref())
+	}
+	return nil
+}
+
+// checkCorrector keeps whoever may not approve a gate from changing what its approval set going.
+func (r *RerunRequest) checkCorrector(ctx context.Context, parent *view) error {
+	if parent.Follows == nil || r.Script == nil && len(r.Parameters) == 0 {
+		return nil
+	}
+	gated, err := parent.engine.open(ctx, parent.Follows.ID)
+	if err != nil {
+		return err
+	}
+	program, err := gated.program()
+	if err != nil {
+		return err
+	}
+	barred := slices.ContainsFunc(parent.nodes, func(n *nodeView) bool { return barsStarter(program.Script.Node(n.Name)) })
+	if barred && isAmong(r.User, gated.starters()) {
+		return fmt.Errorf("%w: run %d is behind a gate that %s may not approve; have someone else correct it, or re-run run %d for a new approval",
+			ErrForbidden, parent.number, strings.Join(gated.starters(), " or "), gated.number)
 	}
 	return nil
 }

@@ -169,11 +169,7 @@ func (e *Engine) findHistory(ctx context.Context, ref Ref) (*view, error) {
 	if !errors.Is(err, ErrCollected) {
 		return v, err
 	}
-	k, err := e.keyspace(ctx, ref.Keyspace)
-	if err != nil {
-		return nil, err
-	}
-	id, err := e.runID(ctx, k, ref.Number)
+	_, id, err := e.identify(ctx, ref)
 	if err != nil {
 		return nil, err
 	}

@@ -26,6 +26,8 @@ type reviewedTable struct {
 	producer *nodeView
 	side     string
 	feeds    bool
+	// byPolicy is set if no run of the family has written or read the table.
+	byPolicy bool
 }
 
 // obstacle is why a gate is not open.
@@ -58,7 +60,7 @@ func (v *view) review(ctx context.Context, name string) (*review, error) {
 		return nil, err
 	}
 	if !r.forCheck {
-		if r.obstacle, err = r.family.uncheckedIn(ctx, v); err != nil {
+		if r.obstacle, err = r.family.uncheckedAmong(ctx, v.nodes); err != nil {
 			return nil, err
 		}
 	}
@@ -87,7 +89,8 @@ func (r *review) gatherTables(ctx context.Context) error {
 
 func (r *review) addInput(ctx context.Context, input script.Input) error {
 	producer, err := r.family.copyOf(ctx, r.run, input.Node.Name)
-	if producer == nil && err == nil {
+	byPolicy := producer == nil && err == nil
+	if byPolicy {
 		producer, err = r.run.choose(ctx, r.compiled.Policy, input.Node)
 	}
 	switch {
@@ -101,7 +104,7 @@ func (r *review) addInput(ctx context.Context, input script.Input) error {
 		if producer.isGate() && !r.family.waived[producer.Name] && producer.run.events().approval(producer.Name) == nil {
 			r.obstacle = cmp.Or(r.obstacle, producer.askedFirst())
 		}
-		r.tables = append(r.tables, reviewedTable{producer: producer, side: input.Side, feeds: !input.Reference})
+		r.tables = append(r.tables, reviewedTable{producer: producer, side: input.Side, feeds: !input.Reference, byPolicy: byPolicy})
 	}
 	return nil
 }
@@ -125,7 +128,11 @@ func (n *nodeView) askedFirst() *obstacle {
 func (r *review) hindrance(log events) *obstacle {
 	v := r.run
 	if decision := log.decision(r.compiled.Name); decision != nil {
-		return &obstacle{decision.State, "it was " + decision.String()}
+		reason := "it was " + decision.String()
+		if superseded := v.superseded(log); superseded != "" {
+			reason += ", and " + superseded
+		}
+		return &obstacle{decision.State, reason}
 	}
 	switch superseded := cmp.Or(v.superseded(log), r.family.superseded(v)); {
 	case superseded != "":

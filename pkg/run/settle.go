@@ -87,7 +87,23 @@ func (v *view) settle(ctx context.Context) error {
 	if marked {
 		err = errors.Join(err, v.engine.writeMarkers(ctx, v.ID, v.definition, 0))
 	}
-	return errors.Join(err, checkErr, v.engine.activate(ctx, v.header, 0))
+	return errors.Join(err, checkErr, v.engine.relist(ctx, v.header))
+}
+
+// relist lists again some runs that were unlisted too soon, and any that earlier calls
+// failed to. No other process knows of those, so each Survey tries until the store answers.
+func (e *Engine) relist(ctx context.Context, runs ...*header) (err error) {
+	e.mutex.Lock()
+	runs, e.unlisted = append(e.unlisted, runs...), nil
+	e.mutex.Unlock()
+	for _, h := range runs {
+		if failed := e.activate(ctx, h, 0); failed != nil {
+			e.mutex.Lock()
+			e.unlisted, err = append(e.unlisted, h), failed
+			e.mutex.Unlock()
+		}
+	}
+	return err
 }
 
 func (v *view) windUp(ctx context.Context, log events) error {

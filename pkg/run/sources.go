@@ -22,6 +22,7 @@ const (
 
 // SourceChange is a source file that differs from what an earlier run read.
 type SourceChange struct {
+	// Node is empty for a file of code or criteria.
 	Node string     `json:"node"`
 	URL  string     `json:"url"`
 	Kind ChangeKind `json:"kind"`
@@ -33,6 +34,10 @@ func readsFiles(s *node.Stage) bool {
 	return s != nil && slices.ContainsFunc(s.Batches, func(batch node.Batch) bool { return batch.Source != nil })
 }
 
+func plannedFiles(steps []*step) bool {
+	return slices.ContainsFunc(steps, func(s *step) bool { return s.Plan != nil && readsFiles(&s.Plan.Stage) })
+}
+
 // earlierSources is the first stage that read files, in the nearest donor that has one.
 type earlierSources struct {
 	*stage
@@ -41,7 +46,7 @@ type earlierSources struct {
 
 // findSources returns nil if there is no such stage, or if the steps are already past the node's own.
 func findSources(steps []*step, donors []*nodeView) *earlierSources {
-	if slices.ContainsFunc(steps, func(s *step) bool { return s.Plan != nil && readsFiles(&s.Plan.Stage) }) {
+	if plannedFiles(steps) {
 		return nil
 	}
 	for _, donor := range donors {

@@ -14,6 +14,7 @@ func (t reviewedTable) describe() GateTable {
 	n := t.producer
 	stored := n.final().result().TableOf(t.side)
 	described := GateTable{Name: n.tableName(t.side), Node: n.Name, Run: n.run.number, Schema: stored.Schema, Rows: stored.Rows(), Feeds: t.feeds}
+	described.Replaceable = t.byPolicy
 	basis := hashOf(described.Name, describeFields(stored.Schema))
 	if t.side != "" || !isBySource(stored) {
 		described.Units = []Unit{{Label: "the whole table", Rows: described.Rows, Hash: hashOf(basis, stored.Chunks().Content())}}

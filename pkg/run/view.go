@@ -71,19 +71,25 @@ func (v *view) ref() Ref { return Ref{Keyspace: v.Keyspace.Name, Number: v.numbe
 
 // find returns a run by its number, with its log up to date.
 func (e *Engine) find(ctx context.Context, ref Ref) (*view, error) {
-	k, err := e.keyspace(ctx, ref.Keyspace)
-	if err != nil {
-		return nil, err
-	}
-	id, err := e.runID(ctx, k, ref.Number)
+	ref, id, err := e.identify(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
 	v, err := e.open(ctx, id)
 	if errors.Is(err, ErrCollected) {
-		return nil, fmt.Errorf("%s: %w", Ref{k.Name, ref.Number}, ErrCollected)
+		return nil, fmt.Errorf("%s: %w", ref, ErrCollected)
 	}
 	return v, err
+}
+
+// identify returns a run's reference as the store spells it, and its id.
+func (e *Engine) identify(ctx context.Context, ref Ref) (Ref, string, error) {
+	k, err := e.keyspace(ctx, ref.Keyspace)
+	if err != nil {
+		return ref, "", err
+	}
+	id, err := e.runID(ctx, k, ref.Number)
+	return Ref{k.Name, ref.Number}, id, err
 }
 
 // open returns a run by its id, with its log up to date.

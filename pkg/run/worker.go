@@ -83,7 +83,7 @@ func (w *Worker) Leave(ctx context.Context) error { return w.engine.store.Delete
 func (w *Worker) Survey(ctx context.Context) ([]string, error) {
 	e := w.engine
 	e.evictIdleViews()
-	if err := e.peers.observe(ctx, e.store); err != nil || w.draining.Load() {
+	if err := errors.Join(e.relist(ctx), e.peers.observe(ctx, e.store)); err != nil || w.draining.Load() {
 		return nil, err
 	}
 	if w.only != "" {

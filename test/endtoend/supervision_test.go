@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -136,4 +137,43 @@ func BenchmarkRerunOfOneFileInAHundred(b *testing.B) {
 	b.ReportMetric(first.Seconds(), "first-s")
 	b.ReportMetric(reruns.Seconds()/float64(b.N), "rerun-s")
 	b.ReportMetric(reruns.Seconds()/float64(b.N)/first.Seconds(), "share")
+}
+
+func TestARerunSeesAnEditThatKeepsSizeAndTime(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a file's status has no time of change there")
+	}
+	harness.OnBothBackEnds(t, func(t *testing.T, p *harness.Project) {
+		writeSupervised(p)
+		p.Exits(3, "run", "job.yaml", "--set", "least=1")
+		before, err := os.Stat(p.Path("in/west.csv"))
+		require.NoError(t, err)
+		p.Write("in/west.csv", "id,amount\n3,2.75\n")
+		require.NoError(t, os.Chtimes(p.Path("in/west.csv"), before.ModTime(), before.ModTime()))
+		assert.Contains(t, p.Exits(3, "rerun", "1", "--changed").Stderr, "west.csv was edited")
+		assert.Contains(t, p.Run("show", "large"), "2.75")
+		assert.Regexp(t, `(?s)superseded by 2.*re-run of 1`, p.Run("history"))
+	})
+}
+
+func TestAGateOnAnotherRunsTableNeedsTheDigest(t *testing.T) {
+	harness.OnBothBackEnds(t, func(t *testing.T, p *harness.Project) {
+		p.Write("job.yaml", `nodes:
+  load: {r: {urls: [load.csv], columns: {id: int}}}
+  rates: {r: {urls: [rates.csv], columns: {id: int, rate: int}}}
+  priced: {start_policy: manual, r: load, l: {table: rates, on: [id]}, w: {fields: {rate: l.rate}}}
+`)
+		p.Write("load.csv", "id\n1\n")
+		p.Write("rates.csv", "id,rate\n1,5\n")
+		p.Exits(3, "run", "job.yaml", "--start=rates")
+		p.Exits(3, "run", "job.yaml", "--start=load")
+		seen := harness.JSON[run.Gate](p, "review", "2", "priced").Digest
+		assert.Contains(t, p.Run("review", "2"), "runnel approve 2 priced --digest "+seen)
+
+		p.Write("rates.csv", "id,rate\n1,500\n")
+		p.Exits(3, "run", "job.yaml", "--start=rates")
+		assert.Contains(t, p.Exits(2, "approve", "2", "priced").Stderr, "runnel review 2 priced")
+		p.Exits(1, "approve", "2", "priced", "--digest", seen)
+		p.Run("approve", "2", "priced", "--digest", harness.JSON[run.Gate](p, "review", "2", "priced").Digest)
+	})
 }

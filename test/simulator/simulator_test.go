@@ -14,6 +14,7 @@ import (
 
 var (
 	schedules = flag.Uint64("schedules", 300, "how many schedules to run")
+	firstSeed = flag.Uint64("first", 1, "the seed of the first schedule")
 	onlySeed  = flag.Uint64("seed", 0, "run only the schedule of this seed")
 	trace     = flag.Bool("calls", false, "print every call")
 )
@@ -54,7 +55,7 @@ func withFaults(t *testing.T, jobs []*job, seed uint64) (*world, error) {
 func TestEveryScheduleGivesTheSameOutput(t *testing.T) {
 	t.Setenv("GODEBUG", "tracebacklabels=1")
 	jobs, fired := rehearsed(t), map[fault]int{}
-	first, last := uint64(1), *schedules
+	first, last := *firstSeed, *firstSeed+*schedules-1
 	if *onlySeed != 0 {
 		first, last = *onlySeed, *onlySeed
 	}
@@ -62,6 +63,9 @@ func TestEveryScheduleGivesTheSameOutput(t *testing.T) {
 		w, err := withFaults(t, jobs, seed)
 		if err != nil {
 			t.Errorf("go test ./test/simulator -run EverySchedule -v -calls -seed %d\n%v\nfaults: %v", seed, err, w.fired)
+		}
+		if w.fired[spareOrphan]+w.fired[rerunsOrphan] > 0 {
+			t.Logf("seed %d: a follow-up failed, since the store forgot its input: %v", seed, w.fired)
 		}
 		for kind, count := range w.fired {
 			fired[kind] += count
@@ -72,6 +76,15 @@ func TestEveryScheduleGivesTheSameOutput(t *testing.T) {
 		for _, kind := range append([]fault{starterCrash, forgottenChoice, approverCrash, rerunnerCrash, collectedRun}, faultKinds...) {
 			assert.Positive(t, fired[kind], "no schedule had the fault %q", kind)
 		}
+	}
+}
+
+// Each of these once failed. A change in the order of the engine's calls makes a seed another schedule.
+func TestSchedulesThatFoundFaults(t *testing.T) {
+	jobs := rehearsed(t)
+	for _, seed := range []uint64{2053} {
+		_, err := withFaults(t, jobs, seed)
+		assert.NoError(t, err, "seed %d", seed)
 	}
 }
 

@@ -46,6 +46,7 @@ func (w *world) supervise(engine *run.Engine, runs []run.Summary, active int) (o
 			w.resume(summary.Ref)
 		case run.Failed:
 			if w.lostItsInput(status) && w.checkOutputs(true) == nil {
+				w.fired[spareOrphan] = 1
 				continue // Another run has done its work.
 			}
 			err = w.correct(status)
@@ -73,6 +74,10 @@ func (w *world) correct(status *run.Status) error {
 	expected := strings.Contains(failure, "/in/b.csv") || strings.Contains(failure, "which was stopped") || w.lostItsInput(status)
 	if !expected {
 		return fmt.Errorf("%s failed: %s", status.Ref, failure)
+	}
+	if w.lostItsInput(status) {
+		w.fired[rerunsOrphan] = 1
+		w.note(fmt.Sprintf("%s lost its input: %s", status.Ref, failure))
 	}
 	for name, content := range w.job.corrections {
 		w.files.Put(name, []byte(content))

@@ -1,0 +1,89 @@
+// Package run is the run protocol: it starts, advances, approves, re-runs, describes and collects runs.
+//
+// It guarantees that:
+//
+//  1. The store is the truth. A lost, late or repeated message costs only time.
+//  2. Nothing is overwritten, and readers see only the attempts that a seal chose.
+//  3. Any process may advance any run at any time, and may die at any call.
+//  4. A file appears whole or not at all, and only after its node has succeeded and its run's checks have passed.
+//  5. A follow-up reads exactly the content that was approved.
+//  6. A run's chunks stay for as long as another run has pinned it.
+//
+// docs/protocol.md lists the records, and says why each race is safe.
+//
+// # What is stored, and what a process knows of it
+//
+//	engine.go            Engine, on which every operation is a method
+//	record.go            how values are encoded, and decisions made
+//	chain.go             a series of decisions, each keyed by the one before
+//	keyspace.go          keyspaces and run numbers
+//	default_keyspace.go  the keyspace that a script implies
+//	log.go               a run's chain of events
+//	step.go              a node's chain of steps, and nodeView
+//	stage.go             a plan, its pages of attempts, and fingerprints
+//	view.go              the cached view of a run
+//
+// # A run, from start to end
+//
+//	start.go        the script is stored, and the run numbered
+//	advance.go      each node's next step is decided
+//	inputs.go       its first step chooses the copy of each input
+//	pin.go          a copy in another run is pinned there
+//	planning.go     the node plans a stage
+//	dispatch.go     a message names a batch; the reconciler repeats lost ones
+//	claim.go        a worker finds the batch neither done nor live, and records an attempt
+//	execute.go      the node writes chunks under the attempt's id; its result is recorded
+//	attempt_log.go  what the node printed is kept with it
+//	seal.go         the next step chooses an attempt for each batch
+//	checks.go       checks fail or hold a node, and keep back the run's files
+//	publish.go      a last stage moves files into place
+//	deliver.go      or writes to a database
+//	staging.go      hidden files are swept, and output folders proved shared
+//	settle.go       the end is logged, and the run unlisted
+//	notice.go       its notices are sent
+//	control.go      a run is stopped and resumed
+//
+// # Faults
+//
+//	worker.go    what a daemon calls in its loops
+//	liveness.go  heartbeats, and who is taken for dead
+//	retry.go     whether a batch is tried again
+//	repair.go    a lost or corrupt chunk is rebuilt
+//
+// # Gates
+//
+//	gate.go     what an operator is shown
+//	review.go   the tables behind a gate, and whether it is open
+//	unit.go     the units of approval, and their hashes
+//	preview.go  the files that approving would publish
+//	approve.go  approving and rejecting
+//	passage.go  starting from a gate approves it; starting past a check is refused
+//	release.go  what the follow-up runs and reads
+//	family.go   a run together with its follow-ups
+//	lineage.go  how a follow-up or a re-run comes into being, and what it inherits
+//
+// # Re-runs
+//
+//	rerun.go     what a re-run is made of, and when it is refused
+//	sources.go   the source files that have changed
+//	edits.go     the edits that it would not take in
+//	adopt.go     the batches that it keeps
+//	forecast.go  what it would do
+//
+// # Reading
+//
+//	state.go     the states of runs and nodes, and Summary
+//	status.go    a run's nodes, and following it
+//	history.go   its events and attempts
+//	tables.go    its tables, by name
+//	overview.go  all keyspaces at a glance
+//	audit.go     who did what
+//
+// # Housekeeping
+//
+//	collect.go           which runs gc keeps
+//	collect_attempts.go  the attempts that a seal passed over
+//	retire.go            holds, and retiring and purging one run
+//	drop.go              erasing a keyspace
+//	archive*.go          the archive format; exporting, reading, importing and restoring one
+package run
