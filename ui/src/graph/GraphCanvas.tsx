@@ -8,8 +8,8 @@ import { type FlowNode, layOut } from "./layout";
 type Box = ComponentType<{ node: GraphNode }>;
 
 const BoxContext = createContext<{ Box: Box }>({ Box: () => null });
-const fit = { padding: 0.04, maxZoom: 1.1 };
-/** Below this zoom no text can be read, so a node is only its colour. */
+const fit = { padding: "16px", maxZoom: 1.1 } as const;
+/** Below this zoom small text cannot be read, so a node is only its name and colour. */
 const farZoom = 0.4;
 
 function NodeView({ data }: NodeProps<FlowNode>) {
