@@ -33,7 +33,7 @@ ui: $(NODE_MODULES) ## Rebuild ui/dist and the API's client, which are committed
 lint-ui: $(NODE_MODULES)
 	npm run lint
 	npm run client --workspace ui -- --check
-	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && npx vite build ui --logLevel warn --emptyOutDir --outDir "$$fresh" && \
+	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && npx --workspace ui vite build --logLevel warn --emptyOutDir --outDir "$$fresh" && \
 		{ diff -rq "$$fresh" ui/dist || { echo "ui/dist is out of date; run: make ui"; exit 1; }; }
 
 $(NODE_MODULES): package-lock.json
