@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/shopspring/decimal"
 
@@ -157,7 +156,7 @@ func (f *numberFormat) explain(t column.Type, text string, err error) error {
 		return fmt.Errorf("too large for type %s: %w", t, column.ErrDecimalOverflow)
 	case errors.Is(err, strconv.ErrRange):
 		return fmt.Errorf("out of range for type %s", t)
-	case !f.decorated && strings.ContainsFunc(text, func(r rune) bool { return r == '%' || unicode.Is(unicode.Sc, r) }):
+	case !f.decorated && strings.ContainsFunc(text, isUnitSign):
 		cause = "; a currency or percent sign is read only with a format that has it, such as $%f or %f%%"
 	case t.Kind == column.KindInt && strings.Contains(text, "."):
 		cause = "; an int has no fraction, so read the column as decimal2 or float"

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/width"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 )
@@ -17,14 +20,30 @@ var ErrDoubtfulNumber = errors.New(`nothing settles which of comma and point is 
 // usualNumberBytes is room for respelling a number without an allocation.
 const usualNumberBytes = 48
 
-// bare returns a text without the format's fixed parts, if it has them.
+// bare returns a text without the format's fixed parts, if it has them. A sign may be outside them, as in -$5.
 func (f *numberFormat) bare(text string) string {
 	if rest, found := strings.CutPrefix(text, strings.TrimSpace(f.prefix)); found {
 		if rest, found = strings.CutSuffix(rest, strings.TrimSpace(f.suffix)); found {
 			return strings.TrimSpace(rest)
 		}
 	}
+	if unsigned, negative := cutSign(text); negative && f.decorated {
+		return "-" + f.bare(unsigned)
+	}
 	return text
+}
+
+func isUnitSign(r rune) bool { return r == '%' || unicode.Is(unicode.Sc, r) }
+
+// NeedsFormat reports whether a text is a number with a currency or percent sign, or a date with a year of two digits.
+func NeedsFormat(text string) bool {
+	at := strings.IndexFunc(text, isUnitSign)
+	if at < 0 {
+		return shortYearPattern.MatchString(text)
+	}
+	_, size := utf8.DecodeRuneInString(text[at:])
+	_, isNumber, _ := new(Evidence).AddNumber(nil, strings.TrimSpace(text[:at])+strings.TrimSpace(text[at+size:]))
+	return isNumber
 }
 
 // AddNumber weighs a text and, if it is a number, adds its plain spelling to into.
@@ -75,6 +94,10 @@ func (p *Parser) appendOtherNumber(v *column.Vector, text string, strict error) 
 // respell adds the plain spelling of a number that has the given decimal mark,
 // and may have grouped digits and any usual sign. It returns nil if text is no such number.
 func respell(plain []byte, text string, mark byte) (_ []byte, ok bool) {
+	// Every full-width character starts with this byte.
+	if strings.IndexByte(text, "０"[0]) >= 0 {
+		text = width.Narrow.String(text)
+	}
 	text, negative := cutSign(text)
 	if negative {
 		plain = append(plain, '-')

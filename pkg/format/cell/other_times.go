@@ -20,6 +20,7 @@ var (
 	nameDayPattern   = regexp.MustCompile(`^([A-Za-z]{3,9})\.?[-/ ](\d\d?)(?:st|nd|rd|th)?(?:, ?|[-/ ])(\d{4})(\D.*|)$`)
 	weekdayPattern   = regexp.MustCompile(`^(?i:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?i:day)?,? `)
 	shortYearPattern = regexp.MustCompile(`^\d\d?[-/. ](\d\d?|[A-Za-z]{3})[-/. ]\d\d(\D|$)`)
+	serialPattern    = regexp.MustCompile(`^\d{5}([.,]\d+)?$`)
 	clockPattern     = regexp.MustCompile(
 		`^(?i)(?:T|,? +)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?[ \x{202f}]?([AP]M)? ?(Z|UTC|GMT|([-+])(\d\d):?([0-5]\d)?)?$`)
 )
@@ -163,6 +164,9 @@ func (p *Parser) appendOtherTime(v *column.Vector, text string, strict error) er
 	s, ok := spellTime(text)
 	if !ok && shortYearPattern.MatchString(text) {
 		return fmt.Errorf("%w; a year of two digits is read only with a format, such as \"02/01/06\"", strict)
+	}
+	if serialPattern.MatchString(text) {
+		return fmt.Errorf("%w; if this is a spreadsheet's count of days, format its cells as dates and save the file again", strict)
 	}
 	// The format has the last word on dates of its own shape, and on whether a zone is needed.
 	own, shaped := spellTime(probeTime.Format(p.time.layout))

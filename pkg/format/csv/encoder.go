@@ -146,7 +146,8 @@ func (e *Encoder) needsQuotes(value []byte) bool {
 			return true
 		}
 	}
-	return len(value) == 0 && len(e.formatters) == 1
+	// A reader would skip a line that is empty or, if it is exact, only spaces.
+	return len(e.formatters) == 1 && (len(value) == 0 || e.exact && len(bytes.Trim(value, " \t")) == 0)
 }
 
 // startsSeparator reports whether a reader would see the separator at the start

@@ -8,7 +8,8 @@ import (
 )
 
 // filler tells the records that hold no data: in a file of several columns,
-// those whose cells are all blank, and the header where it comes again.
+// those whose cells are all blank, and the header where it comes again. In a file of
+// one column, which is read exactly, a line of spaces is as empty as it looks.
 type filler struct {
 	// starts marks the bytes with which such a record can begin.
 	starts, blank [256]bool
@@ -18,11 +19,17 @@ type filler struct {
 }
 
 func (f *filler) init(layout Layout, head Head) {
-	if !layout.SkipsFiller || head.Fields < 2 {
+	if !layout.SkipsFiller || head.Fields < 2 && !layout.Exact {
+		return
+	}
+	for _, b := range []byte(" \t\r\n") {
+		f.starts[b], f.blank[b] = true, true
+	}
+	if head.Fields < 2 {
 		return
 	}
 	const endOfFile = 0x1a // As DOS wrote it.
-	for _, b := range []byte{' ', '\t', '\r', '\n', 0, endOfFile, layout.Separator} {
+	for _, b := range []byte{0, endOfFile, layout.Separator} {
 		f.starts[b], f.blank[b] = true, true
 	}
 	f.quotes, f.starts['"'] = !head.QuotedEmpty, true
@@ -42,7 +49,7 @@ func (f *filler) holds(record []byte) bool {
 		case f.quotes && len(rest) > 2 && rest[0] == '"' && rest[1] == '"' && rest[2] != '"':
 			at++
 		default:
-			return len(record) > len(f.header) && len(record) <= len(f.header)+len("\ufeff\r\n") &&
+			return len(f.header) > 0 && len(record) > len(f.header) && len(record) <= len(f.header)+len("\ufeff\r\n") &&
 				bytes.Equal(bytes.TrimPrefix(trimLineEnd(record), byteOrderMark), f.header)
 		}
 	}

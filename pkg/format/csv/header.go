@@ -181,6 +181,9 @@ func Headers(file io.ReaderAt, size int64, from encoding.Encoding, layout Layout
 	if cause := foreignFormat(f.sample.text); cause != nil {
 		return nil, 0, &Error{Field: -1, Cause: cause}
 	}
+	if err := f.sample.fence(); err != nil {
+		return nil, 0, err
+	}
 	if ends := f.sample.oddLineEnds(); ends != nil {
 		if err := f.mendLineEnds(ends); err != nil {
 			return nil, 0, err

@@ -42,6 +42,8 @@ func Open(file io.ReaderAt, size int64, from encoding.Encoding, layout Layout) (
 	switch {
 	case strict != nil && (!isFault || foreignFormat(f.sample.text) != nil):
 		return nil, strict
+	case strict != nil && f.sample.fence() != nil:
+		return nil, f.sample.fence()
 	case !layout.ByHeader && (strict != nil || layout.Separator == 0):
 		if !f.findFields() {
 			return f, strict

@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	standard "encoding/csv"
+	"errors"
 	"io"
 	"regexp"
 	"slices"
@@ -46,6 +47,14 @@ func (s *sample) read(file io.ReaderAt, size int64) (err error) {
 		s.text, s.whole, err = stream.Start(file, size, wideSampleBytes)
 	}
 	return err
+}
+
+// fence returns a fault if the file starts as a block of code in Markdown does.
+func (s *sample) fence() error {
+	if !bytes.HasPrefix(bytes.TrimPrefix(s.text, byteOrderMark), []byte("```")) {
+		return nil
+	}
+	return &Error{Field: -1, Cause: errors.New("this line is a Markdown fence; remove it, and the one at the end")}
 }
 
 // oddLineEnds returns what mends the line ends, or nil if the first is LF or CRLF.

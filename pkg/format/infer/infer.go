@@ -45,9 +45,11 @@ type Column struct {
 
 	seen             kinds
 	blanks, exponent bool
-	// odd counts the cells of text, and values the others, until the former are many.
+	// odd counts the cells of text, and values the others. While the former are many and prevail, only plain numbers are told from them.
 	odd, values int
-	firstOdd    string
+	// formatted counts the cells of text that a format would read, and weighed all that were tried.
+	formatted, weighed int
+	firstOdd           string
 	// doubtfulPoint and doubtfulComma are whether a number has three places if that is the decimal mark.
 	doubtfulPoint, doubtfulComma bool
 	// These are the most digits before the mark, after it, and from the first to the last that is not 0.
@@ -60,11 +62,12 @@ func (c *Column) Add(cells *column.Vector) {
 		switch value := cells.View(row); {
 		case cells.Nulls.Has(row):
 			c.blanks = true
-		case c.odd > mostOdd:
-			// Cells of spaces are blank wherever they come.
-			c.blanks = c.blanks || (value == "" || value[0] <= ' ' || value[0] >= utf8.RuneSelf) && strings.TrimSpace(value) == ""
 		case c.addPlain(value):
 			c.seen, c.values = c.seen|number, c.values+1
+		case c.odd > max(mostOdd, c.values):
+			// Cells of spaces are blank wherever they come.
+			c.blanks = c.blanks || (value == "" || value[0] <= ' ' || value[0] >= utf8.RuneSelf) && strings.TrimSpace(value) == ""
+			c.odd++
 		default:
 			c.addCounted(strings.TrimSpace(value))
 		}
@@ -99,19 +102,30 @@ func (c *Column) addCounted(value string) {
 		if c.odd++; c.odd == 1 {
 			c.firstOdd = strings.Clone(value[:min(len(value), longestValue)])
 		}
+		if c.weighed++; len(value) <= longestValue && cell.NeedsFormat(value) {
+			c.formatted++
+		}
 	} else if value != "" {
 		c.values++
 	}
 	c.seen |= before
 }
 
-// Odd returns the first of the few cells that make text of a column of numbers, dates or bools, if that is so.
+// Odd says what makes text of a column that is mostly numbers, dates or bools, if that is so.
 func (c *Column) Odd() string {
-	if c.odd > mostOdd || c.odd >= c.values {
-		return ""
+	switch {
+	case 2*c.formatted > c.weighed && cell.NeedsFormat(c.firstOdd):
+		return fmt.Sprintf("%q (which needs a declared format)", c.firstOdd)
+	case 2*c.formatted > c.weighed, 0 < c.odd && c.odd < c.values:
+		return fmt.Sprintf("%q", c.firstOdd)
+	case c.seen == number && c.numberType(0) == column.String:
+		return TooManyDigits
 	}
-	return c.firstOdd
+	return ""
 }
+
+// TooManyDigits is why a column of nothing but numbers can be text.
+const TooManyDigits = "numbers with too many digits"
 
 func (c *Column) addOther(value string) {
 	switch {
@@ -163,6 +177,7 @@ func (c *Column) addNumber(value string) bool {
 func (c *Column) Merge(later *Column) {
 	c.Evidence.Merge(&later.Evidence)
 	c.odd, c.values, c.firstOdd = c.odd+later.odd, c.values+later.values, cmp.Or(c.firstOdd, later.firstOdd)
+	c.formatted, c.weighed = c.formatted+later.formatted, c.weighed+later.weighed
 	c.seen, c.blanks, c.exponent = c.seen|later.seen, c.blanks || later.blanks, c.exponent || later.exponent
 	c.doubtfulPoint, c.doubtfulComma = c.doubtfulPoint || later.doubtfulPoint, c.doubtfulComma || later.doubtfulComma
 	c.whole, c.places, c.significant = max(c.whole, later.whole), max(c.places, later.places), max(c.significant, later.significant)

@@ -37,6 +37,9 @@ type tally struct {
 	kinds   kinds
 	numbers infer.Literals
 	texts   infer.Column
+	// others counts the values that are not numbers, of which firstOther is the first.
+	others     int64
+	firstOther string
 }
 
 // Finding is a key and the column that holds all its values exactly.
@@ -44,6 +47,8 @@ type Finding struct {
 	Key   string
 	Type  column.Type
 	Style cell.Style
+	// Odd says what makes text of a key whose values are mostly numbers or dates, if that is so.
+	Odd string
 }
 
 // place returns where a key's tally is.
@@ -116,8 +121,12 @@ func (c *Census) addRecord(r *records, text *column.Vector) (err error) {
 		default:
 			t.kinds |= numbers
 			t.numbers.Add(value)
+			t.values++
+			continue
 		}
-		t.values++
+		if t.values, t.others = t.values+1, t.others+1; t.others == 1 {
+			t.firstOther = cell.Clip(value, shownValueBytes)
+		}
 	}
 	return nil
 }
@@ -132,6 +141,7 @@ func (c *Census) Merge(later *Census) error {
 		}
 		t := c.tallies[place]
 		t.values, t.kinds = t.values+theirs.values, t.kinds|theirs.kinds
+		t.others, t.firstOther = t.others+theirs.others, cmp.Or(t.firstOther, theirs.firstOther)
 		t.numbers.Merge(&theirs.numbers)
 		t.texts.Merge(&theirs.texts)
 	}
@@ -157,6 +167,9 @@ func (c *Census) Findings() (findings []Finding, err error) {
 				return nil, fmt.Errorf("key %q: %w", t.key, err)
 			}
 		}
+		if found.Type == column.String {
+			found.Odd = t.odd()
+		}
 		found.Type.Nullable = found.Type.Nullable || t.values < c.records
 		findings = append(findings, found)
 	}
@@ -164,4 +177,18 @@ func (c *Census) Findings() (findings []Finding, err error) {
 		return nil, cmp.Or(c.firstFault, errors.New("no record has a key"))
 	}
 	return findings, nil
+}
+
+// odd explains a key that is text.
+func (t *tally) odd() string {
+	quoted, _, _ := t.texts.Verdict(infer.Marks{Stated: '.'})
+	switch {
+	case t.kinds == numbers:
+		return infer.TooManyDigits
+	case 2*t.others < t.values:
+		return t.firstOther
+	case t.kinds&^numbers == texts && quoted.Kind != column.KindString && quoted.Kind != column.KindDatetime:
+		return t.firstOther + " (which is in quotes)"
+	}
+	return t.texts.Odd()
 }

@@ -28,6 +28,8 @@ func (r *Row) Blank() bool {
 
 // Rows reads one sheet.
 type Rows struct {
+	// Note says why this sheet was chosen, if others have data too.
+	Note string
 	// Sheet is the sheet's name.
 	Sheet string
 

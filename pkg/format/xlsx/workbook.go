@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -198,15 +199,18 @@ func (w *Workbook) readOutline(part string, related relations) error {
 	return nil
 }
 
-// Sheet starts to read the sheet of a name, in any case, or for "" the one visible sheet that has data.
+// Sheet starts to read the sheet of a name, in any case, or for "" the one visible sheet that has data, notes aside.
 func (w *Workbook) Sheet(name string) (*Rows, error) {
-	var found []sheet
+	var found, tables []sheet
 	for _, each := range w.sheets {
 		fits := strings.EqualFold(strings.TrimSpace(each.name), strings.TrimSpace(name))
 		if name == "" && !each.hidden {
-			var err error
-			if fits, err = w.hasData(each); err != nil {
+			data, table, err := w.holds(each)
+			if err != nil {
 				return nil, err
+			}
+			if fits = data; table {
+				tables = append(tables, each)
 			}
 		}
 		if each.name == name {
@@ -215,6 +219,11 @@ func (w *Workbook) Sheet(name string) (*Rows, error) {
 		} else if fits {
 			found = append(found, each)
 		}
+	}
+	var note string
+	if len(found) > 1 && len(tables) == 1 {
+		others := slices.DeleteFunc(found, func(s sheet) bool { return s.name == tables[0].name })
+		found, note = tables, fmt.Sprintf("sheet %q is read, and not what seems to be notes: %s", tables[0].name, listSheets(others))
 	}
 	switch {
 	case len(found) > 1:
@@ -228,23 +237,33 @@ func (w *Workbook) Sheet(name string) (*Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.rows(found[0], merges)
+	rows, err := w.rows(found[0], merges)
+	if err == nil {
+		rows.Note = note
+	}
+	return rows, err
 }
 
-func (w *Workbook) hasData(s sheet) (bool, error) {
+// holds reports whether a sheet has data, and whether its first rows are more than the single column of text that notes are.
+func (w *Workbook) holds(s sheet) (data, table bool, err error) {
+	const enoughRows = 200
 	rows, err := w.rows(s, nil)
 	if err != nil {
-		return false, err
+		return false, false, err
 	}
 	defer rows.Close()
-	for {
+	for seen := 0; seen < enoughRows && !table; {
 		row, err := rows.Next()
 		if errors.Is(err, io.EOF) {
-			return false, nil
-		} else if err != nil || !row.Blank() {
-			return true, err
+			break
+		} else if err != nil {
+			return false, false, err
+		}
+		if !row.Blank() {
+			seen, data, table = seen+1, true, len(row.Cells) > 1 || row.Cells[0].Kind != Text
 		}
 	}
+	return data, table, nil
 }
 
 func listSheets(sheets []sheet) string {

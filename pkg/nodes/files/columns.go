@@ -38,7 +38,7 @@ type inputColumn struct {
 	// Exact means that a blank is never zero.
 	Exact bool       `json:"exact,omitempty"`
 	Style cell.Style `json:"style,omitzero"`
-	// Odd is a cell that kept an inferred column from having a type other than string.
+	// Odd says what kept an inferred column from having a type other than string.
 	Odd string `json:"odd,omitempty"`
 	// While a column is inferred, these say that it has no header, and that 1.234 is a fraction unless something contradicts that.
 	unnamed, presumesPoint bool

@@ -21,7 +21,7 @@ import (
 )
 
 func TestANullSurvivesEveryFormat(t *testing.T) {
-	names := []string{"o.parquet"}
+	names := []string{"o.parquet", "o.xlsx"}
 	for _, text := range []string{"o.csv", "o.tsv", "o.ndjson", "o.json"} {
 		names = append(names, text, text+".gz", text+".zst")
 	}
@@ -50,6 +50,33 @@ for name in "o.ndjson.gz", "o.ndjson.zst": print(duckdb.read_json(name).fetchall
 	said, err := command.CombinedOutput()
 	require.NoError(t, err, string(said))
 	assert.Equal(t, strings.Repeat("[(0, False, ''), (None, None, None)]\n", 3), string(said))
+}
+
+func TestOtherReadersFindTheSameInOurCSV(t *testing.T) {
+	const records = `[{"n":9223372036854775807,"m":-1234567890123.45,"f":0.1,"b":true,"d":"2024-02-29","t":"2024-02-29T23:59:58.123Z","s":" Zoë, \"Z\"\n007"},
+{"n":0,"m":0,"f":1e-300,"b":false,"d":"1970-01-01","t":"1970-01-01T00:00:00Z","s":""},{"n":1}]`
+	python, folder := testenv.Require(t, "RUNNEL_TEST_PYTHON"), t.TempDir()
+	written, err := run(t, table.Sizing{}, inputs{"a.json": records},
+		readsFile("a.json", "columns: {n: int, m: 'decimal2?', f: 'float?', b: 'bool?', d: 'date?', t: 'datetime?', s: 'string?'}"), "w: {r: t, w: {url_template: o.csv}}")
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "o.csv"), []byte(written.Files["o.csv"]), 0o600))
+	command := exec.Command(python, "-c", `import duckdb, pyarrow, pyarrow.csv as csv
+from datetime import date, datetime
+from decimal import Decimal
+want = [
+    (2**63 - 1, Decimal("-1234567890123.45"), 0.1, True, date(2024, 2, 29), datetime(2024, 2, 29, 23, 59, 58, 123000), ' Zo\xeb, "Z"\n007'),
+    (0, 0, 1e-300, False, date(1970, 1, 1), datetime(1970, 1, 1), ""),
+    (1,) + (None,) * 6,
+]
+cells = csv.ConvertOptions(column_types={"m": pyarrow.decimal128(18, 2)}, strings_can_be_null=True, quoted_strings_can_be_null=False)
+arrow = csv.read_csv("o.csv", parse_options=csv.ParseOptions(newlines_in_values=True), convert_options=cells)
+arrow = arrow.set_column(5, "t", arrow["t"].cast(pyarrow.timestamp("ms")))
+duck = duckdb.sql("from read_csv('o.csv', types={'m': 'decimal(18,2)', 't': 'timestamp'}, allow_quoted_nulls=false)")
+for got in [tuple(row.values()) for row in arrow.to_pylist()], duck.fetchall(): print(got == want or got)`)
+	command.Dir = folder
+	said, err := command.CombinedOutput()
+	require.NoError(t, err, string(said))
+	assert.Equal(t, "True\nTrue\n", string(said))
 }
 
 // eachInCorpus loads each file of a format with no declared columns, and writes it as o.json.

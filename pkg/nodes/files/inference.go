@@ -62,7 +62,11 @@ func (n *reader) inferColumns(builder *node.Builder, file *fileSettings) {
 
 func (i *inference) note() string {
 	var columns []string
-	for _, c := range i.Columns {
+	for position, c := range i.Columns {
+		// A wide table is abridged, but never of a column that may surprise.
+		if position >= mostListed && c.Odd == "" {
+			continue
+		}
 		text := c.Name + " " + c.Type.String()
 		switch {
 		case c.Format != "":
@@ -70,11 +74,14 @@ func (i *inference) note() string {
 		case hasDecimalComma(c):
 			text += " with a decimal comma"
 		case c.Odd != "":
-			text += fmt.Sprintf(" because of %q", c.Odd)
+			text += " because of " + c.Odd
 		}
 		columns = append(columns, text)
 	}
-	return "inferred " + strings.Join(abridged(columns), ", ")
+	if more := len(i.Columns) - len(columns); more > 0 {
+		columns = append(columns, fmt.Sprintf("and %d more", more))
+	}
+	return "inferred " + strings.Join(columns, ", ")
 }
 
 func hasFraction(c inputColumn) bool {
@@ -185,14 +192,21 @@ func scanFile(format inputFormat, reader location.Reader, file *inputFile, colum
 		return seen, nil
 	}
 	var endsInTotal bool
+	var firstRow []string
 	_, err = eachText(format, reader, request{source: file.Source, columns: columns}, func(batch *column.Batch) {
 		for i, cells := range batch.Columns {
-			seen[i].Add(cells)
+			if seen[i].Add(cells); len(firstRow) == i {
+				firstRow = append(firstRow, string(cells.Text(0)))
+			}
 		}
 		endsInTotal = infer.EndsInTotal(batch)
 	})
 	if err == nil && endsInTotal {
 		err = errors.New("the last row seems to be a total, which would count everything twice; remove it, or declare the columns")
+	}
+	if unit := infer.Unit(firstRow, seen); err == nil && unit != "" {
+		err = fmt.Errorf("the row under the header seems to hold units, such as %q; skip it with csv.first_data_line_idx, "+
+			"where 2 skips one row, or declare the columns", unit)
 	}
 	return seen, inFile(file, err)
 }

@@ -48,7 +48,7 @@ func (f *jsonInput) addKeys(census *json.Census, reader io.ReaderAt, size int64)
 func keyColumns(census *json.Census) (columns []inputColumn, err error) {
 	findings, err := census.Findings()
 	for _, found := range findings {
-		c := inputColumn{Field: column.Field{Name: found.Key, Type: found.Type}, From: json.PathOf(found.Key), Style: found.Style}
+		c := inputColumn{Field: column.Field{Name: found.Key, Type: found.Type}, From: json.PathOf(found.Key), Style: found.Style, Odd: found.Odd}
 		if c.Type.DateOnly {
 			c.Format = c.Style.Layout()
 		}

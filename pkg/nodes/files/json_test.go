@@ -49,10 +49,11 @@ func TestBadJSONRows(t *testing.T) {
 }
 
 func TestJSONInference(t *testing.T) {
+	const long = "string because of numbers with too many digits"
 	for values, want := range map[string]string{
-		`9223372036854775807 -9223372036854775808`: "int", `9223372036854775808 1`: "string", `1 2.125`: "decimal3", `1 null`: "int?",
-		`0.30000000000000004 0.10000000000000001 1e300`: "float", `9007199254740993 1e-3`: "string", `1.0E7 1234.5e-2`: "decimal3", `1e3`: "decimal2", `1e99999`: "string", `1e-999`: "string",
-		`1234567890123456789 0.5`: "string", `"007" "1"`: "string", `1 "1"`: "string", `true false`: "bool", `[1] {}`: "string", `null`: "string?",
+		`9223372036854775807 -9223372036854775808`: "int", `9223372036854775808 1`: long, `1 2.125`: "decimal3", `1 null`: "int?",
+		`0.30000000000000004 0.10000000000000001 1e300`: "float", `9007199254740993 1e-3`: long, `1.0E7 1234.5e-2`: "decimal3", `1e3`: "decimal2", `1e99999`: long, `1e-999`: long,
+		`1234567890123456789 0.5`: long, `"007" "1"`: "string", `1 "1"`: `string because of "1" (which is in quotes)`, `true false`: "bool", `[1] {}`: "string", `null`: "string?",
 		`"2024-01-31"`: "date", `"2024-01-31T10:00:00Z"`: "datetime", `"2024-01-31T10:00:00.000001Z"`: "string", `"2024-01-31" 5`: "string",
 	} {
 		outcome, err := run(t, table.Sizing{}, inputs{"a.ndjson": `{"v":` + strings.ReplaceAll(values, " ", "}\n{\"v\":") + "}"}, readsFile("a.ndjson", ""))

@@ -33,11 +33,13 @@ func (n *reader) notes(read *chained, duplicates []string) (notes []string) {
 	return slices.Concat(abridged(duplicates), notes, absentNotes(read), abridged(texts))
 }
 
+// mostListed is how many texts of a list are shown.
+const mostListed = 20
+
 // abridged returns the first of many texts, and a count of the rest.
 func abridged(texts []string) []string {
-	const most = 20
-	if len(texts) <= most {
+	if len(texts) <= mostListed {
 		return texts
 	}
-	return append(texts[:most:most], fmt.Sprintf("and %d more", len(texts)-most))
+	return append(texts[:mostListed:mostListed], fmt.Sprintf("and %d more", len(texts)-mostListed))
 }

@@ -130,6 +130,9 @@ func (r *xlsxRows) start(text *csvInput, wanted *request) error {
 		return r.inSheet(err)
 	}
 	r.read = extent{Unit: fmt.Sprintf("sheet %q, row", r.Sheet), Notes: file.Notes}
+	if r.Note != "" {
+		r.read.Notes = append(r.read.Notes, r.Note)
+	}
 	// Blank rows between the header and the data are not part of the head.
 	for i, row := range slices.Backward(r.ahead) {
 		if int64(row.Number) <= file.Head.Lines && !row.Blank() {
