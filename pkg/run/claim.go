@@ -80,6 +80,11 @@ func (w *Worker) weigh(ctx context.Context, m message) (*stage, verdict, error) 
 	if s == nil || !s.mayRun() {
 		return nil, verdict{}, err
 	}
+	if untried, err := s.untried(ctx, m.Batch); err != nil {
+		return nil, verdict{}, err
+	} else if untried {
+		return s, verdict{}, nil
+	}
 	page, err := s.readPage(ctx, m.Batch/pageBatches)
 	if err != nil {
 		return nil, verdict{}, err

@@ -43,6 +43,7 @@ func TestABatchCostsTheSameInAStageOfAnySize(t *testing.T) {
 	few, many := measure(t, 2, 100, simple(100)), measure(t, 2, 10_000, simple(10_000))
 	assert.Less(t, many.calls, 1.1*few.calls)
 	assert.Less(t, many.bytesRead, 1.5*few.bytesRead)
+	assert.Less(t, many.bytesRead, 10_000.0, "a batch must not read its whole page of attempts")
 	assert.Less(t, many.putOnces, 0.01)
 }
 

@@ -54,11 +54,17 @@ func (s *stage) dispatchWindow(ctx context.Context) error {
 }
 
 // dispatchAfter queues the batch that is a window after one that has succeeded.
-func (s *stage) dispatchAfter(ctx context.Context, batch int) error {
-	if position, _ := slices.BinarySearch(s.toRun, batch); position+s.Window < len(s.toRun) {
-		return s.dispatch(ctx, s.toRun[position+s.Window])
+// It reports whether that batch is still to be started, so that the stage is not complete.
+func (s *stage) dispatchAfter(ctx context.Context, batch int) (untried bool, err error) {
+	position, _ := slices.BinarySearch(s.toRun, batch)
+	if position+s.Window >= len(s.toRun) {
+		return false, nil
 	}
-	return nil
+	next := s.toRun[position+s.Window]
+	if untried, err = s.untried(ctx, next); err != nil {
+		return false, err
+	}
+	return untried, s.dispatch(ctx, next)
 }
 
 // dueForReconciling spaces out the rounds of a run with very many open nodes, each of which costs a few reads.

@@ -211,7 +211,7 @@ func (x *execution) follow(ctx context.Context, ended Attempt) error {
 	case OutcomeCrashed, OutcomeInterrupted:
 		return s.dispatch(ctx, x.Batch)
 	case OutcomeSucceeded:
-		if err := s.dispatchAfter(ctx, x.Batch); err != nil {
+		if unfinished, err := s.dispatchAfter(ctx, x.Batch); unfinished || err != nil {
 			return err
 		}
 	}

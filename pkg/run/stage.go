@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -55,9 +56,12 @@ type Attempt struct {
 
 // recordNames differ so that a start which the store commits late cannot hide an end.
 func (a *Attempt) recordNames() (start, end string) {
-	prefix := fmt.Sprintf("%02d/%s/", a.Batch%pageBatches, a.ID)
+	prefix := batchPrefix(a.Batch) + a.ID + "/"
 	return prefix + "0", prefix + "1"
 }
+
+// batchPrefix starts the names of a batch's records in its page.
+func batchPrefix(batch int) string { return fmt.Sprintf("%02d/", batch%pageBatches) }
 
 // attempts is the latest record of each attempt at one batch. The body of an end is its node.Result.
 type attempts []record[Attempt]
@@ -114,6 +118,13 @@ func (s *stage) mayRun() bool { return s.node.run.events().stop() == nil || s.su
 
 // runsOnce reports whether rerun_policy forbids a second attempt.
 func (s *stage) runsOnce() bool { return s.Stage.UserCode && s.node.RerunFails }
+
+// untried reports whether a batch has no attempt. It reads one record, which spares most batches a whole page.
+func (s *stage) untried(ctx context.Context, batch int) (bool, error) {
+	prefix := batchPrefix(batch)
+	records, err := s.engine().store.List(ctx, s.partition(batch/pageBatches), prefix, 1)
+	return err == nil && (len(records) == 0 || !strings.HasPrefix(records[0].Name, prefix)), err
+}
 
 // readPage returns the attempts at each batch of a page, as the store has them now.
 func (s *stage) readPage(ctx context.Context, page int) ([]attempts, error) {
