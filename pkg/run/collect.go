@@ -254,7 +254,7 @@ func (s *specimen) isLive() bool {
 	return s.summary().State == Running || s.outcome() == Running
 }
 
-// tableCopy is a table in a run that meets some demand. The newest of each is kept.
+// tableCopy is a table, or a writer's output, in a run that meets some demand. The newest of each is kept.
 type tableCopy struct {
 	table, demand string
 	// local leaves out imported runs, which have the newest numbers but not the times that a policy may go by.
@@ -271,16 +271,20 @@ func (s *specimen) newestCopy(seen map[tableCopy]bool) (reason string) {
 			}
 		}
 	}
+	noteWriter := func(n *nodeView, demand string, meets bool) {
+		if each := (tableCopy{table: n.Name, demand: demand}); meets && n.Writes && s.Origin == nil && !seen[each] {
+			seen[each], reason = true, cmp.Or(reason, fmt.Sprintf("the newest %s to publish node %q", demand, n.Name))
+		}
+	}
 	for _, n := range slices.Backward(s.nodes) {
 		readable := state != Stopped && n.storedTable() != nil
 		// A failed or stopped run bars later ones from reading an older copy, and must go on doing so.
 		note(n, "attempt at", true)
 		note(n, "successful run with", readable && (state == Succeeded || state == Approved))
 		note(n, "copy of", readable)
-		// The run behind what is published now, and its approvals, can still be exported.
-		if published := (tableCopy{table: n.Name, demand: "publication"}); n.Writes && n.output() != nil && s.Origin == nil && !seen[published] {
-			seen[published], reason = true, cmp.Or(reason, fmt.Sprintf("the newest to publish node %q", n.Name))
-		}
+		// A stopped or failed publication can be taken up again, and the run behind what is published exported.
+		noteWriter(n, "attempt", true)
+		noteWriter(n, "run", n.output() != nil)
 	}
 	return reason
 }

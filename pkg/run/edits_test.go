@@ -3,6 +3,7 @@ package run_test
 import (
 	"testing"
 
+	queuememory "github.com/runnel-etl/runnel/pkg/queue/memory"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -88,5 +89,21 @@ func TestCollectionKeepsTheRunBehindWhatIsPublished(t *testing.T) {
 		_, err := w.Collect(w.ctx, run.CollectRequest{})
 		require.NoError(w, err)
 		assert.Equal(w, run.Succeeded, w.summaryOf(published).State)
+	})
+}
+
+func TestCollectionKeepsAFollowUpThatHasYetToPublish(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withFiles()
+		ref := w.run(byFile(manual), run.Waiting).Ref
+		w.options.Queue = queuememory.New() // No daemon hears of the follow-up before it is stopped.
+		result, err := run.New(w.options).Approve(w.ctx, w.decision(ref, "save", "bob"))
+		require.NoError(w, err)
+		require.NoError(w, w.Stop(w.ctx, result.FollowUp.Ref, run.Actor{}))
+		_, err = w.Collect(w.ctx, run.CollectRequest{})
+		require.NoError(w, err)
+		require.NoError(w, w.Resume(w.ctx, result.FollowUp.Ref, run.Actor{}))
+		w.await(result.FollowUp.Ref, run.Succeeded)
+		assert.Equal(w, "0", w.published("a"))
 	})
 }

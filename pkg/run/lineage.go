@@ -72,7 +72,9 @@ func (d *definition) askedStart() []string {
 // propose finds no need for it. The heir gets its number in startHeirs.
 func (v *view) beget(ctx context.Context, propose func(events) (*Event, *view, error)) error {
 	var drafts []*view
+	var proposed *view
 	err := v.record(ctx, func(log events) (*Event, error) {
+		proposed = nil
 		event, heir, err := propose(log)
 		if event == nil || err != nil {
 			return nil, err
@@ -83,10 +85,13 @@ func (v *view) beget(ctx context.Context, propose func(events) (*Event, *view, e
 				return nil, err
 			}
 		}
-		return event, v.remind(ctx, log)
+		if err = v.remind(ctx, log); err == nil {
+			proposed = heir
+		}
+		return event, err
 	})
 	if isOutage(ctx, err) {
-		return err // The event may yet stand.
+		drafts = slices.DeleteFunc(drafts, func(draft *view) bool { return draft == proposed }) // Its event may yet stand.
 	}
 	for _, draft := range drafts {
 		if named, _ := v.events().find(func(e *Event) bool { return e.RunID == draft.ID }); named == nil {
@@ -133,6 +138,9 @@ func isForgotten(err error) bool {
 // startHeir numbers a run that an event has named, and pins what it reads.
 func (e *Engine) startHeir(ctx context.Context, id string) (*view, error) {
 	heir, err := e.open(ctx, id)
+	if err == nil {
+		heir, err = heir.confirmed(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -145,6 +153,10 @@ func (e *Engine) startHeir(ctx context.Context, id string) (*view, error) {
 		if err != nil && !errors.Is(err, ErrNotFound) {
 			return nil, err
 		}
+	}
+	// A store that forgets the number from here on forgets the pins too, which their run's wind-up notices.
+	if stands, err := heir.stands(ctx); !stands {
+		return nil, cmp.Or(err, errForgotten)
 	}
 	if heir.events().end() == nil {
 		heir.audit(ctx, heir.startEvent())

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,25 +36,64 @@ func (n *nodeView) findOrigin(matches func(*sealedBatch) bool) (origin, bool) {
 	return origin{}, false
 }
 
-// findWriter looks for the batch that wrote a bundle, in the node and then in what it reads.
-func (n *nodeView) findWriter(ctx context.Context, bundle store.Bundle, seen map[*nodeView]bool) (origin, bool, error) {
-	if seen[n] {
-		return origin{}, false, nil
-	}
-	seen[n] = true
-	if found, ok := n.findOrigin(func(b *sealedBatch) bool { return slices.Contains(node.Bundles(b.Attempt), bundle) }); ok {
-		return found, true, nil
-	}
-	producers, err := n.producers(ctx)
-	if err != nil {
-		return origin{}, false, err
-	}
-	for _, producer := range producers {
-		if found, ok, err := producer.findWriter(ctx, bundle, seen); ok || err != nil {
-			return found, ok, err
+// ancestry returns the node and then all that it reads, however indirectly.
+func (n *nodeView) ancestry(ctx context.Context) ([]*nodeView, error) {
+	all, seen := []*nodeView{n}, map[*nodeView]bool{n: true}
+	for i := 0; i < len(all); i++ {
+		producers, err := all[i].producers(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, producer := range producers {
+			if !seen[producer] {
+				all, seen[producer] = append(all, producer), true
+			}
 		}
 	}
-	return origin{}, false, nil
+	return all, nil
+}
+
+// findWriter looks for the batch that wrote a bundle.
+func findWriter(nodes []*nodeView, bundle store.Bundle) (origin, bool) {
+	for _, n := range nodes {
+		if found, ok := n.findOrigin(func(b *sealedBatch) bool { return slices.Contains(node.Bundles(b.Attempt), bundle) }); ok {
+			return found, true
+		}
+	}
+	return origin{}, false
+}
+
+// restoreFromTwin serves a chunk that no seal names any more. The store forgot another run's work
+// after this one chose it, and that run does it again under other names, but with the same bytes.
+// It returns errInterrupted if the attempt can be made again, and otherwise what is still damaged.
+func (x *execution) restoreFromTwin(ctx context.Context, nodes []*nodeView, damaged *table.DamagedError) error {
+	e, lost := x.worker.engine, damaged.Chunk
+	isTwin := func(chunk table.Chunk) bool { return chunk.Checksum == lost.Checksum && chunk.Size == lost.Size }
+	for _, n := range nodes {
+		found, ok := n.findOrigin(func(b *sealedBatch) bool { return slices.ContainsFunc(b.Result.Chunks(), isTwin) })
+		if !ok {
+			continue
+		}
+		chunks, storage := found.sealed().Result.Chunks(), e.storage(table.Sizing{})
+		data, err := storage.ReadChunk(ctx, chunks[slices.IndexFunc(chunks, isTwin)], nil)
+		if err == nil {
+			err = storage.WriteChunk(ctx, lost, data)
+		}
+		if err == nil {
+			err = e.store.SyncBundle(ctx, lost.Bundle)
+		}
+		if err == nil {
+			_, err = storage.ReadChunk(ctx, lost, data)
+			return cmp.Or(unrepairable(err), fmt.Errorf("%w to restore a chunk from %s", errInterrupted, found))
+		}
+		return err
+	}
+	for _, n := range nodes {
+		if n.run != x.stage.node.run && n.final() == nil && n.run.events().stop() == nil {
+			return fmt.Errorf("%w until run %d has written node %q again", errInterrupted, n.run.number, n.Name)
+		}
+	}
+	return fatal{damaged}
 }
 
 // repairIfDamaged rebuilds the chunk that err says is damaged, and then returns
@@ -65,9 +105,16 @@ func (x *execution) repairIfDamaged(ctx context.Context, err error) error {
 		if !is || ctx.Err() != nil {
 			return err
 		}
-		writer, found, findErr := reader.findWriter(ctx, damaged.Chunk.Bundle, map[*nodeView]bool{})
-		if !found {
+		ancestry, findErr := reader.ancestry(ctx)
+		if findErr != nil {
 			return errors.Join(err, findErr)
+		}
+		writer, found := findWriter(ancestry, damaged.Chunk.Bundle)
+		if !found {
+			if err = x.restoreFromTwin(ctx, ancestry, damaged); errors.As(err, new(fatal)) {
+				return err
+			}
+			continue // The twin may be damaged too.
 		}
 		reader = writer.stage.node
 		reader.run.logger.Warn().Err(damaged).Msgf("rebuilding %s", writer)

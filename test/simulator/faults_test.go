@@ -34,9 +34,9 @@ const (
 	rerunnerCrash   fault = "crash of a re-runner"
 	collectorCrash  fault = "crash of a collection"
 	collectedRun    fault = "collected run"
-	// The store forgot a whole run under its follow-up, which failed. It was spare, or else had to be re-run.
-	spareOrphan  fault = "failed follow-up of a forgotten run, spare"
-	rerunsOrphan fault = "failed follow-up of a forgotten run, re-run"
+	// The store forgot the input of a follow-up, which failed. It was spare, or else had to be re-run.
+	spareOrphan  fault = "follow-up that lost its input, spare"
+	rerunsOrphan fault = "follow-up that lost its input, re-run"
 )
 
 // targets lists the calls that each fault can strike.

@@ -63,9 +63,10 @@ func TestEveryScheduleGivesTheSameOutput(t *testing.T) {
 		w, err := withFaults(t, jobs, seed)
 		if err != nil {
 			t.Errorf("go test ./test/simulator -run EverySchedule -v -calls -seed %d\n%v\nfaults: %v", seed, err, w.fired)
+			t.Log(w.describeRuns())
 		}
 		if w.fired[spareOrphan]+w.fired[rerunsOrphan] > 0 {
-			t.Logf("seed %d: a follow-up failed, since the store forgot its input: %v", seed, w.fired)
+			t.Logf("seed %d: a follow-up failed, since the store forgot its input: %s", seed, w.orphanFailure)
 		}
 		for kind, count := range w.fired {
 			fired[kind] += count
@@ -82,9 +83,10 @@ func TestEveryScheduleGivesTheSameOutput(t *testing.T) {
 // Each of these once failed. A change in the order of the engine's calls makes a seed another schedule.
 func TestSchedulesThatFoundFaults(t *testing.T) {
 	jobs := rehearsed(t)
-	for _, seed := range []uint64{2053} {
-		_, err := withFaults(t, jobs, seed)
+	for _, seed := range []uint64{377, 995, 2053, 2948, 3422} {
+		w, err := withFaults(t, jobs, seed)
 		assert.NoError(t, err, "seed %d", seed)
+		assert.Zero(t, w.fired[rerunsOrphan], "seed %d", seed)
 	}
 }
 

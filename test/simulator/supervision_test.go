@@ -46,7 +46,7 @@ func (w *world) supervise(engine *run.Engine, runs []run.Summary, active int) (o
 			w.resume(summary.Ref)
 		case run.Failed:
 			if w.lostItsInput(status) && w.checkOutputs(true) == nil {
-				w.fired[spareOrphan] = 1
+				w.fired[spareOrphan], w.orphanFailure = 1, status.Err().Error()
 				continue // Another run has done its work.
 			}
 			err = w.correct(status)
@@ -76,8 +76,7 @@ func (w *world) correct(status *run.Status) error {
 		return fmt.Errorf("%s failed: %s", status.Ref, failure)
 	}
 	if w.lostItsInput(status) {
-		w.fired[rerunsOrphan] = 1
-		w.note(fmt.Sprintf("%s lost its input: %s", status.Ref, failure))
+		w.fired[rerunsOrphan], w.orphanFailure = 1, failure
 	}
 	for name, content := range w.job.corrections {
 		w.files.Put(name, []byte(content))

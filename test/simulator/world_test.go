@@ -49,6 +49,8 @@ type world struct {
 	failedStarts atomic.Int64
 	// spareReruns is how many more re-runs will race with approvals.
 	spareReruns int
+	// orphanFailure is the last failure of a follow-up whose input the store forgot.
+	orphanFailure string
 }
 
 type write struct {
@@ -250,4 +252,18 @@ func (w *world) killAll() {
 		p.kill()
 	}
 	time.Sleep(time.Minute) // Every timer runs out.
+}
+
+// describeRuns tells what the store holds, for the report of a failure.
+func (w *world) describeRuns() (text string) {
+	engine := run.New(run.Options{Store: w.store, Serial: true})
+	runs, _ := engine.Runs(always, keyspace, 0, 0)
+	for _, r := range runs {
+		text += fmt.Sprintf("\nrun %d %s: %s, follows %d %s, re-run of %d", r.Number, r.ID, r.State, r.Follows, r.FollowsGate, r.RerunOf)
+		events, _ := engine.Events(always, r.Ref)
+		for _, e := range events {
+			text += fmt.Sprintf("\n  %s %s %s %s%s %v", e.At.Format("04:05.000"), e.Kind, e.Gate, e.RunID, e.ReaderID, e.Nodes)
+		}
+	}
+	return text
 }
