@@ -72,9 +72,10 @@ func (d *definition) askedStart() []string {
 // propose finds no need for it. The heir gets its number in startHeirs.
 func (v *view) beget(ctx context.Context, propose func(events) (*Event, *view, error)) error {
 	var drafts []*view
-	var proposed *view
-	err := v.record(ctx, func(log events) (*Event, error) {
-		proposed = nil
+	// proposedAt holds the position that each draft's event bid for. It may yet stand while that is not known to be taken.
+	proposedAt := map[*view]int{}
+	mayStand := func(draft *view) bool { return proposedAt[draft] > len(v.events()) }
+	proposeWithDraft := func(log events) (*Event, error) {
 		event, heir, err := propose(log)
 		if event == nil || err != nil {
 			return nil, err
@@ -86,13 +87,15 @@ func (v *view) beget(ctx context.Context, propose func(events) (*Event, *view, e
 			}
 		}
 		if err = v.remind(ctx, log); err == nil {
-			proposed = heir
+			proposedAt[heir] = len(log) + 1
 		}
 		return event, err
-	})
-	if isOutage(ctx, err) {
-		drafts = slices.DeleteFunc(drafts, func(draft *view) bool { return draft == proposed }) // Its event may yet stand.
 	}
+	err := v.record(ctx, proposeWithDraft)
+	if isOutage(ctx, err) && slices.ContainsFunc(drafts, mayStand) {
+		err = v.record(ctx, proposeWithDraft) // A second bid for the position settles what became of the first.
+	}
+	drafts = slices.DeleteFunc(drafts, mayStand)
 	for _, draft := range drafts {
 		if named, _ := v.events().find(func(e *Event) bool { return e.RunID == draft.ID }); named == nil {
 			err = errors.Join(err, draft.sweep(ctx, nil), v.engine.erasePartition(ctx, definitionsPartition+draft.ID))
