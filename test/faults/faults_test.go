@@ -78,6 +78,7 @@ type suite struct {
 
 func TestFaults(t *testing.T) {
 	s := &suite{services: harness.OwnServices(t, *instance), commitLog: syncedLog, latencies: map[string][]time.Duration{}}
+	s.services.Do(t, "kill", "cassandra", "rabbitmq") // An aborted test may have left them with other settings.
 	s.services.Start(t, "cassandra", "rabbitmq")
 	s.openLanes(t)
 	s.runWithoutFaults(t)

@@ -171,7 +171,7 @@ func smallRunIsNotStarved(r *trial) {
 	}
 	r.Run("start", "large.yaml", "--keyspace", "large")
 	defer r.Run("stop", "1", "--keyspace", "large")
-	r.start("daemon", "--workers", "4")
+	r.start("daemon", "--workers", "4").Says("node succeeded")
 	harness.Await(r.t, "the large stage", func() bool { return large().BatchesDone > 0 })
 	r.toolbelt = r.start(runJob...)
 	r.finish()

@@ -41,12 +41,9 @@ func TestRingLosesANode(t *testing.T) {
 	j.Daemon()
 	toolbelt := j.Start(runJob...)
 	j.awaitHeld()
-	j.letGo()
-	harness.Await(t, "the shuffle", func() bool {
-		return len(j.attempts(func(a attempt) bool { return a.stage == "shuffle" })) > 0
-	})
 	require.NoError(t, victim.Kill())
 	killed := time.Now()
+	j.letGo()
 
 	toolbelt.Exits(0)
 	j.requireOutput(want)
