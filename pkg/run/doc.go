@@ -47,6 +47,7 @@
 //
 //	worker.go    what a daemon calls in its loops
 //	liveness.go  heartbeats, and who is taken for dead
+//	patrol.go    runs that lost their listing are found again
 //	retry.go     whether a batch is tried again
 //	repair.go    a lost or corrupt chunk is rebuilt
 //

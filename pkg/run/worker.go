@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/queue"
@@ -26,6 +27,7 @@ type Worker struct {
 	draining atomic.Bool
 	// claiming holds the messages being weighed, so that a repeat cannot slip in before the start is recorded.
 	claiming sync.Map
+	patrol   patrol
 
 	// Observe, if set before the first Handle, hears of each attempt's end, from many goroutines at once.
 	Observe func(Attempt, *node.Result)
@@ -36,7 +38,7 @@ type Worker struct {
 func (e *Engine) NewWorker(slots int, only string) *Worker {
 	return &Worker{
 		engine: e, name: thisProcess().Host + "-" + e.options.NewID(), slots: slots, only: only,
-		room: semaphore.NewWeighted(int64(slots)),
+		room: semaphore.NewWeighted(int64(slots)), patrol: patrol{last: time.Now()},
 	}
 }
 
@@ -90,6 +92,9 @@ func (w *Worker) Survey(ctx context.Context) ([]string, error) {
 		return []string{w.only}, nil
 	}
 	entries, err := e.activeRuns(ctx, "")
+	if err == nil {
+		err = w.patrol.walk(ctx, e, entries)
+	}
 	var ids []string
 	for _, entry := range entries {
 		// A queue of its own gets no messages but those that the daemon sends.
