@@ -127,8 +127,15 @@ func (e *Engine) writeMarkers(ctx context.Context, runID string, defined *defini
 }
 
 func (v *view) proveShared(ctx context.Context, folders []string) (err error) {
+	// If the store forgot a resume, only that later epoch's marker may be left.
+	const forgottenEvents = 8
 	for _, folder := range folders {
-		for _, url := range markers(folder, v.ID, v.events().epoch()) {
+		epoch := v.events().epoch()
+		urls := markers(folder, v.ID, epoch)
+		for later := range forgottenEvents {
+			urls = append(urls, marker(folder, v.ID, epoch+1+later))
+		}
+		for _, url := range urls {
 			if _, err = v.files.Stat(ctx, url); err == nil {
 				break
 			}

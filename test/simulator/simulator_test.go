@@ -83,7 +83,7 @@ func TestEveryScheduleGivesTheSameOutput(t *testing.T) {
 // Each of these once failed. A change in the order of the engine's calls makes a seed another schedule.
 func TestSchedulesThatFoundFaults(t *testing.T) {
 	jobs := rehearsed(t)
-	for _, seed := range []uint64{209, 377, 995, 2053, 2369, 2948, 3422} {
+	for _, seed := range []uint64{209, 377, 432, 995, 1092, 2053, 2369, 2948, 3422} {
 		w, err := withFaults(t, jobs, seed)
 		assert.NoError(t, err, "seed %d", seed)
 		assert.Zero(t, w.fired[rerunsOrphan], "seed %d", seed)
