@@ -131,7 +131,9 @@ func copyContent(to io.Writer, at address, response *http.Response, limit int64)
 	case size > limit:
 		return Info{}, tooLarge(limit)
 	}
-	return Info{Size: size, Version: fmt.Sprintf("%s%x", versionContent, hash.Sum128().Bytes()), Sequential: true}, nil
+	// The copy is not Sequential. Whether a file is downloaded can depend on its
+	// age, which must not change how it is split, and so the order of a result.
+	return Info{Size: size, Version: fmt.Sprintf("%s%x", versionContent, hash.Sum128().Bytes())}, nil
 }
 
 func (d *webDriver) openDownload(ctx context.Context, at address, version Info) (source, error) {

@@ -42,20 +42,20 @@ func TestPlainServers(t *testing.T) {
 	type handler func(w http.ResponseWriter, r *http.Request, content []byte)
 	for name, server := range map[string]struct {
 		reply      handler
-		sequential bool
+		downloaded bool
 	}{
-		"no ranges": {sequential: true, reply: func(w http.ResponseWriter, _ *http.Request, content []byte) {
+		"no ranges": {downloaded: true, reply: func(w http.ResponseWriter, _ *http.Request, content []byte) {
 			w.Header().Set("Content-Length", strconv.Itoa(len(content)))
 			_, _ = w.Write(content)
 		}},
-		"chunked":   {sequential: true, reply: func(w http.ResponseWriter, _ *http.Request, content []byte) { _, _ = w.Write(content) }},
-		"no length": {sequential: true, reply: func(w http.ResponseWriter, _ *http.Request, content []byte) { replyUntilClose(w, content) }},
-		"weak tag":  {sequential: true, reply: func(w http.ResponseWriter, r *http.Request, content []byte) { serveTagged(w, r, `W/"1"`, content) }},
-		"always gzip": {sequential: true, reply: func(w http.ResponseWriter, r *http.Request, content []byte) {
+		"chunked":   {downloaded: true, reply: func(w http.ResponseWriter, _ *http.Request, content []byte) { _, _ = w.Write(content) }},
+		"no length": {downloaded: true, reply: func(w http.ResponseWriter, _ *http.Request, content []byte) { replyUntilClose(w, content) }},
+		"weak tag":  {downloaded: true, reply: func(w http.ResponseWriter, r *http.Request, content []byte) { serveTagged(w, r, `W/"1"`, content) }},
+		"always gzip": {downloaded: true, reply: func(w http.ResponseWriter, r *http.Request, content []byte) {
 			w.Header().Set("Content-Encoding", "gzip")
 			serveTagged(w, r, `"1"`, gzipped(content))
 		}},
-		"dated now": {sequential: true, reply: func(w http.ResponseWriter, r *http.Request, content []byte) {
+		"dated now": {downloaded: true, reply: func(w http.ResponseWriter, r *http.Request, content []byte) {
 			http.ServeContent(w, r, "", time.Now().Add(time.Minute), bytes.NewReader(content))
 		}},
 		"dated long ago": {reply: func(w http.ResponseWriter, r *http.Request, content []byte) {
@@ -87,7 +87,8 @@ func TestPlainServers(t *testing.T) {
 			require.ErrorContains(t, err, "limit")
 			info, err := files.Stat(t.Context(), url)
 			require.NoError(t, err)
-			require.Equal(t, server.sequential, info.Sequential)
+			require.Equal(t, server.downloaded, strings.HasPrefix(info.Version, versionContent))
+			require.False(t, info.Sequential, "a file must split the same way however it is fetched")
 
 			reader, err := testFiles(t, Options{}).Open(t.Context(), url, info)
 			require.NoError(t, err)
