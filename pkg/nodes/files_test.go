@@ -91,7 +91,7 @@ func TestFileWriter(t *testing.T) {
 		script []string
 		want   inputs
 	}{
-		"rows keep their order": {writerScript("", "url_template: o.csv, having: w.n != 1", n), inputs{"o.csv": "n\r\n3\n4\n5\n9\n"}},
+		"rows keep their order":  {writerScript("", "url_template: o.csv, having: w.n != 1", n), inputs{"o.csv": "n\r\n3\n4\n5\n9\n"}},
 		"a limit needs no order": {writerScript("", "url_template: o.csv, top: {limit: 2}", n), inputs{"o.csv": "n\r\n3\n1\n"}},
 		"top applies to each file": {
 			writerScript("expected_batches_total: 2", "url_template: 'r{run_id}/o{batch_idx}.csv', top: {order: n(desc), limit: 2}", n),

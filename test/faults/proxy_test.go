@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -31,7 +32,7 @@ func readFrame(from io.Reader) (frame, error) {
 	if _, err := io.ReadFull(from, header); err != nil {
 		return nil, err
 	}
-	whole := append(header, make(frame, binary.BigEndian.Uint32(header[5:]))...)
+	whole := slices.Concat(header, make(frame, binary.BigEndian.Uint32(header[5:])))
 	_, err := io.ReadFull(from, whole.body())
 	return whole, err
 }

@@ -213,7 +213,7 @@ func (g *generator) addLookup() {
 		matches = nil
 		for _, l := range rights.rows {
 			differs := slices.ContainsFunc(key, func(name string) bool {
-				return r[name] != l[name] && !(ignoreCase && strings.EqualFold(text(r[name]), text(l[name])))
+				return r[name] != l[name] && (!ignoreCase || !strings.EqualFold(text(r[name]), text(l[name])))
 			})
 			if pair := (scope{"r": r, "l": l}); !differs && filter.value(pair).(bool) {
 				matches = append(matches, pair)
