@@ -12,6 +12,9 @@ import (
 )
 
 func TestAnInferredScriptRuns(t *testing.T) {
+	// The test services export these, and no daemon serves that queue.
+	t.Setenv("RUNNEL_STORE", "")
+	t.Setenv("RUNNEL_QUEUE", "")
 	t.Chdir(t.TempDir())
 	succeed := func(args ...string) string {
 		var stdout, stderr strings.Builder
