@@ -4,6 +4,8 @@ go 1.26.0
 
 require golang.org/x/text v0.45.0
 
+require gonum.org/v1/gonum v0.18.0 // indirect
+
 require (
 	github.com/VictoriaMetrics/metrics v1.45.1
 	github.com/agnivade/levenshtein v1.2.2
