@@ -6,7 +6,8 @@ require golang.org/x/text v0.45.0
 
 require (
 	github.com/netresearch/go-cron v0.15.1 // indirect
-	github.com/twmb/franz-go v1.22.3 // indirect
+	github.com/twmb/franz-go v1.22.4 // indirect
+	github.com/twmb/franz-go/pkg/kadm v1.20.1 // indirect
 	github.com/twmb/franz-go/pkg/kmsg v1.15.3 // indirect
 	gonum.org/v1/gonum v0.18.0 // indirect
 )
