@@ -46,13 +46,13 @@ func TestDigestLines(t *testing.T) {
 
 // fakeTrial runs contenders that write the given texts in turn. The nth run of all takes n seconds.
 func fakeTrial(t *testing.T, peerRuns int, texts ...string) (order []string, results []result, err error) {
-	tr := trial{workload: workload{Outputs: []output{{File: "x.csv"}}, PeerRuns: peerRuns}, folder: t.TempDir(), runs: 2}
+	tr := trial{workload: workload{Outputs: []output{{File: "x.csv"}}}, folder: t.TempDir(), runs: 2}
 	tr.settle = func() {}
 	tr.digest = func(path string, sorted bool) (digest, error) {
 		return new(bench).digestFile(t.Context(), path, sorted)
 	}
 	fake := func(name string) contender {
-		return contender{name: name, peer: name == "peer", writes: true, run: func() (sample, error) {
+		return contender{name: name, peer: name == "peer", runs: map[string]int{"peer": peerRuns}[name], writes: true, run: func() (sample, error) {
 			text := texts[min(len(order), len(texts)-1)]
 			order = append(order, name)
 			s := sample{wall: time.Duration(len(order)) * time.Second}
@@ -95,20 +95,23 @@ func TestTrial(t *testing.T) {
 
 func TestCheck(t *testing.T) {
 	results := []result{
-		{name: "peer", peer: true, runs: 1, wall: 3 * time.Second},
-		{name: "local", runs: 1, wall: 2 * time.Second, peakBytes: 100 << 20},
+		{name: "peer", peer: true, runs: 1, wall: 3 * time.Second, figures: figuresOf("rmse=2")},
+		{name: "local", runs: 1, wall: 2 * time.Second, peakBytes: 100 << 20, figures: figuresOf("x\nrmse=1.5\n")},
 	}
 	for goal, want := range map[target]string{
-		{Of: "local", Peer: "peer", SpeedAtLeast: 1.5}: "",
-		{Of: "local", Peer: "peer", SpeedAtLeast: 1.6}: "MISSED (1.50x)",
-		{Of: "local", Peer: "peer", TimeAtMost: 0.7}:   "",
-		{Of: "local", Peer: "peer", TimeAtMost: 0.6}:   "MISSED (0.67x)",
-		{Of: "local", SecondsUnder: 2.1}:               "",
-		{Of: "local", SecondsUnder: 2}:                 "MISSED (2.000 s)",
-		{Of: "local", MebibytesUnder: 101}:             "",
-		{Of: "local", MebibytesUnder: 100}:             "MISSED (100 MiB)",
-		{Of: "cluster", SecondsUnder: 9}:               "not measured",
-		{Of: "local", Peer: "absent", TimeAtMost: 9}:   "not measured",
+		{Of: "local", Peer: "peer", SpeedAtLeast: 1.5}:            "",
+		{Of: "local", Peer: "peer", SpeedAtLeast: 1.6}:            "MISSED (1.50x)",
+		{Of: "local", Peer: "peer", TimeAtMost: 0.7}:              "",
+		{Of: "local", Peer: "peer", TimeAtMost: 0.6}:              "MISSED (0.67x)",
+		{Of: "local", SecondsUnder: 2.1}:                          "",
+		{Of: "local", SecondsUnder: 2}:                            "MISSED (2.000 s)",
+		{Of: "local", MebibytesUnder: 101}:                        "",
+		{Of: "local", MebibytesUnder: 100}:                        "MISSED (100 MiB)",
+		{Of: "local", Figure: "rmse", AtMost: 1.5}:                "",
+		{Of: "local", Figure: "rmse", Peer: "peer", AtLeast: 0.8}: "MISSED (0.75)",
+		{Of: "local", Figure: "f1", AtMost: 1}:                    "not measured",
+		{Of: "cluster", SecondsUnder: 9}:                          "not measured",
+		{Of: "local", Peer: "absent", TimeAtMost: 9}:              "not measured",
 	} {
 		r := report{workload: workload{Targets: []target{goal}}, results: results}
 		assert.NoError(t, r.failure(false))
@@ -141,13 +144,18 @@ func TestTargetsNameContenders(t *testing.T) {
 	workloads, err := loadWorkloads(".", nil)
 	require.NoError(t, err)
 	require.NotEmpty(t, workloads)
-	b := bench{options: options{peers: true, backends: []string{localBackend}}}
+	b := bench{options: options{peers: []string{allPeers}, backends: []string{localBackend}}}
 	for _, w := range workloads {
+		if w.Driver != "" {
+			assert.Contains(t, drivers(), w.Driver)
+			continue
+		}
 		var results []result
 		for _, c := range b.contenders(t.Context(), w, "", &daemon{}) {
 			results = append(results, summarize(c, []sample{{wall: time.Second}}))
 		}
 		for _, goal := range w.Targets {
+			goal.Figure = ""
 			assert.NotEmpty(t, goal.judge(results).figure, "%s: %+v", w.Name, goal)
 		}
 	}

@@ -2,12 +2,7 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"runtime"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 )
 
 // contender is one way of doing a workload's job.
@@ -16,34 +11,49 @@ type contender struct {
 	peer bool
 	// writes says that it leaves outputs to be compared.
 	writes bool
-	run    func() (sample, error)
+	// runs, unless 0, limits it to so many runs, with no warm-up.
+	runs int
+	run  func() (sample, error)
 }
 
 // contenders lists the peers first, so that one of them sets the expected outputs.
 // The daemon is nil unless the cluster takes part.
 func (b *bench) contenders(ctx context.Context, w workload, folder string, d *daemon) (all []contender) {
-	add := func(name string, peer bool, line ...[]string) {
-		all = append(all, contender{name: name, peer: peer, writes: true, run: func() (sample, error) {
-			return execute(b.command(ctx, folder, slices.Concat(line...)...))
-		}})
+	process := func(line ...[]string) func() (sample, error) {
+		return func() (sample, error) { return execute(b.command(ctx, folder, slices.Concat(line...)...)) }
 	}
-	if b.peers {
+	addPeer := func(c contender) {
+		if c.peer = true; b.timesPeer(c.name) {
+			all = append(all, c)
+		}
+	}
+	for _, mode := range []string{"tables", "query"} {
 		if w.DuckDB != nil {
-			threads := strconv.Itoa(runtime.GOMAXPROCS(0))
-			add("duckdb-tables", true, b.duck("tables", threads), w.DuckDB)
-			add("duckdb-query", true, b.duck("query", threads), w.DuckDB)
-		}
-		for _, program := range w.Python {
-			add(program.Name, true, b.python(program.Arguments...))
-			if program.SelfTimed {
-				all[len(all)-1] = selfTimed(all[len(all)-1])
-			}
+			addPeer(contender{name: "duckdb-" + mode, writes: true, runs: w.PeerRuns, run: process(b.duck(mode, w.sources()), w.DuckDB)})
 		}
 	}
+	if w.Polars != "" {
+		addPeer(contender{name: "polars", writes: true, runs: w.PeerRuns, run: process(b.peer("lazy.py", w.Polars, w.sources()))})
+	}
+	for _, mode := range []string{"tables", "query"} {
+		if w.Spark != nil {
+			addPeer(contender{name: "spark-" + mode, writes: true, runs: b.sparkRuns, run: func() (sample, error) {
+				return b.runInSpark(folder, mode, w)
+			}})
+		}
+	}
+	for _, program := range w.Python {
+		addPeer(contender{name: program.Name, writes: !program.NoOutput, runs: w.PeerRuns, run: process(b.python(program.Arguments...))})
+	}
+
 	run := slices.Concat([]string{b.runnel, "run"}, w.Run)
 	if slices.Contains(b.backends, localBackend) {
+		local := slices.Concat(run, []string{"--store", "store"})
 		for _, variant := range append([]invocation{{Name: localBackend}}, w.Variants...) {
-			add(variant.Name, false, run, []string{"--store", "store"}, variant.Arguments)
+			all = append(all, contender{name: variant.Name, writes: true, run: process(local, variant.Arguments)})
+		}
+		if b.oneCore {
+			all = append(all, contender{name: oneCore, writes: true, run: process([]string{"taskset", "--cpu-list", "0"}, local)})
 		}
 	}
 	if d != nil {
@@ -52,19 +62,4 @@ func (b *bench) contenders(ctx context.Context, w workload, folder string, d *da
 		}})
 	}
 	return all
-}
-
-// selfTimed reports the seconds that a contender prints instead of what its process cost.
-func selfTimed(c contender) contender {
-	return contender{name: c.name, peer: c.peer, run: func() (sample, error) {
-		s, err := c.run()
-		if err != nil {
-			return s, err
-		}
-		seconds, err := strconv.ParseFloat(strings.TrimSpace(s.printed), 64)
-		if err != nil {
-			return s, fmt.Errorf("it must print only its seconds: %w", err)
-		}
-		return sample{wall: time.Duration(seconds * float64(time.Second))}, nil
-	}}
 }

@@ -22,15 +22,15 @@ func (b *bench) setUp(ctx context.Context, w *workload, folder string) error {
 	if w.Setup == nil {
 		return nil
 	}
-	return b.runPython(ctx, folder, w.Setup)
+	_, err := b.runPython(ctx, folder, w.Setup)
+	return err
 }
 
-func (b *bench) runPython(ctx context.Context, folder string, arguments []string) error {
-	err := b.installPeers()
-	if err == nil {
-		_, err = execute(b.command(ctx, folder, b.python(arguments...)...))
+func (b *bench) runPython(ctx context.Context, folder string, arguments []string) (sample, error) {
+	if err := b.installPeers(); err != nil {
+		return sample{}, err
 	}
-	return err
+	return execute(b.command(ctx, folder, b.python(arguments...)...))
 }
 
 // startPostgres returns the server's URL without its password, which all later processes find in their environment.

@@ -1,6 +1,6 @@
 // Bench times Runnel beside its peers and checks that their outputs agree.
 //
-//	go run ./test/bench [--check] [WORKLOAD...]
+//	go run ./test/bench [--check] [WORKLOAD or GROUP...]
 //
 // Every figure is of a whole process, started on an empty store. Contenders take
 // turns, so that a change in the machine's load falls on all of them.
@@ -19,6 +19,7 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -27,13 +28,21 @@ import (
 const (
 	localBackend   = "local"
 	clusterBackend = "cluster"
+	oneCore        = "local-1-core"
 )
 
 type options struct {
-	check, peers, keep bool
-	runs               int
-	scale              float64
-	backends           []string
+	check, keep, scaling, cold bool
+	runs, sparkRuns, largeRuns int
+	scale                      float64
+	binary                     string
+	backends, peers            []string
+}
+
+const allPeers = "all"
+
+func (o options) timesPeer(name string) bool {
+	return slices.ContainsFunc(o.peers, func(start string) bool { return start == allPeers || strings.HasPrefix(name, start) })
 }
 
 func main() {
@@ -57,7 +66,12 @@ func newCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.BoolVar(&o.check, "check", false, "exit 1 if a workload is skipped, or a target is missed or not measured")
-	flags.BoolVar(&o.peers, "peers", true, "time the peers too, and compare outputs with theirs")
+	flags.StringSliceVar(&o.peers, "peers", []string{allPeers}, "the peers to time and compare outputs with, by the start of their names; may be empty")
+	flags.BoolVar(&o.scaling, "scaling", false, "time the local store on tiny inputs, on one core and at ten times the size")
+	flags.StringVar(&o.binary, "binary", "", "a build of Runnel to time, instead of this checkout")
+	flags.IntVar(&o.largeRuns, "large-runs", 1, "timed runs at ten times the size")
+	flags.IntVar(&o.sparkRuns, "spark-runs", 3, "timed runs of each Spark job, if fewer than --runs")
+	flags.BoolVar(&o.cold, "no-warm-up", false, "leave out the warm-up, for a quick look")
 	flags.BoolVar(&o.keep, "keep", false, "keep the work folder, for running a script by hand")
 	flags.IntVar(&o.runs, "runs", 5, "timed runs of each contender, after one warm-up")
 	flags.Float64Var(&o.scale, "scale", 1, "multiplies the rows of the inputs; targets hold only at 1")
@@ -68,8 +82,8 @@ func newCommand() *cobra.Command {
 func (o options) validate() error {
 	unknown := func(name string) bool { return name != localBackend && name != clusterBackend }
 	switch {
-	case o.runs < 1 || !(o.scale > 0):
-		return errors.New("--runs and --scale must be above 0")
+	case min(o.runs, o.sparkRuns, o.largeRuns) < 1 || !(o.scale > 0):
+		return errors.New("the numbers of runs and --scale must be above 0")
 	case len(o.backends) == 0 || slices.ContainsFunc(o.backends, unknown):
 		return errors.New("--backends takes local, cluster or both")
 	case o.check && o.scale != 1:
@@ -96,7 +110,11 @@ func run(ctx context.Context, o options, names []string, out io.Writer) error {
 	}
 	defer b.cleanUp()
 	fmt.Fprintf(out, "%s/%s, %d cores, scale %g. %s\n", runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), o.scale, legend)
+	if o.scaling {
+		return b.studyScaling(ctx, workloads, out)
+	}
 	var failures []error
+	var reports []report
 	for _, w := range workloads {
 		measured, err := b.measure(ctx, w)
 		if ctx.Err() != nil {
@@ -106,6 +124,10 @@ func run(ctx context.Context, o options, names []string, out io.Writer) error {
 		r.print(out, o.scale == 1)
 		b.keep = b.keep || r.broken() // Its files are the evidence.
 		failures = append(failures, r.failure(o.check))
+		reports = append(reports, r)
+	}
+	if missed := printSummary(out, reports); o.check {
+		failures = append(failures, missed)
 	}
 	return errors.Join(failures...)
 }

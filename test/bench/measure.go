@@ -16,6 +16,8 @@ type result struct {
 	// wall and cpu are medians; peakBytes is the highest of any run.
 	wall, fastest, slowest, cpu time.Duration
 	peakBytes                   int64
+	// figures holds the medians of whatever else was measured.
+	figures map[string]float64
 }
 
 // measure runs one workload in a folder of its own.
@@ -24,7 +26,10 @@ func (b *bench) measure(ctx context.Context, w workload) ([]result, error) {
 	if err := b.prepare(w, folder); err != nil {
 		return nil, err
 	}
-	if b.peers && (w.DuckDB != nil || w.Python != nil) {
+	if w.Driver != "" {
+		return drivers()[w.Driver](ctx, b, w, folder)
+	}
+	if len(b.peers) > 0 && (w.DuckDB != nil || w.Python != nil) {
 		if err := b.installPeers(); err != nil {
 			return nil, err
 		}
@@ -32,8 +37,8 @@ func (b *bench) measure(ctx context.Context, w workload) ([]result, error) {
 	if err := b.setUp(ctx, &w, folder); err != nil {
 		return nil, err
 	}
-	t := trial{workload: w, folder: folder, runs: b.runs, settle: syncDisks}
-	t.collect = func() error { return b.runPython(ctx, folder, w.Collect) }
+	t := trial{workload: w, folder: folder, runs: b.runs, cold: b.cold, settle: syncDisks}
+	t.collect = func() (sample, error) { return b.runPython(ctx, folder, w.Collect) }
 	t.digest = func(path string, sorted bool) (digest, error) { return b.digestFile(ctx, path, sorted) }
 	if w.Corpus != "" {
 		if err := t.compare("the baseline", "expected"); err != nil {
@@ -63,10 +68,11 @@ type trial struct {
 	workload
 	folder string
 	runs   int
+	cold   bool
 	// settle comes before each run, untimed.
 	settle func()
 	// collect runs Collect.
-	collect func() error
+	collect func() (sample, error)
 	digest  func(path string, sorted bool) (digest, error)
 
 	reference string
@@ -77,7 +83,7 @@ func (t *trial) run(contenders []contender) ([]result, error) {
 	samples := make([][]sample, len(contenders))
 	for round := range t.runs + 1 { // Round 0 warms up.
 		for i, c := range contenders {
-			if c.peer && t.PeerRuns > 0 && (round == 0 || round > t.PeerRuns) {
+			if round == 0 && (t.cold || c.runs > 0) || c.runs > 0 && round > c.runs {
 				continue
 			}
 			s, err := t.once(c)
@@ -103,11 +109,21 @@ func (t *trial) once(c contender) (sample, error) {
 	}
 	t.settle()
 	s, err := c.run()
-	if err == nil && t.Collect != nil {
-		err = t.collect()
-	}
-	if err != nil || !c.writes {
+	if err != nil {
 		return s, err
+	}
+	if seconds, found := figuresOf(s.printed)[ownSeconds]; found {
+		s.wall, s.cpu = time.Duration(seconds*float64(time.Second)), 0
+	}
+	if !c.writes {
+		return s, nil
+	}
+	if t.Collect != nil {
+		collected, err := t.collect()
+		if err != nil {
+			return s, err
+		}
+		s.printed += "\n" + collected.printed
 	}
 	return s, t.compare(c.name, "out")
 }
@@ -115,15 +131,24 @@ func (t *trial) once(c contender) (sample, error) {
 func summarize(c contender, samples []sample) result {
 	r := result{name: c.name, peer: c.peer, runs: len(samples)}
 	var walls, cpus []time.Duration
+	figures := map[string][]float64{}
 	for _, s := range samples {
 		walls, cpus = append(walls, s.wall), append(cpus, s.cpu)
 		r.peakBytes = max(r.peakBytes, s.peakBytes)
+		for name, value := range figuresOf(s.printed) {
+			figures[name] = append(figures[name], value)
+		}
+	}
+	delete(figures, ownSeconds)
+	r.figures = map[string]float64{}
+	for name, values := range figures {
+		r.figures[name] = median(values)
 	}
 	r.wall, r.fastest, r.slowest, r.cpu = median(walls), slices.Min(walls), slices.Max(walls), median(cpus)
 	return r
 }
 
-func median(values []time.Duration) time.Duration {
+func median[T time.Duration | float64](values []T) T {
 	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }

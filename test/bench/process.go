@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
+	"strconv"
 	"time"
 )
 
@@ -15,6 +17,22 @@ type sample struct {
 	// never below this program's own peak, so this program streams everything.
 	peakBytes int64
 	printed   string
+}
+
+// ownSeconds is the figure with which a peer leaves its start-up out of its time.
+const ownSeconds = "seconds"
+
+var figureLine = regexp.MustCompile(`(?m)^(\w+)=(\S+)$`)
+
+// figuresOf returns the values of the printed lines that have the form name=number.
+func figuresOf(printed string) map[string]float64 {
+	figures := map[string]float64{}
+	for _, line := range figureLine.FindAllStringSubmatch(printed, -1) {
+		if value, err := strconv.ParseFloat(line[2], 64); err == nil {
+			figures[line[1]] = value
+		}
+	}
+	return figures
 }
 
 // execute runs a command to its end. An error includes the command's last words.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,7 +47,14 @@ func (r report) print(out io.Writer, withTargets bool) {
 	}
 	r.printTable(out)
 	fmt.Fprintln(out)
-	if r.Corpus == "" && !slices.ContainsFunc(r.results, func(each result) bool { return each.peer }) {
+	for _, each := range r.results {
+		for _, name := range slices.Sorted(maps.Keys(each.figures)) {
+			fmt.Fprintf(out, "- %s: %s is %.6g\n", each.name, name, each.figures[name])
+		}
+	}
+	if len(r.Outputs) == 0 {
+		fmt.Fprintln(out, "- no output files were compared")
+	} else if r.Corpus == "" && !slices.ContainsFunc(r.results, func(each result) bool { return each.peer }) {
 		fmt.Fprintln(out, "- Runnel's outputs were compared only with each other")
 	} else {
 		fmt.Fprintln(out, "- outputs agree")
@@ -59,14 +67,12 @@ func (r report) print(out io.Writer, withTargets bool) {
 }
 
 func (r report) printTable(out io.Writer) {
-	printRow := func(cells []string) { fmt.Fprintf(out, "| %s |\n", strings.Join(cells, " | ")) }
 	peers := slices.DeleteFunc(slices.Clone(r.results), func(each result) bool { return !each.peer })
 	header := []string{"Contender", "Runs", "Wall, s", "Range, s", "CPU, s", "Memory, MiB"}
 	for _, peer := range peers {
 		header = append(header, "Speed against "+peer.name)
 	}
-	printRow(header)
-	printRow(append([]string{"---"}, slices.Repeat([]string{"--:"}, len(header)-1)...))
+	printHeader(out, header...)
 	for _, each := range r.results {
 		row := []string{
 			each.name, strconv.Itoa(each.runs), figure(each.wall.Seconds(), 2),
@@ -76,8 +82,17 @@ func (r report) printTable(out io.Writer) {
 		for _, peer := range peers {
 			row = append(row, figure(peer.wall.Seconds()/each.wall.Seconds(), 2)+"x")
 		}
-		printRow(row)
+		printRow(out, row...)
 	}
+}
+
+func printRow(out io.Writer, cells ...string) {
+	fmt.Fprintf(out, "| %s |\n", strings.Join(cells, " | "))
+}
+
+func printHeader(out io.Writer, cells ...string) {
+	printRow(out, cells...)
+	printRow(out, append([]string{"---"}, slices.Repeat([]string{"--:"}, len(cells)-1)...)...)
 }
 
 // figure leaves blank what was not measured.

@@ -7,7 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -24,9 +26,14 @@ type bench struct {
 	home, work, venv string
 	runnel           string
 	inputs           input.Cache
-	// installPeers and startServices do their work on first use.
+	// oneCore adds a local contender that is confined to one core.
+	oneCore bool
+	// These do their work on first use.
+	sparkSession  func() (*spark, error)
 	installPeers  func() error
 	startServices func() (settings []string, err error)
+	// stops ends what was started.
+	stops []func() error
 }
 
 func sourceFolder(ctx context.Context) (string, error) {
@@ -43,18 +50,30 @@ func newBench(ctx context.Context, o options, home string) (*bench, error) {
 	b := &bench{options: o, home: home, venv: filepath.Join(cache, "venv")}
 	b.installPeers = sync.OnceValue(func() error { return b.install(ctx) })
 	b.startServices = sync.OnceValues(func() ([]string, error) { return b.services(ctx) })
-	b.inputs = input.Cache{Folder: filepath.Join(cache, "bench"), Scale: o.scale, DuckDB: func(folder, sql string) error {
+	b.sparkSession = sync.OnceValues(func() (*spark, error) { return b.startSpark(ctx) })
+	runTool := func(folder string, line ...string) error {
 		if err := b.installPeers(); err != nil {
 			return err
 		}
-		_, err := execute(b.command(ctx, folder, b.duck("sql", sql)...))
+		_, err := execute(b.command(ctx, folder, line...))
 		return err
-	}}
+	}
+	b.inputs = input.Cache{
+		Folder: filepath.Join(cache, "bench"), Scale: o.scale,
+		DuckDB: func(folder, sql string) error { return runTool(folder, b.duck("sql", sql)...) },
+		TPCH: func(folder string, arguments ...string) error {
+			return runTool(folder, append([]string{filepath.Join(b.venv, "bin", "tpchgen-cli")}, arguments...)...)
+		},
+	}
 	if err := os.MkdirAll(b.inputs.Folder, 0o755); err != nil {
 		return nil, err
 	}
 	if b.work, err = os.MkdirTemp(b.inputs.Folder, "work-"); err != nil {
 		return nil, err
+	}
+	if o.binary != "" {
+		b.runnel, err = filepath.Abs(o.binary)
+		return b, err
 	}
 	b.runnel = filepath.Join(b.work, "runnel")
 	say("building %s", b.runnel)
@@ -74,6 +93,11 @@ func cacheFolder() (string, error) {
 }
 
 func (b *bench) cleanUp() {
+	for _, stop := range b.stops {
+		if err := stop(); err != nil {
+			say("%v", err)
+		}
+	}
 	if b.keep {
 		say("kept %s", b.work)
 	} else if err := os.RemoveAll(b.work); err != nil {
@@ -88,7 +112,7 @@ func (b *bench) install(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err := execute(b.command(ctx, b.home, b.python("-m", "pip", "install", "--quiet", "-r", "../requirements.txt")...))
+	_, err := execute(b.command(ctx, b.home, b.python("-m", "pip", "install", "--quiet", "-r", "requirements.txt")...))
 	return err
 }
 
@@ -96,9 +120,11 @@ func (b *bench) python(arguments ...string) []string {
 	return append([]string{filepath.Join(b.venv, "bin", "python3")}, arguments...)
 }
 
-func (b *bench) duck(arguments ...string) []string {
-	return append(b.python(filepath.Join(b.home, "duck.py")), arguments...)
+func (b *bench) peer(program string, arguments ...string) []string {
+	return append(b.python(filepath.Join(b.home, "peers", program)), arguments...)
 }
+
+func (b *bench) duck(arguments ...string) []string { return b.peer("duck.py", arguments...) }
 
 // command prepares a process that knows nothing of the caller's own store and
 // queue, and whose python3 is the one that the peers use.
@@ -108,7 +134,8 @@ func (b *bench) command(ctx context.Context, folder string, line ...string) *exe
 	command.Env = slices.DeleteFunc(command.Environ(), func(setting string) bool {
 		return strings.HasPrefix(setting, "RUNNEL_STORE=") || strings.HasPrefix(setting, "RUNNEL_QUEUE=")
 	})
-	command.Env = append(command.Env, "AWS_EC2_METADATA_DISABLED=true",
+	command.Env = append(command.Env, "AWS_EC2_METADATA_DISABLED=true", "PYTHONDONTWRITEBYTECODE=1",
+		"CORES="+strconv.Itoa(runtime.GOMAXPROCS(0)), "PYTHONPATH="+filepath.Join(b.home, "peers"),
 		"PATH="+filepath.Join(b.venv, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
 	return command
 }

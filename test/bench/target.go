@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// target bounds one figure of a contender. It sets one of the four limits.
+// target bounds one figure of a contender. It sets one of the limits.
 type target struct {
 	Of, Peer string
 	// SpeedAtLeast and TimeAtMost are ratios of median wall times, against Peer.
@@ -13,6 +13,10 @@ type target struct {
 	TimeAtMost     float64 `yaml:"time_at_most"`
 	SecondsUnder   float64 `yaml:"seconds_under"`
 	MebibytesUnder float64 `yaml:"mebibytes_under"`
+	// AtLeast and AtMost bound the named figure or, with a Peer, its ratio to the peer's.
+	Figure  string
+	AtLeast float64 `yaml:"at_least"`
+	AtMost  float64 `yaml:"at_most"`
 }
 
 // verdict is how a target fared. Its figure is empty if it was not measured.
@@ -26,6 +30,8 @@ func (t target) judge(results []result) verdict {
 	seconds, peerSeconds := own.wall.Seconds(), peer.wall.Seconds()
 	var v verdict
 	switch {
+	case t.Figure != "":
+		v = t.judgeFigure(own, peer)
 	case t.SpeedAtLeast > 0:
 		speed := peerSeconds / seconds
 		v = verdict{fmt.Sprintf("at least %gx as fast as %s", t.SpeedAtLeast, t.Peer), fmt.Sprintf("%.2fx", speed), speed >= t.SpeedAtLeast}
@@ -42,6 +48,24 @@ func (t target) judge(results []result) verdict {
 	if own.runs == 0 || (t.Peer != "" && peer.runs == 0) {
 		return verdict{goal: v.goal}
 	}
+	return v
+}
+
+func (t target) judgeFigure(own, peer result) (v verdict) {
+	value, measured := own.figures[t.Figure]
+	unit := ""
+	if t.Peer != "" {
+		theirs, found := peer.figures[t.Figure]
+		value, measured, unit = value/theirs, measured && found, "x that of "+t.Peer
+	}
+	v.goal, v.met = fmt.Sprintf("%s at most %g%s", t.Figure, t.AtMost, unit), value <= t.AtMost
+	if t.AtLeast != 0 {
+		v.goal, v.met = fmt.Sprintf("%s at least %g%s", t.Figure, t.AtLeast, unit), value >= t.AtLeast
+	}
+	if !measured {
+		return verdict{goal: v.goal}
+	}
+	v.figure = fmt.Sprintf("%.5g", value)
 	return v
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,8 @@ import (
 // reading from in/ and writing to out/.
 type workload struct {
 	Name, About string
+	// Groups are names that choose it on the command line, and count it in the goals of summary.go.
+	Groups []string
 	// Inputs names generators of package input.
 	Inputs []string
 	// Corpus is a case under RUNNEL_CORPUS to copy instead. Its expected/ holds the right outputs.
@@ -24,11 +27,18 @@ type workload struct {
 	Outputs []output
 	// Variants are further local runs, with more arguments.
 	Variants []invocation
-	// DuckDB lists the SQL files of the peers duckdb-tables and duckdb-query; see duck.py.
-	DuckDB []string
-	// Python lists peers that are Python programs.
+	// Sources maps tables that peers/sources.py describes to files in in/. SQL reads each as TABLE_file.
+	Sources map[string]string
+	// DuckDB lists the SQL files of the peers duckdb-tables and duckdb-query, and Spark those of spark-tables and spark-query.
+	DuckDB, Spark []string
+	// Polars names a job in peers/lazy.py.
+	Polars string
+	// Python lists peers that are Python programs. They may print figures; see figuresOf.
 	Python []invocation
+	// Driver names a function in drivers that takes the measurements, in place of all the above.
+	Driver string
 	// Setup runs once, and Collect after each run, untimed. Both are the arguments of Python.
+	// Figures that Collect prints, such as a model's error, go to the contender that just ran.
 	Setup, Collect []string
 	// Postgres starts a server. Peers find it in the PG variables, and the script in its parameter database.
 	Postgres bool
@@ -43,8 +53,8 @@ type workload struct {
 type invocation struct {
 	Name      string
 	Arguments []string
-	// SelfTimed means that it writes no output, and prints the seconds to report.
-	SelfTimed bool `yaml:"self_timed"`
+	// NoOutput means that it leaves nothing to compare or collect.
+	NoOutput bool `yaml:"no_output"`
 }
 
 // loadWorkloads returns the named workloads, or all of them.
@@ -85,8 +95,8 @@ func readWorkloads(folder string) (declared []workload, err error) {
 		if w.Run == nil {
 			w.Run = []string{"script.yaml"}
 		}
-		if len(w.Outputs) == 0 {
-			return nil, fmt.Errorf("%s: %s has no outputs to compare", path, w.Name)
+		if len(w.Outputs) == 0 && w.Collect == nil && w.Driver == "" {
+			return nil, fmt.Errorf("%s: %s has no outputs to compare or collect", path, w.Name)
 		}
 	}
 	return declared, nil
@@ -96,16 +106,29 @@ func choose(all []workload, names []string) (chosen []workload, err error) {
 	if len(names) == 0 {
 		return all, nil
 	}
-	known := make([]string, len(all))
-	for i, w := range all {
-		known[i] = w.Name
+	var known []string
+	for _, w := range all {
+		known = append(append(known, w.Name), w.Groups...)
 	}
 	for _, name := range names {
-		i := slices.Index(known, name)
-		if i < 0 {
-			return nil, fmt.Errorf("unknown workload %q; there are: %s", name, strings.Join(known, ", "))
+		if !slices.Contains(known, name) {
+			slices.Sort(known)
+			return nil, fmt.Errorf("unknown workload %q; there are: %s", name, strings.Join(slices.Compact(known), ", "))
 		}
-		chosen = append(chosen, all[i])
+		for _, w := range all {
+			if w.Name == name || slices.Contains(w.Groups, name) {
+				chosen = append(chosen, w)
+			}
+		}
 	}
 	return chosen, nil
+}
+
+// sources returns Sources as the peers take them.
+func (w workload) sources() string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(w.Sources)) {
+		pairs = append(pairs, name+"="+w.Sources[name])
+	}
+	return strings.Join(pairs, ",")
 }

@@ -7,11 +7,22 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
-// condition is one test of a product, as a Runnel expression and as SQL.
-type condition struct{ expression, sql string }
+// condition is one test of a product, as a Runnel expression, as SQL, and as data for other peers.
+type condition struct {
+	expression, sql string
+	tests           []test
+}
+
+// test is a pattern that a field must match or, without one, a value that it must exceed.
+type test struct {
+	Field   string `json:"field"`
+	Pattern string `json:"pattern,omitempty"`
+	Above   int    `json:"above,omitempty"`
+}
 
 // sqlString quotes text as an SQL literal.
 func sqlString(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
@@ -27,11 +38,11 @@ func matches(field, pattern string, needles ...string) condition {
 		}
 		sql = fmt.Sprintf("(%s) AND %s", strings.Join(searches, " OR "), sql)
 	}
-	return condition{fmt.Sprintf("re.MatchString(`%s`, r.%s)", pattern, field), sql}
+	return condition{fmt.Sprintf("re.MatchString(`%s`, r.%s)", pattern, field), sql, []test{{Field: field, Pattern: pattern}}}
 }
 
 func (c condition) and(other condition) condition {
-	return condition{c.expression + " && " + other.expression, c.sql + " AND " + other.sql}
+	return condition{c.expression + " && " + other.expression, c.sql + " AND " + other.sql, slices.Concat(c.tests, other.tests)}
 }
 
 // criterion invents the nth criterion. They take six shapes in turn.
@@ -51,8 +62,9 @@ func (c catalogue) criterion(random *rand.Rand, n int) condition {
 		return matches("category_tree", "^"+department+` >>[\w ,]*`, department).
 			and(matches(field, opening+`[\w ,]*(`+value+"|"+other+`)[\w ,]*"`, value, other))
 	case 3:
-		dear := fmt.Sprintf("price > %d", 1000*(1+random.IntN(9)))
-		return condition{"r." + dear, dear}.and(lists).and(matches(field, `"k":"Size","v":"[1-3]\d+ cm"`))
+		price := 1000 * (1 + random.IntN(9))
+		dear := fmt.Sprintf("price > %d", price)
+		return condition{"r." + dear, dear, []test{{Field: "price", Above: price}}}.and(lists).and(matches(field, `"k":"Size","v":"[1-3]\d+ cm"`))
 	case 4:
 		anyCase := matches(field, "(?i)"+strings.ToLower(opening+value)+`\b`)
 		anyCase.sql = fmt.Sprintf("contains(lowered, %s) AND %s", sqlString(strings.ToLower(value)), anyCase.sql)
@@ -69,17 +81,20 @@ func criteriaWriter(count int) func(string, int) error {
 	return func(folder string, _ int) error {
 		random, c := seeded(criteriaSeed), newCatalogue()
 		tags, cases, expressions := make([]string, count), make([]string, count), map[string]string{}
+		tests := map[string][]test{}
 		for n := range count {
 			criterion := c.criterion(random, n)
 			tags[n] = fmt.Sprintf("tag_%04d", n)
-			expressions[tags[n]] = criterion.expression
+			expressions[tags[n]], tests[tags[n]] = criterion.expression, criterion.tests
 			cases[n] = fmt.Sprintf("CASE WHEN %s THEN '%s' END", criterion.sql, tags[n])
 		}
 		encoded, err := json.MarshalIndent(expressions, "", "  ")
+		encodedTests, testsErr := json.Marshal(tests)
 		macro := "CREATE TEMP MACRO tags_of(name, category_tree, price, specification, lowered) AS\n" +
 			"string_split(nullif(concat_ws(' ',\n" + strings.Join(cases, ",\n") + "\n), ''), ' ');\n"
-		return errors.Join(err,
-			os.WriteFile(filepath.Join(folder, "tags.csv"), []byte(strings.Join(tags, "\n")+"\n"), 0o644),
+		return errors.Join(err, testsErr,
+			os.WriteFile(filepath.Join(folder, "tests.json"), encodedTests, 0o644),
+			os.WriteFile(filepath.Join(folder, "tags.csv"), []byte("tag\n"+strings.Join(tags, "\n")+"\n"), 0o644),
 			os.WriteFile(filepath.Join(folder, "criteria.json"), encoded, 0o644),
 			os.WriteFile(filepath.Join(folder, "criteria.sql"), []byte(macro), 0o644))
 	}

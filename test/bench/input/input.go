@@ -8,9 +8,14 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/sync/errgroup"
 )
 
 // generator writes one set of files into a folder.
@@ -29,6 +34,10 @@ type Cache struct {
 	Scale float64
 	// DuckDB runs SQL in a folder, for inputs that must be as DuckDB writes them.
 	DuckDB func(folder, sql string) error
+	// TPCH runs tpchgen-cli in a folder.
+	TPCH func(folder string, arguments ...string) error
+	// MostRows, unless 0, caps the rows of every set.
+	MostRows int
 }
 
 // Get returns the folder that holds the named set of files, generating it if need be.
@@ -38,6 +47,9 @@ func (c Cache) Get(name string) (string, error) {
 		return "", fmt.Errorf("unknown input %q", name)
 	}
 	rows := int(math.Ceil(float64(g.rows) * c.Scale))
+	if c.MostRows > 0 {
+		rows = min(rows, c.MostRows)
+	}
 	folder := filepath.Join(c.Folder, fmt.Sprintf("%s-v%d-%d", name, g.version, rows))
 	if exists(folder) {
 		return folder, nil
@@ -60,18 +72,26 @@ func (c Cache) Get(name string) (string, error) {
 func (c Cache) generators() map[string]generator {
 	const ordersVersion, productsVersion = 1, 1
 	return map[string]generator{
-		"orders":         {ordersVersion, 2_000_000, writeOrdersAndItems},
-		"orders-parquet": {ordersVersion, 2_000_000, c.writeOrdersParquet},
-		"items-ndjson":   {ordersVersion, 2_000_000, c.itemsAs("items.ndjson")},
-		"items-gzip":     {ordersVersion, 2_000_000, c.itemsAs("items.csv.gz")},
-		"items-zstd":     {ordersVersion, 2_000_000, c.itemsAs("items.csv.zst")},
-		"reviews-tar":    {1, 10_000_000, archiveWriter(false)},
-		"reviews-tgz":    {1, 10_000_000, archiveWriter(true)},
-		"items-100k":     {ordersVersion, 40_000, writeOrdersAndItems},
-		"shipments":      {ordersVersion, 1_000_000, writeShipments},
-		"products":       {productsVersion, 1_000_000, writeProducts},
-		"criteria-4":     {productsVersion, 0, criteriaWriter(4)},
-		"criteria-2000":  {productsVersion, 0, criteriaWriter(2000)},
+		"orders":          {ordersVersion, 2_000_000, writeOrdersAndItems},
+		"orders-parquet":  {ordersVersion, 2_000_000, c.writeOrdersParquet},
+		"items-ndjson":    {ordersVersion, 2_000_000, c.itemsAs("items.ndjson")},
+		"items-gzip":      {ordersVersion + 1, 2_000_000, writeItemsGzip},
+		"items-files":     {ordersVersion, 2_000_000, writeItemFiles},
+		"orders-skewed":   {ordersVersion, 2_000_000, writeSkewedOrders},
+		"orders-quoted":   {ordersVersion, 2_000_000, writeQuotedOrders},
+		"dimensions":      {ordersVersion, 2_000_000, writeDimensions},
+		"payments":        {1, 20_000_000, writePayments},
+		"survey":          {1, 600_000, writeSurvey},
+		"shipments-large": {ordersVersion, 16_000_000, writeShipments},
+		"tpch":            {1, tpchRowsPerFactor, c.writeTPCH},
+		"items-zstd":      {ordersVersion, 2_000_000, c.itemsAs("items.csv.zst")},
+		"reviews-tar":     {1, 10_000_000, archiveWriter(false)},
+		"reviews-tgz":     {1, 10_000_000, archiveWriter(true)},
+		"items-100k":      {ordersVersion, 40_000, writeOrdersAndItems},
+		"shipments":       {ordersVersion, 1_000_000, writeShipments},
+		"products":        {productsVersion, 1_000_000, writeProducts},
+		"criteria-4":      {productsVersion + 1, 0, criteriaWriter(4)},
+		"criteria-2000":   {productsVersion + 1, 0, criteriaWriter(2000)},
 	}
 }
 
@@ -80,19 +100,38 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// writeRows writes a header and then the lines that appendRow builds.
-func writeRows(path, header string, rows int, appendRow func(line []byte, row int) []byte) error {
+// rowMaker appends the text of a row. It is called for each in turn.
+type rowMaker func(line []byte, row int) []byte
+
+// writeRows writes a header and then the lines that appendRow builds, compressed if the path's suffix says so.
+func writeRows(path, header string, rows int, appendRow rowMaker) (err error) {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
-	writer := bufio.NewWriterSize(file, 1<<20)
+	defer func() { err = errors.Join(err, file.Close()) }()
+	var out io.Writer = file
+	if strings.HasSuffix(path, ".gz") {
+		compressor := gzip.NewWriter(file)
+		defer func() { err = errors.Join(err, compressor.Close()) }()
+		out = compressor
+	}
+	writer := bufio.NewWriterSize(out, 1<<20)
 	line := []byte(header)
 	for row := 0; ; row++ {
 		line = append(line, '\n')
 		if _, err = writer.Write(line); err != nil || row == rows {
-			return errors.Join(err, writer.Flush(), file.Close())
+			return errors.Join(err, writer.Flush())
 		}
 		line = appendRow(line[:0], row)
 	}
+}
+
+// together runs the writers of several files at the same time.
+func together(writers ...func() error) error {
+	var group errgroup.Group
+	for _, write := range writers {
+		group.Go(write)
+	}
+	return group.Wait()
 }

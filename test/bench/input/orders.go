@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
@@ -22,6 +23,8 @@ const (
 	shipmentSeed
 	vocabularySeed
 	criteriaSeed
+	paymentSeed
+	surveySeed
 )
 
 const day = 24 * 60 * 60
@@ -32,9 +35,9 @@ func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
 
 // hash stands in for a table of random values, so that no pool is held in memory.
 func hash(seed uint64, n int) xxh3.Uint128 {
-	var bytes [8]byte
-	binary.LittleEndian.PutUint64(bytes[:], uint64(n))
-	return xxh3.Hash128Seed(bytes[:], seed)
+	var number [8]byte
+	binary.LittleEndian.PutUint64(number[:], uint64(n))
+	return xxh3.Hash128Seed(number[:], seed)
 }
 
 // appendID appends the nth id of a family, as 32 hex digits.
@@ -44,12 +47,15 @@ func appendID(line []byte, seed uint64, n int) []byte {
 }
 
 func appendTime(line []byte, seconds int64) []byte {
-	return time.Unix(seconds, 0).UTC().AppendFormat(line, time.DateTime)
+	line = time.Unix(seconds, 0).UTC().AppendFormat(line, time.RFC3339) // This layout has a fast path.
+	line[len(line)-len("T00:00:00Z")] = ' '
+	return line[:len(line)-1]
 }
 
 // appendMoney leaves out trailing zeros, as exports do.
 func appendMoney(line []byte, cents int) []byte {
-	return strconv.AppendFloat(line, float64(cents)/100, 'f', -1, 64)
+	line = append(strconv.AppendInt(line, int64(cents/100), 10), '.', byte('0'+cents/10%10), byte('0'+cents%10))
+	return bytes.TrimSuffix(bytes.TrimRight(line, "0"), []byte("."))
 }
 
 // purchased is when an order was placed, within three years from 2016.
@@ -61,18 +67,30 @@ func purchased(order int) int64 {
 // skewed draws from [0, n), favouring low numbers.
 func skewed(random *rand.Rand, n int) int { return random.IntN(random.IntN(n) + 1) }
 
+const (
+	ordersHeader = "order_id,customer_id,order_status,order_purchase_timestamp,order_approved_at," +
+		"order_delivered_carrier_date,order_delivered_customer_date,order_estimated_delivery_date"
+	itemsHeader = "order_id,order_item_id,product_id,seller_id,shipping_limit_date,price,freight_value"
+)
+
+func itemsFor(orders int) int   { return orders * 5 / 2 }
+func sellersFor(orders int) int { return orders/100 + 1 }
+
 func writeOrdersAndItems(folder string, orders int) error {
-	if err := writeOrders(filepath.Join(folder, "orders.csv"), orders); err != nil {
-		return err
-	}
-	return writeItems(filepath.Join(folder, "items.csv"), orders)
+	return writeOrderFiles(folder, orders, orderRows(orders), itemRows(orders, (*rand.Rand).IntN))
 }
 
-func writeOrders(path string, orders int) error {
-	const header = "order_id,customer_id,order_status,order_purchase_timestamp,order_approved_at," +
-		"order_delivered_carrier_date,order_delivered_customer_date,order_estimated_delivery_date"
+func writeOrderFiles(folder string, orders int, orderRow, itemRow rowMaker) error {
+	return together(
+		func() error { return writeRows(filepath.Join(folder, "orders.csv"), ordersHeader, orders, orderRow) },
+		func() error {
+			return writeRows(filepath.Join(folder, "items.csv"), itemsHeader, itemsFor(orders), itemRow)
+		})
+}
+
+func orderRows(orders int) rowMaker {
 	random := seeded(orderSeed)
-	return writeRows(path, header, orders, func(line []byte, order int) []byte {
+	return func(line []byte, order int) []byte {
 		status := "delivered"
 		if random.IntN(10) == 0 {
 			status = pick(random, otherStatuses)
@@ -87,26 +105,26 @@ func writeOrders(path string, orders int) error {
 			line = appendTime(append(line, ','), moment)
 		}
 		return line
-	})
+	}
 }
 
-// writeItems gives each item to a random order, 2.5 an order on average, so
-// about 8% of the orders have none. An order's items share a shipping limit.
-func writeItems(path string, orders int) error {
-	const header = "order_id,order_item_id,product_id,seller_id,shipping_limit_date,price,freight_value"
+// itemRows gives each item to the order that choose draws. Drawn evenly, about 8%
+// of the orders have none. An order's items share a shipping limit.
+func itemRows(orders int, choose func(random *rand.Rand, orders int) int) rowMaker {
 	random := seeded(itemSeed)
-	products, sellers := orders/4+1, orders/100+1
+	products, sellers := orders/4+1, sellersFor(orders)
 	itemsSoFar := make([]uint8, orders)
-	return writeRows(path, header, orders*5/2, func(line []byte, _ int) []byte {
-		order, product := random.IntN(orders), skewed(random, products)
+	return func(line []byte, _ int) []byte {
+		order, product := choose(random, orders), skewed(random, products)
 		itemsSoFar[order]++
-		line = fmt.Appendf(appendID(line, orderSeed, order), ",%05d,", itemsSoFar[order])
+		number := itemsSoFar[order]
+		line = append(appendID(line, orderSeed, order), ',', '0', '0', '0'+number/100, '0'+number/10%10, '0'+number%10, ',')
 		line = append(appendID(line, productSeed, product), ',')
 		line = append(appendID(line, sellerSeed, product%sellers), ',')
 		line = append(appendTime(line, purchased(order)+3*day), ',')
 		line = append(appendMoney(line, 100+skewed(random, 40_000)), ',')
 		return appendMoney(line, random.IntN(5_000))
-	})
+	}
 }
 
 func (c Cache) writeOrdersParquet(folder string, _ int) error {

@@ -1,7 +1,9 @@
 - name: group-many
-  about: 5M items from CSV, totals for 1.8M orders
-  inputs: [orders]
+  about: 20M payments from CSV, totals for 10M accounts, CSV out
+  groups: [suite, text]
+  inputs: [payments]
+  sources: {payments: payments.csv}
   outputs: [{file: totals.csv}]
   duckdb: [steps.sql]
-  targets:
-    - {of: local, peer: duckdb-tables, time_at_most: 1}
+  spark: [steps.sql]
+  polars: group_many

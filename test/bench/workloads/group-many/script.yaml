@@ -1,24 +1,14 @@
 nodes:
-  items:
+  payments:
     r:
-      urls: [in/items.csv]
-      columns:
-        order_id: string
-        order_item_id: int
-        product_id: string
-        seller_id: string
-        shipping_limit_date: {type: datetime, format: "2006-01-02 15:04:05"}
-        price: decimal2
-        freight_value: decimal2
+      urls: [in/payments.csv]
+      columns: {account: int, branch: string, paid_at: datetime, amount: decimal2}
 
   totals:
-    r: items
-    p: {group_by: [order_id]}
+    r: payments
+    p: {group_by: [account]}
     w:
-      fields:
-        items: count()
-        total: sum(r.price + r.freight_value)
-        dearest: max(r.price)
+      fields: {payments: count(), total: sum(r.amount), largest: max(r.amount)}
 
   write:
     r: totals

@@ -1,16 +1,6 @@
-CREATE TABLE items AS
-FROM read_csv('in/items.csv', auto_detect = false, header = true, columns = {
-    order_id: 'VARCHAR',
-    order_item_id: 'BIGINT',
-    product_id: 'VARCHAR',
-    seller_id: 'VARCHAR',
-    shipping_limit_date: 'TIMESTAMP',
-    price: 'DECIMAL(18,2)',
-    freight_value: 'DECIMAL(18,2)'
-});
+CREATE TABLE payments AS SELECT * FROM payments_file;
 
 CREATE TABLE totals AS
-SELECT order_id, count(*) AS items, sum(price + freight_value) AS total, max(price) AS dearest
-FROM items GROUP BY order_id;
+SELECT account, count(*) AS payments, sum(amount) AS total, max(amount) AS largest FROM payments GROUP BY account;
 
 COPY totals TO 'out/totals.csv';

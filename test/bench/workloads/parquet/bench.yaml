@@ -1,7 +1,9 @@
 - name: parquet
   about: the orders job from Parquet to Parquet, with Snappy
+  groups: [suite]
   inputs: [orders-parquet]
+  sources: {orders: orders.parquet, items: items.parquet}
   outputs: [{file: totals.parquet}]
   duckdb: [steps.sql]
-  targets:
-    - {of: local, peer: duckdb-tables, time_at_most: 1}
+  spark: [steps.sql]
+  polars: orders_parquet

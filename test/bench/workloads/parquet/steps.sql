@@ -1,6 +1,6 @@
-CREATE TABLE orders AS FROM 'in/orders.parquet';
+CREATE TABLE orders AS SELECT * FROM orders_file;
 
-CREATE TABLE items AS FROM 'in/items.parquet';
+CREATE TABLE items AS SELECT * FROM items_file;
 
 CREATE TABLE totals AS
 SELECT order_id, order_purchase_timestamp,

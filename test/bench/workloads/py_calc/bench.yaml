@@ -4,7 +4,7 @@
   outputs: [{file: priced.csv}]
   python:
     - {name: python-loop, arguments: [loop.py]}
-    - {name: python-calls, arguments: [loop.py, calls], self_timed: true}
+    - {name: python-calls, arguments: [loop.py, calls], no_output: true}
   variants:
     - {name: local-1-worker, arguments: [--workers, "1"]}
     - {name: local-2-workers, arguments: [--workers, "2"]}

@@ -48,6 +48,6 @@ def time_calls() -> float:
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["calls"]:
-        sys.stdout.write(f"{time_calls()}\n")
+        sys.stdout.write(f"seconds={time_calls()}\n")
     else:
         whole_job()

@@ -1,6 +1,8 @@
 - name: sample
   about: 5M items from CSV, a tenth of them drawn at random and counted
+  groups: [nodes]
   inputs: [orders]
+  sources: {items: items.csv}
   outputs: [{file: size.csv}]
   duckdb: [steps.sql]
   targets:

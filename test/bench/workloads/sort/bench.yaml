@@ -1,7 +1,9 @@
 - name: sort
   about: 5M items from CSV, sorted by a string and a number, CSV out
+  groups: [suite, text]
   inputs: [orders]
+  sources: {items: items.csv}
   outputs: [{file: sorted.csv, sorted: true}]
   duckdb: [steps.sql]
-  targets:
-    - {of: local, peer: duckdb-tables, time_at_most: 1}
+  spark: [steps.sql]
+  polars: sort

@@ -3,8 +3,9 @@ nodes:
     type: file_table
     r:
       urls: [in/tags.csv]
+      csv: {hdr_line_idx: 0, first_data_line_idx: 1}
       columns:
-        tag: {col_type: string, csv: {col_idx: 0}}
+        tag: {col_type: string, csv: {col_hdr: tag}}
     w:
       name: tags
       fields:

@@ -1,14 +1,6 @@
-CREATE TABLE tags AS
-FROM read_csv('in/tags.csv', auto_detect = false, header = false, columns = {tag: 'VARCHAR'});
+CREATE TABLE tags AS SELECT * FROM tags_file;
 
-CREATE TABLE products AS
-FROM read_csv('in/products.tsv', auto_detect = false, header = true, delim = '\t', quote = '', columns = {
-    product_id: 'BIGINT',
-    name: 'VARCHAR',
-    category_tree: 'VARCHAR',
-    price: 'DECIMAL(18,2)',
-    specification: 'VARCHAR'
-});
+CREATE TABLE products AS SELECT * FROM products_file;
 
 -- The macro tags_of comes with the criteria, in in/criteria.sql.
 -- Lowering once lets the criteria that ignore case look for a substring first, as the others do.
@@ -27,4 +19,4 @@ FROM tags LEFT JOIN (
     FROM tagged GROUP BY tag
 ) USING (tag);
 
-COPY (FROM totals ORDER BY tag) TO 'out/totals.csv';
+COPY (SELECT * FROM totals ORDER BY tag) TO 'out/totals.csv';

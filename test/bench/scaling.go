@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	tinyRows        = 10_000
+	tinySeconds     = 0.1
+	largeScale      = 10
+	mostGrowth      = 12
+	mostMebibytes   = 1024
+	leastCoreFactor = 1.7
+)
+
+// scaling is a workload's local results at three sizes.
+type scaling struct{ tiny, usual, oneCore, large result }
+
+// studyScaling times each workload on tiny inputs, on one core and at ten times the size.
+// Large inputs are made in the work folder, and removed once no workload is left that shares them.
+func (b *bench) studyScaling(ctx context.Context, workloads []workload, out io.Writer) error {
+	family := func(w workload) string { return strings.Join(w.Inputs[:min(len(w.Inputs), 1)], "") }
+	slices.SortStableFunc(workloads, func(a, b workload) int { return strings.Compare(family(a), family(b)) })
+	largeInputs := filepath.Join(b.work, "large-inputs")
+	fmt.Fprintln(out)
+	printHeader(out, "Workload", "Tiny, ms", "Usual, s", "Two cores against one", "10x, s", "Growth", "10x, MiB")
+	var missed []error
+	for i, w := range workloads {
+		if i == 0 || family(w) != family(workloads[i-1]) {
+			if err := empty(largeInputs, "."); err != nil {
+				return err
+			}
+		}
+		s, err := b.measureScaling(ctx, w, largeInputs)
+		if err != nil {
+			return fmt.Errorf("%s: %w", w.Name, err)
+		}
+		cores, growth := s.oneCore.wall.Seconds()/s.usual.wall.Seconds(), s.large.wall.Seconds()/s.usual.wall.Seconds()
+		memory := mebibytes(s.large.peakBytes)
+		printRow(out, "`"+w.Name+"`", figure(s.tiny.wall.Seconds()*1000, 0), figure(s.usual.wall.Seconds(), 2), times(cores),
+			figure(s.large.wall.Seconds(), 1), figure(growth, 1)+"x", figure(memory, 0))
+		if s.tiny.wall.Seconds() >= tinySeconds || cores < leastCoreFactor || growth > mostGrowth || memory >= mostMebibytes {
+			missed = append(missed, fmt.Errorf("%s missed a scaling target", w.Name))
+		}
+	}
+	if !b.check {
+		return nil
+	}
+	return errors.Join(missed...)
+}
+
+func (b *bench) measureScaling(ctx context.Context, w workload, largeInputs string) (s scaling, err error) {
+	tiny, usual, large := *b, *b, *b
+	tiny.inputs.MostRows, tiny.peers = tinyRows, nil
+	usual.oneCore, usual.peers = true, nil
+	large.inputs.Folder, large.inputs.Scale, large.runs = largeInputs, b.scale*largeScale, b.largeRuns
+	large.cold, w.PeerRuns = true, 1 // The inputs were just written, and peers only check the outputs.
+	var results [3][]result
+	for i, size := range []*bench{&tiny, &usual, &large} {
+		size.backends = []string{localBackend}
+		if results[i], err = size.measure(ctx, w); err != nil {
+			return s, err
+		}
+		if err := os.RemoveAll(filepath.Join(b.work, w.Name)); err != nil {
+			return s, err
+		}
+	}
+	return scaling{find(results[0], localBackend), find(results[1], localBackend), find(results[1], oneCore), find(results[2], localBackend)}, nil
+}

@@ -1,0 +1,1 @@
+CREATE TABLE shipments AS SELECT * FROM shipments_file;

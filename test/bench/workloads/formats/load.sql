@@ -1,0 +1,1 @@
+CREATE TABLE items AS SELECT * FROM items_file;

@@ -1,2 +1,0 @@
-CREATE TABLE items AS
-FROM read_ndjson('in/items.ndjson', columns = getvariable('columns'));

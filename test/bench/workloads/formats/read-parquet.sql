@@ -1,2 +1,0 @@
-CREATE TABLE items AS
-FROM 'in/items.parquet';
