@@ -3,6 +3,7 @@
 #   docker compose up --detach --build --wait --scale daemon=4
 #   docker compose run --rm toolbelt run SCRIPT
 #   docker compose run --rm toolbelt token create NAME --role admin --link    # prints a login link
+#   docker compose --profile kafka up --detach --wait                         # adds a Kafka broker
 name: runnel
 
 x-runnel: &runnel
@@ -67,6 +68,36 @@ services:
       start_period: 1m
     restart: unless-stopped
 
+  # Scripts reach it as kafka://kafka:19092, and programs on this machine as 127.0.0.1:9092.
+  kafka:
+    image: apache/kafka:4.1.0
+    profiles: [kafka]
+    environment:
+      KAFKA_NODE_ID: 1
+      KAFKA_PROCESS_ROLES: broker,controller
+      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
+      KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
+      KAFKA_INTER_BROKER_LISTENER_NAME: INSIDE
+      KAFKA_LISTENERS: INSIDE://:19092,OUTSIDE://:9092,CONTROLLER://localhost:9093
+      KAFKA_ADVERTISED_LISTENERS: INSIDE://kafka:19092,OUTSIDE://127.0.0.1:9092
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: INSIDE:PLAINTEXT,OUTSIDE:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
+      KAFKA_NUM_PARTITIONS: 4
+      KAFKA_LOG_DIRS: /var/lib/kafka/data
+      KAFKA_HEAP_OPTS: -Xms256m -Xmx512m
+    ports:
+      - 127.0.0.1:9092:9092
+    volumes:
+      - kafka:/var/lib/kafka/data
+    healthcheck:
+      test: [CMD, bash, -c, ": </dev/tcp/127.0.0.1/19092"]
+      interval: 10s
+      timeout: 5s
+      start_period: 1m
+    restart: unless-stopped
+
   daemon:
     <<: *runnel
     command: [daemon]
@@ -98,4 +129,5 @@ services:
 
 volumes:
   cassandra:
+  kafka:
   rabbitmq:
