@@ -11,10 +11,10 @@ import (
 )
 
 // databasePorts has the schemes of databases. They hold no files, but their secrets and hosts follow the same rules.
-var databasePorts = map[string]string{"postgres": "5432", "postgresql": "5432", "cassandra": "9042"}
+var databasePorts = map[string]string{"postgres": "5432", "postgresql": "5432", "cassandra": "9042", "kafka": "9092"}
 
 // harmlessOptions are those of a database's URL that name no other host and no file.
-var harmlessOptions = []string{"sslmode", "connect_timeout", "password", "tls", "datacenter"}
+var harmlessOptions = []string{"sslmode", "connect_timeout", "password", "tls", "datacenter", "sasl"}
 
 // ParseDatabase checks the URL of a database, and gives it a port if it has none. Its error holds no secret.
 func ParseDatabase(url string) (*neturl.URL, error) {
@@ -56,6 +56,14 @@ func (f *Files) Database(url string) (_ *neturl.URL, confined bool, err error) {
 	}
 	restored, err := ParseDatabase(at.String())
 	return restored, f.limits != nil, err
+}
+
+// AllowedHosts returns the hosts that a confined view may reach. Connections may be shared only by views that agree on them.
+func (f *Files) AllowedHosts() []string {
+	if f.limits == nil {
+		return nil
+	}
+	return f.limits.Hosts
 }
 
 // allowsDatabase wants the port spelled out in Hosts, so that allowing a web server does not allow a database beside it.
