@@ -5,10 +5,13 @@ package nodes
 import (
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/nodes/database"
+	"github.com/runnel-etl/runnel/pkg/nodes/evaluate"
 	"github.com/runnel-etl/runnel/pkg/nodes/files"
 	"github.com/runnel-etl/runnel/pkg/nodes/group"
+	"github.com/runnel-etl/runnel/pkg/nodes/kafka"
 	"github.com/runnel-etl/runnel/pkg/nodes/lookup"
 	"github.com/runnel-etl/runnel/pkg/nodes/sample"
+	"github.com/runnel-etl/runnel/pkg/nodes/statistics"
 	"github.com/runnel-etl/runnel/pkg/nodes/tag"
 	"github.com/runnel-etl/runnel/pkg/nodes/transform"
 	"github.com/runnel-etl/runnel/pkg/nodes/union"
@@ -19,5 +22,6 @@ import (
 // a pool of workers, so whoever owns that pool adds it.
 func Builtin() *node.Registry {
 	return node.NewRegistry(files.Reader, files.Writer, transform.Table, transform.Distinct, lookup.Kind, tag.Kind,
-		group.Kind, sample.Kind, union.Kind, window.Kind, database.PostgresReader, database.PostgresWriter, database.CassandraWriter)
+		statistics.Summary, statistics.Correlation, statistics.Split, statistics.Fill, evaluate.Kind,
+		group.Kind, sample.Kind, union.Kind, window.Kind, kafka.Kind, database.PostgresReader, database.PostgresWriter, database.CassandraWriter)
 }

@@ -22,6 +22,7 @@ func Implications() []Implication {
 		{"r", "urls", typeFileTable},
 		{"w", "url_template", typeTableFile},
 		{"r", "postgres", typePostgresTable}, {"w", "postgres", typeTablePostgres}, {"w", "cassandra", typeTableCassandra},
+		{"r", "kafka", typeKafkaTable},
 		{"l", "", typeLookup},
 		{"p", "distinct", typeDistinct},
 		{"p", "tag", typeTag}, {"p", "first_match", typeTag}, {"p", "tag_field_name", typeTag},
@@ -29,6 +30,8 @@ func Implications() []Implication {
 		{"p", "group_by", typeGroupBy},
 		{"p", "sample", typeSample},
 		{"p", "window", typeWindow},
+		{"p", "summary", typeSummary}, {"p", "correlation", typeCorrelation}, {"p", "split", typeSplit},
+		{"p", "fill", typeFill}, {"p", "evaluate", typeEvaluate},
 		{"r", "tables", typeUnion},
 	}
 }

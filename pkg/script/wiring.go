@@ -24,9 +24,16 @@ const (
 	typeWindow  = "window"
 	typeUnion   = "union"
 
+	typeSummary     = "summary"
+	typeCorrelation = "correlation"
+	typeSplit       = "split_rows"
+	typeFill        = "fill"
+	typeEvaluate    = "evaluate"
+
 	typePostgresTable  = "postgres_table"
 	typeTablePostgres  = "table_postgres"
 	typeTableCassandra = "table_cassandra"
+	typeKafkaTable     = "kafka_table"
 )
 
 // wiring says which parts a type of node has, and whether Capillaries has the type.
@@ -46,9 +53,16 @@ var wirings = map[string]wiring{
 	typeWindow:    {reads: true, writes: true},
 	typeUnion:     {reads: true, writes: true},
 
+	typeSummary:     {reads: true, writes: true},
+	typeCorrelation: {reads: true, writes: true},
+	typeSplit:       {reads: true, writes: true},
+	typeFill:        {reads: true, writes: true},
+	typeEvaluate:    {reads: true, writes: true},
+
 	typePostgresTable:  {writes: true},
 	typeTablePostgres:  {reads: true},
 	typeTableCassandra: {reads: true},
+	typeKafkaTable:     {writes: true},
 }
 
 // The parts declare the little of a node's settings that the graph needs. The node's

@@ -117,6 +117,27 @@ nodes:
 		Inputs: files{"orders.csv": ordersFile, "refunds.csv": "id,total\n2,-20.00\n"},
 		Tables: files{"result": "id,customer,total,kind\n2,bob,80.00,orders\n2,,-20.00,refunds\n"},
 	}},
+	"summary":     summaryExamples,
+	"correlation": correlationExamples,
+	"split_rows":  splitExamples,
+	"fill":        fillExamples,
+	"evaluate":    evaluateExamples,
+	"kafka_table": {{
+		Title: "Append a topic's new messages to a dataset", NeedsServer: true,
+		Script: `params: {broker: {type: string}, topic: {type: string}}
+nodes:
+  readings:
+    r:
+      kafka: {url: "{broker}", topic: "{topic}"}
+      columns: {vehicle: string, speed: {type: float, from: gps.speed}}
+      offset: offset
+      rejects: {max: 100}
+  keep:
+    r: readings
+    w: {dataset: readings}
+`,
+		Tables: files{"readings": "vehicle,speed,offset\nv1,52.5,0\nv2,0,1\n"},
+	}},
 	"postgres_table": {{
 		Title: "Load the result of a query", NeedsServer: true,
 		Script: `params: {database: {type: string}, least: {default: 2}}
