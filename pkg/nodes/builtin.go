@@ -10,6 +10,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/nodes/group"
 	"github.com/runnel-etl/runnel/pkg/nodes/kafka"
 	"github.com/runnel-etl/runnel/pkg/nodes/lookup"
+	"github.com/runnel-etl/runnel/pkg/nodes/recommend"
 	"github.com/runnel-etl/runnel/pkg/nodes/sample"
 	"github.com/runnel-etl/runnel/pkg/nodes/statistics"
 	"github.com/runnel-etl/runnel/pkg/nodes/tag"
@@ -23,5 +24,6 @@ import (
 func Builtin() *node.Registry {
 	return node.NewRegistry(files.Reader, files.Writer, transform.Table, transform.Distinct, lookup.Kind, tag.Kind,
 		statistics.Summary, statistics.Correlation, statistics.Split, statistics.Fill, evaluate.Kind,
+		recommend.ALS, recommend.Predict, recommend.Recommend,
 		group.Kind, sample.Kind, union.Kind, window.Kind, kafka.Kind, database.PostgresReader, database.PostgresWriter, database.CassandraWriter)
 }

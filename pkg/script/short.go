@@ -32,6 +32,7 @@ func Implications() []Implication {
 		{"p", "window", typeWindow},
 		{"p", "summary", typeSummary}, {"p", "correlation", typeCorrelation}, {"p", "split", typeSplit},
 		{"p", "fill", typeFill}, {"p", "evaluate", typeEvaluate},
+		{"p", "als", typeALS}, {"p", "predict_rating", typePredictRating}, {"p", "recommend", typeRecommend},
 		{"r", "tables", typeUnion},
 	}
 }

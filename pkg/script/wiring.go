@@ -30,6 +30,10 @@ const (
 	typeFill        = "fill"
 	typeEvaluate    = "evaluate"
 
+	typeALS           = "als"
+	typePredictRating = "predict_rating"
+	typeRecommend     = "recommend"
+
 	typePostgresTable  = "postgres_table"
 	typeTablePostgres  = "table_postgres"
 	typeTableCassandra = "table_cassandra"
@@ -37,7 +41,7 @@ const (
 )
 
 // wiring says which parts a type of node has, and whether Capillaries has the type.
-type wiring struct{ reads, looksUp, writes, capillaries bool }
+type wiring struct{ reads, looksUp, usesModel, writes, capillaries bool }
 
 var wirings = map[string]wiring{
 	typeFileTable: {capillaries: true, writes: true},
@@ -58,6 +62,10 @@ var wirings = map[string]wiring{
 	typeSplit:       {reads: true, writes: true},
 	typeFill:        {reads: true, writes: true},
 	typeEvaluate:    {reads: true, writes: true},
+
+	typeALS:           {reads: true, writes: true},
+	typePredictRating: {reads: true, usesModel: true, writes: true},
+	typeRecommend:     {reads: true, usesModel: true, writes: true},
 
 	typePostgresTable:  {writes: true},
 	typeTablePostgres:  {reads: true},
@@ -114,6 +122,9 @@ func (n *Node) readWiring(reporter *Reporter) {
 	if has.looksUp {
 		n.wireLookup(reporter)
 	}
+	if has.usesModel {
+		n.wireModel()
+	}
 	if has.writes {
 		// A node that is plainly unfinished is told that it lacks a w too.
 		if known && n.Short || n.Settings.Member("r") != nil {
@@ -164,6 +175,17 @@ func (n *Node) wireLookup(reporter *Reporter) {
 		reporter.Errorf(lookup.Span, `"l" needs a "table" or an "index_name"`)
 	}
 	n.Inputs = append(n.Inputs, Input{Index: lookup.Index.Value, Span: lookup.Index.Span})
+}
+
+// wireModel adds the table that p.TYPE names, by itself or as its "model". The node's kind reports one that is missing.
+func (n *Node) wireModel() {
+	model := n.Settings.Member("p").Member(n.Type.Value)
+	if model != nil && model.Kind == Object {
+		model = model.Member("model")
+	}
+	if model != nil && model.Text != "" {
+		n.Inputs = append(n.Inputs, Input{Table: model.Text, Span: model.Span})
+	}
 }
 
 // lookedUpKey returns the looked-up table's half of "on", as a list of components.

@@ -158,9 +158,8 @@ func (n *classification) compare(ctx context.Context, attempt *node.Attempt) err
 func (n *classification) score(rows, scores *column.Batch) (positives int64) {
 	scores.Reset()
 	scores.Rows = rows.Rows
-	values, flags, actual := scores.Columns[scoreColumn], scores.Columns[positiveColumn], rows.Columns[n.actual]
-	values.Ints = column.Resize(values.Ints, rows.Rows)
-	figures.Floats(rows.Columns[n.probability], values.Floats())
+	figures.SetFloats(scores.Columns[scoreColumn], rows.Columns[n.probability])
+	flags, actual := scores.Columns[positiveColumn], rows.Columns[n.actual]
 	for row := range rows.Rows {
 		flags.AppendBool(figures.Equal(actual, row, n.positive, 0))
 		positives += flags.Ints[row]

@@ -113,11 +113,10 @@ func (n *regression) compare(ctx context.Context, attempt *node.Attempt) error {
 // subtract replaces the contents of residuals with those of some rows.
 func (n *regression) subtract(rows, residuals *column.Batch) {
 	residuals.Rows = rows.Rows
-	for _, values := range residuals.Columns {
-		values.Ints = column.Resize(values.Ints, rows.Rows)
-	}
-	actual := figures.Floats(rows.Columns[n.actual], residuals.Columns[actualColumn].Floats())
-	predicted := figures.Floats(rows.Columns[n.predicted], residuals.Columns[predictedColumn].Floats())
+	figures.SetFloats(residuals.Columns[actualColumn], rows.Columns[n.actual])
+	figures.SetFloats(residuals.Columns[predictedColumn], rows.Columns[n.predicted])
+	residuals.Columns[residualColumn].Ints = column.Resize(residuals.Columns[residualColumn].Ints, rows.Rows)
+	actual, predicted := residuals.Columns[actualColumn].Floats(), residuals.Columns[predictedColumn].Floats()
 	differences := residuals.Columns[residualColumn].Floats()
 	for row := range differences {
 		differences[row] = actual[row] - predicted[row]

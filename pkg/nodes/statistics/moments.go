@@ -72,6 +72,7 @@ func (m *moments) pearson() any {
 // block is a few thousand values of a column and, unless it has nulls, their spread and distances from their mean.
 type block struct {
 	spread
+	loaded          column.Vector
 	values, centred []float64
 	hasNulls        bool
 }
@@ -80,7 +81,8 @@ func (b *block) load(values *column.Vector) {
 	// The scale of a decimal does not change a correlation, and its units are exact.
 	units := *values
 	units.Type.Scale = 0
-	b.values = figures.Floats(&units, b.values)
+	figures.SetFloats(&b.loaded, &units)
+	b.values = b.loaded.Floats()
 	if b.hasNulls = countNulls(values) > 0; !b.hasNulls {
 		b.centre()
 	}

@@ -64,17 +64,15 @@ func Number(builder *node.Builder, given *script.Value, fallback float64) float6
 // Finite reports whether a value is neither NaN nor an infinity.
 func Finite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }
 
-// Floats returns a stored vector of numbers or bools as floats, reusing into. A null gives 0.
-func Floats(values *column.Vector, into []float64) []float64 {
-	if values.Type.Kind == column.KindFloat {
-		return append(into[:0], values.Floats()...)
+// SetFloats replaces the contents of a float vector with a stored vector of numbers or bools. A null gives 0.
+func SetFloats(into, values *column.Vector) {
+	if into.Ints = append(into.Ints[:0], values.Ints...); values.Type.Kind == column.KindFloat {
+		return
 	}
-	into = column.Resize(into, len(values.Ints))
-	one := float64(column.PowersOfTen[values.Type.Scale])
+	floats, one := into.Floats(), float64(column.PowersOfTen[values.Type.Scale])
 	for row, units := range values.Ints {
-		into[row] = float64(units) / one
+		floats[row] = float64(units) / one
 	}
-	return into
 }
 
 // Complete returns the rows that have no null in some columns, reusing into.
