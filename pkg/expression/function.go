@@ -176,7 +176,7 @@ type Functions struct{ byName map[string]Function }
 var builtin = sync.OnceValue(func() *Functions {
 	return new(Functions).With(slices.Concat(
 		conversions(), choices(), nullFunctions(), mathFunctions(),
-		textFunctions(), textEditingFunctions(), extractingFunctions(),
+		textFunctions(), textEditingFunctions(), extractingFunctions(), cleaningFunctions(),
 		timeFunctions(), dateFunctions(), calendarFunctions(),
 	)...)
 })
