@@ -28,8 +28,9 @@ type Attempt struct {
 	// Progress tells the engine, from any goroutine, that the attempt is not
 	// stuck and has read that many more rows of its main input, which may be 0.
 	Progress func(rows int)
-	// Sender is set in DeliverStage.
-	Sender Sender
+	// Sender and Datasets are set in DeliverStage.
+	Sender   Sender
+	Datasets Datasets
 
 	Result Result
 }

@@ -72,6 +72,8 @@ type Source struct {
 	End   int64         `json:"end"`
 	// Container is set if the file is packed in another. Info is then that of its content, and URL only names it.
 	Container *Container `json:"container,omitempty"`
+	// Sample, in a preview, is about how many bytes of values to read.
+	Sample int64 `json:"sample,omitempty"`
 }
 
 // Container is one version of a compressed file or an archive.
@@ -118,11 +120,15 @@ type Output struct {
 	Counts Counts                  `json:"counts"`
 	// Delivery, in place of files, is a batch that changes something outside the store; see DeliverStage.
 	Delivery *Batch `json:"delivery,omitempty"`
+	// Cursor, in an incremental source, is the position after the rows that it read; see Builder.Incremental.
+	Cursor json.RawMessage `json:"cursor,omitempty"`
 	// Series names a set of files that has no fixed first member, and may be empty.
 	// Publishing removes those that the last output of the series had and this lacks.
 	Series string `json:"series,omitempty"`
 	// Notes tells the user what the node assumed, or what they may not expect.
 	Notes []string `json:"notes,omitempty"`
+	// Sampled means that the node left some of its source unread; see Builder.SampleBytes.
+	Sampled bool `json:"sampled,omitempty"`
 	// Skipped means that the node's condition was not true, for SkipReason. It then has no tables or files.
 	Skipped    bool   `json:"skipped,omitempty"`
 	SkipReason string `json:"skip_reason,omitempty"`

@@ -25,6 +25,8 @@ type Planner struct {
 	// Previous returns the node's output in the last good run before this one, and
 	// that run's number, or nil. Like Files, it is only for the function given to Run.
 	Previous func() (*Output, int, error)
+	// Datasets is nil where a script runs without a store. What may change in it is, like Files, only for the function given to Run.
+	Datasets Datasets
 	// Sealed holds the node's stages so far.
 	Sealed []*Sealed
 

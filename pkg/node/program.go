@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/dataset"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/script"
 )
@@ -43,6 +44,14 @@ type Compiled struct {
 	URLs []string
 	// Destination is the one of URLs that the node writes, if any.
 	Destination string
+	// Intake is set if the node is an incremental source.
+	Intake *Intake
+	// Feeds lists the incremental sources whose rows reach the node, itself included.
+	Feeds []*Compiled
+	// Dataset is the one that the node adds rows to, if any.
+	Dataset string
+	// Aliases holds what the node's expressions see as r, l, p and w, for an editor to complete.
+	Aliases map[string]column.Schema
 
 	indexes map[string]Index
 	node    Node
@@ -60,10 +69,24 @@ type Options struct {
 	Fetch func(url string) ([]byte, error)
 	// Inspect lets a node look at its data files; see Builder.Finding.
 	Inspect func(look func(context.Context, *location.Files) error) error
+	// Schemas, beside Inspect, lets a node look up the columns of a dataset.
+	Schemas dataset.Schemas
+	// SampleBytes is set in a preview; see Builder.SampleBytes.
+	SampleBytes func(*script.Node) int64
 }
 
 // Compile loads and checks a script. The program is nil if the diagnostics hold an error.
 func Compile(source *script.Source, options Options) (*Program, script.Diagnostics) {
+	program, diagnostics := Draft(source, options)
+	if diagnostics.Err() != nil {
+		return nil, diagnostics
+	}
+	return program, diagnostics
+}
+
+// Draft is Compile for an editor: the program is nil only if the text does not
+// parse. A node can run only if neither it nor an ancestor has a mistake.
+func Draft(source *script.Source, options Options) (*Program, script.Diagnostics) {
 	loaded, diagnostics := script.Load(source)
 	if loaded == nil {
 		return nil, diagnostics
@@ -74,11 +97,7 @@ func Compile(source *script.Source, options Options) (*Program, script.Diagnosti
 	for _, node := range loaded.Nodes {
 		program.nodes[node.Name] = program.compile(node, options, reporter.For(node.Name))
 	}
-	diagnostics = reporter.Diagnostics()
-	if diagnostics.Err() != nil {
-		return nil, diagnostics
-	}
-	return program, diagnostics
+	return program, reporter.Diagnostics()
 }
 
 func (p *Program) compile(node *script.Node, options Options, reporter *script.Reporter) *Compiled {
@@ -95,6 +114,7 @@ func (p *Program) compile(node *script.Node, options Options, reporter *script.R
 	builder := &Builder{Node: node, Reporter: reporter, program: p, options: options, compiled: compiled, digest: sha256.New()}
 	// The files that a reader finds are in its batches' fingerprints, so one more URL leaves the others' work valid.
 	builder.DependOn(semanticsVersion, kind.Name, node.Short, node.When.Value, string(node.Settings.Without("r", "urls").Canonical()))
+	compiled.Feeds = builder.inheritedFeeds()
 	compiled.node = kind.build(builder)
 	compiled.Digest = hex.EncodeToString(builder.digest.Sum(nil))
 	builder.compileGuards()

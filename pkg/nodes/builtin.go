@@ -5,6 +5,7 @@ package nodes
 import (
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/nodes/database"
+	"github.com/runnel-etl/runnel/pkg/nodes/dataset"
 	"github.com/runnel-etl/runnel/pkg/nodes/evaluate"
 	"github.com/runnel-etl/runnel/pkg/nodes/files"
 	"github.com/runnel-etl/runnel/pkg/nodes/group"
@@ -25,5 +26,6 @@ func Builtin() *node.Registry {
 	return node.NewRegistry(files.Reader, files.Writer, transform.Table, transform.Distinct, lookup.Kind, tag.Kind,
 		statistics.Summary, statistics.Correlation, statistics.Split, statistics.Fill, evaluate.Kind,
 		recommend.ALS, recommend.Predict, recommend.Recommend,
+		dataset.Reader, dataset.Writer, dataset.Compactor,
 		group.Kind, sample.Kind, union.Kind, window.Kind, kafka.Kind, database.PostgresReader, database.PostgresWriter, database.CassandraWriter)
 }

@@ -130,7 +130,7 @@ func (e *Engine) deleteImported(ctx context.Context, defined *definition) error 
 	if defined.Imported == nil {
 		return nil
 	}
-	return sideBySide(e, defined.Imported.Bundles, func(bundle store.Bundle) error { return e.store.DeleteBundle(ctx, bundle) })
+	return sideBySide(e, defined.Imported.Bundles, func(bundle store.Bundle) error { return e.datasets.Disown(ctx, bundle) })
 }
 
 // concludeImport decides whether an import is whole, and then numbers the run or erases it, returning nil.

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/runnel-etl/runnel/pkg/dataset"
 )
 
 // Retention says which runs a collection keeps. Whatever it says, these stay: the
@@ -62,6 +64,8 @@ type CollectedRun struct {
 // Collection lists the runs that still had data, by keyspace and newest first.
 type Collection struct {
 	Runs []CollectedRun `json:"runs"`
+	// Datasets is empty if one keyspace was asked for.
+	Datasets []dataset.Collected `json:"datasets,omitempty"`
 }
 
 // Total returns the runs with a disposal, and their bytes.
@@ -112,6 +116,9 @@ func (e *Engine) Collect(ctx context.Context, request CollectRequest) (*Collecti
 		for _, s := range c.runs {
 			collection.Runs = append(collection.Runs, s.report)
 		}
+	}
+	if collection.Datasets, err = e.collectDatasets(ctx, request); err != nil {
+		return nil, err
 	}
 	return collection, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/rs/zerolog"
+	"github.com/runnel-etl/runnel/pkg/dataset"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/queue"
@@ -28,6 +29,9 @@ var (
 
 // cachedRuns bounds the runs whose decisions and program a process remembers.
 const cachedRuns = 64
+
+// cachedSeries bounds the keyspaces and destinations whose newest position it remembers.
+const cachedSeries = 4096
 
 // Options is what an Engine stands on.
 type Options struct {
@@ -54,7 +58,10 @@ type Engine struct {
 	files   *location.Files
 	log     zerolog.Logger
 
-	views *lru.Cache[string, *view]
+	views    *lru.Cache[string, *view]
+	datasets *dataset.Catalog
+	// lasts holds where each series was last seen to end. It only guides a search.
+	lasts *lru.Cache[series, int]
 	peers peers
 
 	mutex   sync.Mutex
@@ -70,9 +77,10 @@ func New(options Options) *Engine {
 		options.NewID = func() string { return strings.ToLower(rand.Text()) }
 	}
 	views, _ := lru.New[string, *view](cachedRuns) // It refuses only a size below 1.
+	lasts, _ := lru.New[series, int](cachedSeries)
 	return &Engine{
 		options: options, store: options.Store, files: options.Files, log: options.Log,
-		views: views, running: map[string]*execution{}, changed: make(chan struct{}),
+		views: views, lasts: lasts, datasets: dataset.New(options.Store), running: map[string]*execution{}, changed: make(chan struct{}),
 	}
 }
 

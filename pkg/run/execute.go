@@ -141,6 +141,7 @@ func (s *stage) execute(ctx context.Context, index int, id string, progress func
 		Log: s.attemptLog(index, id),
 	}
 	if s.Stage.Name == node.DeliverStage {
+		attempt.Datasets = &datasetAccess{nodeView: s.node}
 		if attempt.Sender, err = run.sender(ctx); err != nil {
 			return &attempt.Result, err
 		}

@@ -77,8 +77,16 @@ func (n *nodeView) draftNext(ctx context.Context, steps []*step, inputs []*table
 		return nil, err
 	}
 	d := &draft{}
+	if d.plan = n.keptIntake(steps, donors); d.plan != nil {
+		if d.failure = n.hold(ctx, d.plan.Intake.Dataset, d.plan.Intake.Version, false); isOutage(ctx, d.failure) {
+			return nil, d.failure
+		}
+		d.lenders, err = n.adopt(ctx, d.plan, steps, donors)
+		return d, err
+	}
 	var next *node.Stage
-	if next, d.output, d.failure = n.replay(ctx, steps, inputs); isOutage(ctx, d.failure) {
+	datasets := &datasetAccess{nodeView: n}
+	if next, d.output, d.failure = n.replay(ctx, steps, inputs, datasets); isOutage(ctx, d.failure) {
 		return nil, d.failure
 	}
 	if earlier := findSources(steps, donors); earlier != nil && readsFiles(next) {
@@ -87,20 +95,22 @@ func (n *nodeView) draftNext(ctx context.Context, steps []*step, inputs []*table
 		next, d.failure = &earlier.Stage, nil // A file that is gone is missed only if it has to be read.
 	}
 	if next != nil && d.failure == nil {
-		d.plan = &plan{Stage: *next}
+		if d.plan = (&plan{Stage: *next}); datasets.intake != (intake{}) {
+			d.plan.Intake = &datasets.intake
+		}
 		d.lenders, err = n.adopt(ctx, d.plan, steps, donors)
 	}
 	return d, err
 }
 
 // replay asks the node what follows the stages that these steps have sealed.
-func (n *nodeView) replay(ctx context.Context, steps []*step, inputs []*table.Table) (*node.Stage, *node.Output, error) {
+func (n *nodeView) replay(ctx context.Context, steps []*step, inputs []*table.Table, datasets node.Datasets) (*node.Stage, *node.Output, error) {
 	compiled, err := n.compiled()
 	if err != nil {
 		return nil, nil, err
 	}
 	planner := node.Planner{
-		Inputs: inputs, Sizing: n.run.Sizing, Files: n.run.files, RunNumber: max(n.run.number, n.run.After+1),
+		Inputs: inputs, Sizing: n.run.Sizing, Files: n.run.files, Datasets: datasets, RunNumber: max(n.run.number, n.run.After+1),
 		Previous: func() (*node.Output, int, error) { return n.recall(ctx, steps[len(steps)-1]) },
 	}
 	for i, closing := range steps[1:] {

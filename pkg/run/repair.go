@@ -174,10 +174,10 @@ func unrepairable(err error) error {
 	return err
 }
 
-// deleteChunks deletes whatever an attempt stored.
+// deleteChunks deletes whatever an attempt stored, or leaves that to the datasets that have it.
 func (e *Engine) deleteChunks(ctx context.Context, attemptID string) (err error) {
 	for _, bundle := range node.Bundles(attemptID) {
-		err = errors.Join(err, e.store.DeleteBundle(ctx, bundle))
+		err = errors.Join(err, e.datasets.Disown(ctx, bundle))
 	}
 	return err
 }

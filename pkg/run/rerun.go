@@ -188,8 +188,9 @@ func (r *RerunRequest) vet(ctx context.Context, parent *view, source *script.Sou
 	if r.Check == nil {
 		return nil
 	}
+	e := parent.engine
 	source.Attachments = maps.Clone(source.Attachments)
-	program, diagnostics := Compile(ctx, source, parent.engine.options.Registry, parent.engine.files.Confined(limits), parent.clock())
+	program, diagnostics := CompileWith(ctx, source, e.options.Registry, e.files.Confined(limits), e.datasets.Schema, parent.clock())
 	if program == nil {
 		return diagnostics
 	}

@@ -110,6 +110,9 @@ func (v *view) windUp(ctx context.Context, log events) error {
 	if err := errors.Join(v.sweep(ctx, log), v.completeAudit(ctx)); err != nil {
 		return err
 	}
+	if err := v.moveOwnCursors(ctx); err != nil {
+		return err
+	}
 	if err := v.record(ctx, v.proposeEnd); err != nil {
 		return err
 	}

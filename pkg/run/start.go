@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runnel-etl/runnel/pkg/dataset"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/script"
@@ -86,6 +87,8 @@ type definition struct {
 	NotByStarter []string            `json:"not_by_starter,omitempty"`
 	// Imported is set if the run was.
 	Imported *imported `json:"imported,omitempty"`
+	// Refusal, if set, is why every node fails.
+	Refusal string `json:"refusal,omitempty"`
 	// Recipients are told how the run ends.
 	Recipients []script.Recipient `json:"recipients,omitempty"`
 }
@@ -101,6 +104,8 @@ type outline struct {
 	Sides      []string `json:"sides,omitempty"`
 	Guards     bool     `json:"guards,omitempty"`
 	Writes     bool     `json:"writes_files,omitempty"`
+	// MovesCursors is set if the node has the rows of an incremental source whose cursor no dataset keeps.
+	MovesCursors bool `json:"moves_cursors,omitempty"`
 	// Digest and URLs are hashes, by which a re-run tells what was changed in the script.
 	Digest string `json:"digest,omitempty"`
 	URLs   string `json:"urls,omitempty"`
@@ -109,10 +114,17 @@ type outline struct {
 }
 
 // Compile checks a script as Start would, and fetches into source the files that it refers to.
+// It knows no datasets; see CompileWith.
 func Compile(ctx context.Context, source *script.Source, registry *node.Registry, files *location.Files, now time.Time,
 ) (*node.Program, script.Diagnostics) {
+	return CompileWith(ctx, source, registry, files, nil, now)
+}
+
+// CompileWith is Compile for a script that may read datasets, whose columns it looks up in schemas.
+func CompileWith(ctx context.Context, source *script.Source, registry *node.Registry, files *location.Files, schemas dataset.Schemas, now time.Time,
+) (*node.Program, script.Diagnostics) {
 	program, diagnostics := node.Compile(source, node.Options{
-		Registry: registry, Now: now,
+		Registry: registry, Now: now, Schemas: schemas,
 		Fetch:   func(url string) ([]byte, error) { return files.ReadAll(ctx, url, maxAttachmentBytes) },
 		Inspect: func(look func(context.Context, *location.Files) error) error { return look(ctx, files) },
 	})
@@ -122,30 +134,15 @@ func Compile(ctx context.Context, source *script.Source, registry *node.Registry
 // Start stores a run and queues its first batches. It returns the script's
 // warnings or, as the error, the script.Diagnostics of a script with mistakes.
 func (e *Engine) Start(ctx context.Context, request Request) (Summary, script.Diagnostics, error) {
-	if err := checkRemark(request.User, request.Description); err != nil {
-		return Summary{}, nil, err
+	prepared, warnings, err := e.Prepare(ctx, request)
+	if err == nil {
+		_, err = prepared.Store(ctx)
 	}
-	started := now()
-	source, program, diagnostics := e.compileToStore(ctx, request.Source, request.Confinement, started)
-	if program == nil {
-		return Summary{}, nil, diagnostics
-	}
-	defined, err := e.define(program, source, request)
 	if err != nil {
 		return Summary{}, nil, err
 	}
-	h := &header{
-		ID: e.options.NewID(), Script: storable(source.URL),
-		User: request.User, Description: request.Description, Started: started,
-	}
-	v, err := e.create(ctx, request.Keyspace, h, defined)
-	if err != nil {
-		return Summary{}, nil, err
-	}
-	v.program = func() (*node.Program, error) { return program, nil }
-	e.views.Add(h.ID, v)
-	v.launch(ctx)
-	return v.summary(), diagnostics, nil
+	started, err := prepared.Launch(ctx)
+	return started, warnings, err
 }
 
 // compileToStore compiles a copy of a script that has gained its attachments and lost its credentials.
@@ -153,10 +150,10 @@ func (e *Engine) compileToStore(ctx context.Context, given *script.Source, limit
 ) (*script.Source, *node.Program, script.Diagnostics) {
 	source, files := *given, e.files.Confined(limits)
 	source.Attachments = maps.Clone(source.Attachments)
-	program, diagnostics := Compile(ctx, &source, e.options.Registry, files, now)
+	program, diagnostics := CompileWith(ctx, &source, e.options.Registry, files, e.datasets.Schema, now)
 	if program != nil {
 		if source = *source.Concealed(program.URLSpans, e.files.Conceal); source.Substituted {
-			program, diagnostics = Compile(ctx, &source, e.options.Registry, files, now)
+			program, diagnostics = CompileWith(ctx, &source, e.options.Registry, files, e.datasets.Schema, now)
 		}
 	}
 	return &source, program, diagnostics
@@ -247,6 +244,7 @@ func (e *Engine) outline(n *node.Compiled) outline {
 	o := outline{Name: n.Name, Description: n.Description, Table: n.Table.Value, RerunFails: n.RerunFails}
 	o.Sides, o.Guards, o.Writes = slices.Sorted(maps.Keys(n.Sides)), n.Guards, n.Destination != ""
 	o.Digest, o.URLs = hashOf(n.Digest), hashOf(n.URLs...)
+	o.MovesCursors = slices.ContainsFunc(n.Feeds, keepsOwnCursor)
 	for _, input := range n.Inputs {
 		o.Inputs = append(o.Inputs, input.Node.Name)
 	}
@@ -255,22 +253,6 @@ func (e *Engine) outline(n *node.Compiled) outline {
 		o.Folder = filepath.Dir(fixed)
 	}
 	return o
-}
-
-func (e *Engine) create(ctx context.Context, keyspace string, h *header, defined *definition) (_ *view, err error) {
-	if h.Keyspace, err = e.keyspace(ctx, keyspace); err != nil {
-		return nil, err
-	}
-	if err := e.storeDefinition(ctx, h, defined); err != nil {
-		return nil, err
-	}
-	number, err := e.number(ctx, h)
-	if err != nil {
-		return nil, err
-	}
-	v := e.newView(h, number, defined)
-	v.audit(ctx, h.startEvent())
-	return v, nil
 }
 
 // storeDefinition does all but number the run, so that nobody knows of it yet.

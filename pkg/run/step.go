@@ -61,6 +61,8 @@ type plan struct {
 	Window int `json:"window"`
 	// Publish is set in the engine's own stage that moves this output's files into place.
 	Publish *node.Output `json:"publish,omitempty"`
+	// Intake is set if the stage takes rows from a dataset or a stream.
+	Intake *intake `json:"intake,omitempty"`
 	// Adopted holds, by position, the batches that an earlier run has done.
 	Adopted map[int]sealedBatch `json:"adopted,omitempty"`
 }

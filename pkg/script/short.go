@@ -23,6 +23,7 @@ func Implications() []Implication {
 		{"w", "url_template", typeTableFile},
 		{"r", "postgres", typePostgresTable}, {"w", "postgres", typeTablePostgres}, {"w", "cassandra", typeTableCassandra},
 		{"r", "kafka", typeKafkaTable},
+		{"r", "dataset", typeDatasetTable}, {"w", "dataset", typeTableDataset}, {"p", "compact", typeCompactDataset},
 		{"l", "", typeLookup},
 		{"p", "distinct", typeDistinct},
 		{"p", "tag", typeTag}, {"p", "first_match", typeTag}, {"p", "tag_field_name", typeTag},

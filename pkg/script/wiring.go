@@ -34,6 +34,10 @@ const (
 	typePredictRating = "predict_rating"
 	typeRecommend     = "recommend"
 
+	typeDatasetTable   = "dataset_table"
+	typeTableDataset   = "table_dataset"
+	typeCompactDataset = "compact_dataset"
+
 	typePostgresTable  = "postgres_table"
 	typeTablePostgres  = "table_postgres"
 	typeTableCassandra = "table_cassandra"
@@ -66,6 +70,10 @@ var wirings = map[string]wiring{
 	typeALS:           {reads: true, writes: true},
 	typePredictRating: {reads: true, usesModel: true, writes: true},
 	typeRecommend:     {reads: true, usesModel: true, writes: true},
+
+	typeDatasetTable:   {writes: true},
+	typeTableDataset:   {reads: true},
+	typeCompactDataset: {},
 
 	typePostgresTable:  {writes: true},
 	typeTablePostgres:  {reads: true},

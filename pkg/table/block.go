@@ -11,8 +11,8 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// keyBoundBytes is how much of a key a manifest keeps.
-const keyBoundBytes = 64
+// KeyBoundBytes is how much of a key a manifest keeps.
+const KeyBoundBytes = 64
 
 // block is some encoded rows on their way into a chunk.
 type block struct {
@@ -28,6 +28,7 @@ type blockCutter struct {
 	sizing   Sizing
 	schema   column.Schema
 	sortKeys *column.KeyEncoder
+	keyBytes int
 	// emit receives each block, whose data is lent.
 	emit func(block) error
 
@@ -95,12 +96,14 @@ func (c *blockCutter) cut(batch *column.Batch) error {
 	cut := block{data: c.encoded, rows: int64(batch.Rows), bytes: int64(batch.Size()), content: c.content(batch)}
 	if c.sortKeys != nil {
 		keys := c.sortKeys.Encode(batch)
-		cut.firstKey, cut.lastKey = keyBound(keys.Text(0)), keyBound(keys.Text(keys.Len()-1))
+		cut.firstKey, cut.lastKey = c.keyBound(keys.Text(0)), c.keyBound(keys.Text(keys.Len()-1))
 	}
 	return c.emit(cut)
 }
 
-func keyBound(key []byte) []byte { return bytes.Clone(key[:min(len(key), keyBoundBytes)]) }
+func (c *blockCutter) keyBound(key []byte) []byte {
+	return bytes.Clone(key[:min(len(key), c.keyBytes)])
+}
 
 // content hashes the values themselves, so that it outlives any change of encoding.
 func (c *blockCutter) content(batch *column.Batch) [16]byte {

@@ -16,6 +16,8 @@ type Shape struct {
 	Layout Layout
 	// Within is a range known to hold every row of a hashed layout, which is then split further.
 	Within HashRange
+	// KeyBytes, if above the usual, is how much of its first and last key a sorted chunk lists.
+	KeyBytes int
 }
 
 // Writer writes one part of a table. It serves one goroutine.
@@ -44,7 +46,7 @@ func (s Storage) NewWriter(ctx context.Context, name string, shape Shape) *Write
 		columnBytes: make([]int64, len(shape.Schema)),
 	}
 	if shape.Layout.SortedBy != nil {
-		w.cutter.sortKeys = shape.Layout.SortedBy.NewEncoder()
+		w.cutter.sortKeys, w.cutter.keyBytes = shape.Layout.SortedBy.NewEncoder(), max(shape.KeyBytes, KeyBoundBytes)
 	}
 	if shape.Layout.HashedBy != nil {
 		w.partitioner = newPartitioner(shape, w.cutter, w.packer)

@@ -70,10 +70,16 @@ func (d *Decoder) ReadBlock(data []byte, batch *column.Batch) ([]byte, error) {
 	block := cursor{data: data}
 	batch.Reset()
 	batch.Rows = block.count(MaxRows)
-	if block.count(len(batch.Columns)) != len(batch.Columns) {
-		return nil, ErrMalformed
+	stored := block.count(len(batch.Columns))
+	for _, v := range batch.Columns[stored:] { // Columns that a dataset has gained since are null.
+		if v != nil && !v.Type.Nullable {
+			return nil, ErrMalformed
+		}
+		for row := 0; v != nil && row < batch.Rows; row++ {
+			v.AppendNull()
+		}
 	}
-	for _, v := range batch.Columns {
+	for _, v := range batch.Columns[:stored] {
 		values := cursor{data: block.sized()}
 		if v == nil {
 			continue

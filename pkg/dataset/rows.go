@@ -1,0 +1,115 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/store"
+	"github.com/runnel-etl/runnel/pkg/table"
+)
+
+// Rows is an append of rows that are in memory.
+type Rows struct {
+	Dataset string
+	// Key makes the append happen once, until the dataset is dropped. If empty, each call appends.
+	Key string
+	// Content, unless empty, tells a repeat from other rows under the same key, in place
+	// of the rows' own hash. A hash of the request does so even after a column was added.
+	Content string
+	Schema  column.Schema
+	// Batch has every column of Schema, in its stored form; see column.Narrow.
+	Batch  *column.Batch
+	Writer Writer
+}
+
+// AppendRows stores rows as one part, with each of the dataset's indexes, and creates
+// the dataset if need be. It is a direct call, with no run, queue or daemon, and the rows
+// are durable when it returns. A repeat gives the first version again, as Repeated.
+//
+// It refuses with ErrInvalid rows that do not fit (see Version.Conform), and with
+// ErrConflict a key that was used for other rows.
+func (c *Catalog) AppendRows(ctx context.Context, rows Rows) (Outcome, error) {
+	if err := errors.Join(CheckName(rows.Dataset), rows.Batch.Check()); err != nil {
+		return Outcome{}, err
+	}
+	head, err := c.Head(ctx, rows.Dataset)
+	if err != nil {
+		return Outcome{}, err
+	}
+	change := Change{Dataset: rows.Dataset, Operation: Append, Writer: rows.Writer, ownsChunks: true}
+	if rows.Key != "" {
+		change.Key = "rows " + rows.Key
+	}
+	if rows.Content != "" {
+		change.content = hashOf(rows.Content)
+	}
+	if change.Shape, err = head.Conform(Shape{Schema: rows.Schema}); err != nil {
+		return Outcome{}, err
+	}
+	if change.Part, err = c.writePart(ctx, change.Shape, Arrange(rows.Batch, rows.Schema, change.Schema)); err != nil {
+		return Outcome{}, err
+	}
+	outcome, err := c.Commit(ctx, change)
+	if outcome.Repeated && err == nil || errors.As(err, new(*refusal)) {
+		for _, bundle := range bundlesOf(change.Part.allChunks()) {
+			_ = c.store.DeleteBundle(ctx, bundle) // A leftover costs only space.
+		}
+	}
+	return outcome, err
+}
+
+// Arrange returns a batch's columns in the order of another schema, which has the same names. It copies no value.
+func Arrange(batch *column.Batch, from, to column.Schema) *column.Batch {
+	arranged := &column.Batch{Rows: batch.Rows, Columns: make([]*column.Vector, len(to))}
+	for i, field := range to {
+		arranged.Columns[i] = batch.Columns[from.Index(field.Name)]
+	}
+	return arranged
+}
+
+func (c *Catalog) writePart(ctx context.Context, shape Shape, rows *column.Batch) (part Part, err error) {
+	written := make([]*table.Part, 1+len(shape.Indexes))
+	err = sideBySide(len(written), func(i int) (err error) {
+		storage, layout := c.Storage(), table.Shape{Schema: shape.Schema, Columns: shape.Schema.All()}
+		if i > 0 {
+			storage, layout = IndexShape(storage, shape.Schema, shape.Indexes[i-1].Key)
+		}
+		written[i], err = writeRows(ctx, storage, layout, rows)
+		return err
+	})
+	if err != nil {
+		return part, err
+	}
+	part.Extend(*written[0])
+	part.Sorted = map[string]table.Chunks{}
+	for i, index := range shape.Indexes {
+		part.Sorted[index.Name] = written[i+1].Chunks
+	}
+	return part, nil
+}
+
+func writeRows(ctx context.Context, storage table.Storage, shape table.Shape, rows *column.Batch) (part *table.Part, err error) {
+	bundle := store.Bundle{Name: newID()}
+	writer := storage.NewWriter(ctx, bundle.Name, shape)
+	defer func() {
+		if writer.Close(); err != nil {
+			_ = storage.Blobs.DeleteBundle(context.WithoutCancel(ctx), bundle) // A leftover costs only space.
+		}
+	}()
+	if key := shape.Layout.SortedBy; key == nil {
+		err = writer.Write(rows)
+	} else {
+		var sorted column.Batch
+		for some := range slices.Chunk(new(column.Sorter).Sort(key.NewEncoder().Encode(rows)), column.BatchRows) {
+			if sorted.Gather(rows, some); err == nil {
+				err = writer.Write(&sorted)
+			}
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return writer.Finish()
+}

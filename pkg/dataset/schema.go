@@ -1,0 +1,104 @@
+package dataset
+
+import (
+	"slices"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+)
+
+// Shape is the columns and indexes that a part is written with.
+type Shape struct {
+	Schema  column.Schema `json:"schema,omitempty"`
+	Indexes []Index       `json:"indexes,omitempty"`
+}
+
+// Shape returns the version's columns and indexes.
+func (v *Version) Shape() Shape { return Shape{Schema: v.Schema, Indexes: v.Indexes} }
+
+// Conform returns the shape in which rows of the offered one join the version's:
+// its columns in its order, then the new ones, and the indexes of both. It refuses,
+// with ErrInvalid, a missing column, another type, or another key under an index's name.
+func (v *Version) Conform(offered Shape) (Shape, error) {
+	if !v.Exists() {
+		return offered, nil
+	}
+	joint := Shape{Schema: slices.Clone(v.Schema), Indexes: slices.Clone(v.Indexes)}
+	for i, field := range v.Schema {
+		position := offered.Schema.Index(field.Name)
+		if position < 0 {
+			return Shape{}, refuse(ErrInvalid, "the rows lack column %q of dataset %q; add it, or replace the whole dataset", field.Name, v.Dataset)
+		}
+		given := offered.Schema[position].Type
+		if given.NotNull() != field.Type.NotNull() {
+			return Shape{}, refuse(ErrInvalid, "column %q is %s in dataset %q, but %s in the rows; convert it, or replace the whole dataset",
+				field.Name, field.Type, v.Dataset, given)
+		}
+		joint.Schema[i].Type.Nullable = field.Type.Nullable || given.Nullable
+	}
+	for _, field := range offered.Schema {
+		if v.Schema.Index(field.Name) < 0 {
+			joint.Schema = append(joint.Schema, column.Field{Name: field.Name, Type: field.Type.OrNull()})
+		}
+	}
+	for _, index := range offered.Indexes {
+		index.Key = moveKey(index.Key, offered.Schema, joint.Schema)
+		if i := findIndex(v.Indexes, index.Name); i < 0 {
+			joint.Indexes = append(joint.Indexes, index)
+		} else if !slices.Equal(moveKey(v.Indexes[i].Key, v.Schema, joint.Schema), index.Key) {
+			return Shape{}, refuse(ErrInvalid, "index %q of dataset %q has another key; choose a new name, or replace the whole dataset", index.Name, v.Dataset)
+		}
+	}
+	return joint, joint.checkKeys(v.Dataset)
+}
+
+func findIndex(indexes []Index, name string) int {
+	return slices.IndexFunc(indexes, func(index Index) bool { return index.Name == name })
+}
+
+// moveKey returns the key on the columns of the same names in another schema.
+func moveKey(key column.Key, from, to column.Schema) column.Key {
+	moved := slices.Clone(key)
+	for i := range moved {
+		component := &moved[i]
+		component.Column = to.Index(from[component.Column].Name)
+		component.Type = to[component.Column].Type
+		component.NullsLast = component.Descending && component.Type.Nullable
+	}
+	return moved
+}
+
+// checkKeys refuses to let an indexed column gain nulls, since that changes how its keys are encoded.
+func (s Shape) checkKeys(name string) error {
+	for _, index := range s.Indexes {
+		for _, component := range index.Key {
+			if field := s.Schema[component.Column]; field.Type != component.Type {
+				return refuse(ErrInvalid, "column %q is %s in index %q of dataset %q, but %s in the rows; give it a value with ??, or replace the whole dataset",
+					field.Name, component.Type, index.Name, name, field.Type)
+			}
+		}
+	}
+	return nil
+}
+
+// join returns the shape of the version once it has a part that was conformed to an earlier one.
+func (v *Version) join(written Shape) (Shape, error) {
+	if !v.Exists() {
+		return written, nil
+	}
+	// Columns that others have added meanwhile are null in the part.
+	if added := v.Schema[min(len(written.Schema), len(v.Schema)):]; !slices.ContainsFunc(added, func(f column.Field) bool { return !f.Type.Nullable }) {
+		written.Schema = slices.Concat(written.Schema, added)
+	}
+	joint, err := v.Conform(written)
+	if err != nil {
+		return Shape{}, err
+	}
+	fits := slices.Equal(joint.Schema.Names(), written.Schema.Names())
+	for _, index := range written.Indexes {
+		fits = fits && slices.Equal(index.Key, joint.Indexes[findIndex(joint.Indexes, index.Name)].Key)
+	}
+	if !fits {
+		return Shape{}, refuse(ErrConflict, "the columns of dataset %q changed while the rows were being written; write them again", v.Dataset)
+	}
+	return joint, nil
+}

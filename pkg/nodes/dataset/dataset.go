@@ -1,0 +1,124 @@
+// Package dataset has the node kinds that read, write and compact a dataset.
+//
+// Rows that need no change are never copied: a dataset lists the chunks of the table
+// that it was given, and a reader's table lists those of the dataset. A change is a
+// node.Delivery, so it is made only once the run's checks have passed, and not after a stop.
+package dataset
+
+import (
+	"encoding/json"
+	"errors"
+
+	"github.com/runnel-etl/runnel/pkg/dataset"
+	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/script"
+	"github.com/runnel-etl/runnel/pkg/table"
+)
+
+var errNoStore = errors.New("datasets are in the store, which is not at hand here")
+
+func datasetName(b *node.Builder, name script.Text) string {
+	if err := dataset.CheckName(name.Value); err != nil && name.Present() {
+		b.Errorf(name.Span, "%v", err)
+	}
+	return name.Value
+}
+
+// periodName refuses a blank period, which is most likely a parameter that was left out.
+func periodName(b *node.Builder, period script.Text) string {
+	const mostBytes = 200
+	if period.Present() && (period.Value == "" || len(period.Value) > mostBytes) {
+		b.Errorf(period.Span, "a period has 1 to %d bytes, as in 2026-10", mostBytes)
+	}
+	return period.Value
+}
+
+// decide stores a choice as a stage without batches, so that every replay of a plan goes on from the same one.
+func decide[T any](planner *node.Planner, name string, choose func() (T, error)) (choice T, err error) {
+	sealed, err := planner.Run(func() (*node.Stage, error) {
+		chosen, err := choose()
+		return &node.Stage{Name: name, Detail: node.Detail(chosen), Auxiliary: true}, err
+	})
+	if err == nil {
+		err = json.Unmarshal(sealed.Stage.Detail, &choice)
+	}
+	return choice, err
+}
+
+// share is some rows on their way into a table or a part, by reference unless they are to be copied.
+type share struct {
+	table.Part
+	skip   int64
+	copied bool
+}
+
+func (s *share) rows() int64 { return s.Chunks.Rows() - s.skip }
+
+// cut returns a piece as shares of about that size at most. A chunk that is wanted only in part is copied.
+func cut(piece dataset.Piece, size int64, copied bool) (shares []share) {
+	chunks, skip, whole := piece.Chunks, piece.Skip, float64(max(piece.Chunks.Bytes(), 1))
+	add := func(some table.Chunks, skip int64) {
+		s := share{Part: table.Part{Chunks: some}, skip: skip, copied: copied || skip > 0}
+		for _, bytes := range piece.ColumnBytes {
+			s.ColumnBytes = append(s.ColumnBytes, int64(float64(bytes)*(float64(some.Bytes())/whole)))
+		}
+		shares = append(shares, s)
+	}
+	for skip >= chunks[0].Rows {
+		chunks, skip = chunks[1:], skip-chunks[0].Rows
+	}
+	if skip > 0 {
+		add(chunks[:1], skip)
+		chunks = chunks[1:]
+	}
+	if len(chunks) > 0 {
+		for _, slice := range (table.Slice{Chunks: chunks}).Split(size, table.ValueBytes) {
+			add(slice.Chunks, 0)
+		}
+	}
+	return shares
+}
+
+// pack joins neighbouring shares up to a size, so that a thousand small parts do not make a thousand batches.
+func pack(shares []share, size int64) (packed []share) {
+	var open dataset.Part
+	var bytes int64
+	for _, s := range shares {
+		last := len(packed) - 1
+		if bytes += s.Chunks.Bytes(); last < 0 || bytes > size || s.skip > 0 || s.copied != packed[last].copied {
+			packed, last, open, bytes = append(packed, s), last+1, dataset.Part{}, s.Chunks.Bytes()
+		}
+		open.Extend(s.Part)
+		packed[last].Chunks, packed[last].ColumnBytes = open.Chunks, open.ColumnBytes
+	}
+	return packed
+}
+
+// copyShares runs a stage for those shares that are to be copied, if any are, and
+// returns what one stage would have given had it copied them all.
+func copyShares(planner *node.Planner, stage *node.Stage, shares []share) (*node.Sealed, error) {
+	stage.Rows = new(int64(0))
+	for _, s := range shares {
+		if s.copied {
+			stage.Batches = append(stage.Batches, node.Batch{Label: s.Label, Inputs: []table.Slice{{Chunks: s.Chunks, Skip: s.skip}}})
+			*stage.Rows += s.rows()
+		}
+	}
+	var copies []*node.Result
+	if len(stage.Batches) > 0 {
+		sealed, err := planner.RunStage(stage)
+		if err != nil {
+			return nil, err
+		}
+		copies = sealed.Results
+	}
+	all := &node.Sealed{Stage: &node.Stage{}}
+	for _, s := range shares {
+		result := &node.Result{Part: &s.Part, Counts: node.Counts{Read: s.rows(), Written: s.rows()}}
+		if s.copied {
+			result, copies = copies[0], copies[1:]
+		}
+		all.Stage.Batches, all.Results = append(all.Stage.Batches, node.Batch{Label: s.Label}), append(all.Results, result)
+	}
+	return all, nil
+}
