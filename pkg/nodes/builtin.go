@@ -10,6 +10,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/nodes/files"
 	"github.com/runnel-etl/runnel/pkg/nodes/group"
 	"github.com/runnel-etl/runnel/pkg/nodes/kafka"
+	"github.com/runnel-etl/runnel/pkg/nodes/linkage"
 	"github.com/runnel-etl/runnel/pkg/nodes/lookup"
 	"github.com/runnel-etl/runnel/pkg/nodes/recommend"
 	"github.com/runnel-etl/runnel/pkg/nodes/sample"
@@ -27,5 +28,6 @@ func Builtin() *node.Registry {
 		statistics.Summary, statistics.Correlation, statistics.Split, statistics.Fill, evaluate.Kind,
 		recommend.ALS, recommend.Predict, recommend.Recommend,
 		dataset.Reader, dataset.Writer, dataset.Compactor,
+		linkage.Link, linkage.Cluster, linkage.BestRecord,
 		group.Kind, sample.Kind, union.Kind, window.Kind, kafka.Kind, database.PostgresReader, database.PostgresWriter, database.CassandraWriter)
 }

@@ -34,6 +34,7 @@ func Implications() []Implication {
 		{"p", "summary", typeSummary}, {"p", "correlation", typeCorrelation}, {"p", "split", typeSplit},
 		{"p", "fill", typeFill}, {"p", "evaluate", typeEvaluate},
 		{"p", "als", typeALS}, {"p", "predict_rating", typePredictRating}, {"p", "recommend", typeRecommend},
+		{"p", "compare", typeLink}, {"p", "cluster", typeCluster}, {"p", "best_record", typeBestRecord},
 		{"r", "tables", typeUnion},
 	}
 }

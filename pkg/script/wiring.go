@@ -38,6 +38,10 @@ const (
 	typeTableDataset   = "table_dataset"
 	typeCompactDataset = "compact_dataset"
 
+	typeLink       = "link"
+	typeCluster    = "cluster"
+	typeBestRecord = "best_record"
+
 	typePostgresTable  = "postgres_table"
 	typeTablePostgres  = "table_postgres"
 	typeTableCassandra = "table_cassandra"
@@ -75,11 +79,18 @@ var wirings = map[string]wiring{
 	typeTableDataset:   {reads: true},
 	typeCompactDataset: {},
 
+	typeLink:       {reads: true, writes: true},
+	typeCluster:    {reads: true, writes: true},
+	typeBestRecord: {reads: true, writes: true},
+
 	typePostgresTable:  {writes: true},
 	typeTablePostgres:  {reads: true},
 	typeTableCassandra: {reads: true},
 	typeKafkaTable:     {writes: true},
 }
+
+// namedTables lists, by type, the keys of p that name more tables to read.
+var namedTables = map[string][]string{typeLink: {"with", "decisions"}, typeCluster: {"cluster", "previous"}}
 
 // The parts declare the little of a node's settings that the graph needs. The node's
 // kind reads the same keys again; a mistake that both report is listed once.
@@ -132,6 +143,11 @@ func (n *Node) readWiring(reporter *Reporter) {
 	}
 	if has.usesModel {
 		n.wireModel()
+	}
+	for _, key := range namedTables[n.Type.Value] {
+		if table := n.Settings.Member("p").Member(key); table != nil && table.Kind == String {
+			n.addInput(Input{Table: table.Text, Span: table.Span}, reporter)
+		}
 	}
 	if has.writes {
 		// A node that is plainly unfinished is told that it lacks a w too.

@@ -141,6 +141,9 @@ nodes:
 `,
 		Tables: files{"readings": "vehicle,speed,offset\nv1,52.5,0\nv2,0,1\n"},
 	}},
+	"link":        linkExamples,
+	"cluster":     clusterExamples,
+	"best_record": bestRecordExamples,
 	"postgres_table": {{
 		Title: "Load the result of a query", NeedsServer: true,
 		Script: `params: {database: {type: string}, least: {default: 2}}

@@ -1,0 +1,243 @@
+package linkage
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/table"
+)
+
+// Each batch of pairs is joined in memory. If there are several, the small-star
+// and large-star steps of Kiveris and others (2014) then take turns until every
+// record points at the lowest id of its cluster. They hold one id for each key,
+// however many neighbours it has, and a chain of n records takes about log n rounds.
+
+// arrows leads from one encoded id to another. As labels, it leads from records to their cluster's id.
+var arrows = working{{Name: "from", Type: column.String}, {Name: "to", Type: column.String}}
+
+func (b *rowBuffer) addArrow(from, to []byte) {
+	b.Columns[0].AppendText(from)
+	b.Columns[1].AppendText(to)
+	b.added(1)
+}
+
+// findComponents returns the label of each record in a matching pair, and how many pairs people have ruled out.
+func (n *cluster) findComponents(planner *node.Planner) (labels node.Keyed, apart int64, err error) {
+	pairs := n.pairs.left.keyed(planner, n.pairColumns()...)
+	stage := &node.Stage{Name: joinStage, Auxiliary: true, Rows: new(pairs.Table.Rows())}
+	for _, slice := range whole(pairs.Table).Split(planner.Sizing.BatchBytes, pairs.Cost()) {
+		stage.Batches = append(stage.Batches, node.Batch{Inputs: []table.Slice{slice}})
+	}
+	joined, err := planner.RunStage(stage)
+	if err != nil {
+		return labels, 0, err
+	}
+	labels = arrows.keyed(joined)
+	for unsettled := len(stage.Batches) > 1; unsettled; {
+		unsettled = false
+		for _, name := range []string{smallStarStage, largeStarStage} {
+			step, err := runByKey(planner, name, labels)
+			if err != nil {
+				return labels, 0, err
+			}
+			moved, err := total(step)
+			if err != nil {
+				return labels, 0, err
+			}
+			labels, unsettled = arrows.keyed(step), unsettled || moved > 0
+		}
+	}
+	apart, err = total(joined)
+	return labels, apart, err
+}
+
+// verdict is what a row of the pairs says.
+type verdict int64
+
+// A split takes them from the last down.
+const (
+	unlinked verdict = iota
+	linked
+	decidedTogether
+	decidedApart
+)
+
+func (n *cluster) verdictOf(rows *column.Batch, row int) verdict {
+	match, decided := n.match < 0 || rows.Columns[n.match].Ints[row] != 0, n.decided >= 0 && rows.Columns[n.decided].Ints[row] != 0
+	switch {
+	case match && decided:
+		return decidedTogether
+	case match:
+		return linked
+	case decided && !rows.Columns[n.match].Nulls.Has(row):
+		return decidedApart
+	}
+	return unlinked
+}
+
+func (n *cluster) executeJoin(ctx context.Context, attempt *node.Attempt) error {
+	trees, encode := &forest{numbering: newNumbering()}, n.pairs.encoder()
+	var apart int64
+	var matches, lefts, rights []int32
+	var ends column.Vector
+	err := attempt.Read(ctx, n.pairs.schema, n.pairColumns(), func(rows *column.Batch) error {
+		left, right, err := encode(rows)
+		if err != nil {
+			return err
+		}
+		matches = matches[:0]
+		for row := range rows.Rows {
+			if said := n.verdictOf(rows, row); said == decidedApart {
+				apart++
+			} else if said != unlinked {
+				matches = append(matches, int32(row))
+			}
+		}
+		ends.Gather(left, matches)
+		lefts = trees.plant(&ends, lefts)
+		ends.Gather(right, matches)
+		rights = trees.plant(&ends, rights)
+		for i, each := range lefts {
+			trees.join(each, rights[i])
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	attempt.Result.Detail = node.Detail(apart)
+	return arrows.write(ctx, attempt, trees.writeLabels)
+}
+
+// forest is a union-find whose roots are the lowest ids.
+type forest struct {
+	*numbering
+	parents []int32
+}
+
+// plant is numbering.add, and makes a tree of each new id.
+func (f *forest) plant(ids *column.Vector, into []int32) []int32 {
+	into = f.add(ids, into)
+	for len(f.parents) < f.len() {
+		f.parents = append(f.parents, int32(len(f.parents)))
+	}
+	return into
+}
+
+func (f *forest) root(number int32) int32 {
+	for f.parents[number] != number {
+		f.parents[number] = f.parents[f.parents[number]]
+		number = f.parents[number]
+	}
+	return number
+}
+
+// join returns the root of the joined tree.
+func (f *forest) join(a, b int32) int32 {
+	if a, b = f.root(a), f.root(b); bytes.Compare(f.id(a), f.id(b)) > 0 {
+		a, b = b, a
+	}
+	f.parents[b] = a
+	return a
+}
+
+func (f *forest) writeLabels(out *rowBuffer) error {
+	for number := range int32(len(f.parents)) {
+		out.addArrow(f.id(number), f.id(f.root(number)))
+	}
+	return nil
+}
+
+// lowest holds the lowest id that an arrow leads to from each id.
+type lowest struct {
+	*numbering
+	values  [][]byte
+	numbers []int32
+}
+
+func loadLowest(ctx context.Context, attempt *node.Attempt, input int) (*lowest, error) {
+	l := &lowest{numbering: newNumbering()}
+	return l, arrows.scan(ctx, attempt, input, func(rows *column.Batch) error {
+		l.offer(rows.Columns[0], rows.Columns[1])
+		return nil
+	})
+}
+
+func (l *lowest) offer(from, to *column.Vector) {
+	l.numbers = l.add(from, l.numbers)
+	for row, number := range l.numbers {
+		if value := to.Text(row); int(number) == len(l.values) {
+			l.values = append(l.values, bytes.Clone(value))
+		} else if bytes.Compare(value, l.values[number]) < 0 {
+			l.values[number] = append(l.values[number][:0], value...)
+		}
+	}
+}
+
+// lookUp returns each id's place in values, or -1, lent until the next call.
+func (l *lowest) lookUp(ids *column.Vector) []int32 {
+	l.numbers = l.find(ids, l.numbers)
+	return l.numbers
+}
+
+// executeStar shows perID each id with its lowest neighbour, and perArrow each arrow too, which says whether it moved.
+func executeStar(ctx context.Context, attempt *node.Attempt, perID func(out *rowBuffer, id, low []byte), perArrow func(out *rowBuffer, from, to, low []byte) bool) error {
+	neighbours, err := loadLowest(ctx, attempt, 0)
+	if err != nil {
+		return err
+	}
+	var moved int64
+	err = arrows.write(ctx, attempt, func(out *rowBuffer) error {
+		for number, low := range neighbours.values {
+			perID(out, neighbours.id(int32(number)), low)
+		}
+		return arrows.scan(ctx, attempt, 0, func(rows *column.Batch) error {
+			for row, number := range neighbours.lookUp(rows.Columns[0]) {
+				if perArrow(out, rows.Columns[0].Text(row), rows.Columns[1].Text(row), neighbours.values[number]) {
+					moved++
+				}
+			}
+			return out.err
+		})
+	})
+	attempt.Result.Detail = node.Detail(moved)
+	return err
+}
+
+// executeSmallStar links each id and its lower neighbours to the lowest of them. It
+// reads arrows that lead down, and writes arrows in both directions.
+func executeSmallStar(ctx context.Context, attempt *node.Attempt) error {
+	link := func(out *rowBuffer, id, low []byte) {
+		out.addArrow(id, low)
+		out.addArrow(low, id)
+	}
+	return executeStar(ctx, attempt, link, func(out *rowBuffer, from, to, low []byte) bool {
+		moves := !bytes.Equal(to, from) && !bytes.Equal(to, low)
+		if moves {
+			link(out, to, low)
+		}
+		return moves
+	})
+}
+
+// executeLargeStar links each id's higher neighbours to its lowest, or to itself. It writes labels.
+func executeLargeStar(ctx context.Context, attempt *node.Attempt) error {
+	labelRoot := func(out *rowBuffer, id, low []byte) {
+		if bytes.Compare(id, low) <= 0 {
+			out.addArrow(id, id)
+		}
+	}
+	return executeStar(ctx, attempt, labelRoot, func(out *rowBuffer, from, to, low []byte) bool {
+		if bytes.Compare(to, from) <= 0 {
+			return false
+		}
+		moves := bytes.Compare(low, from) < 0
+		if !moves {
+			low = from
+		}
+		out.addArrow(to, low)
+		return moves
+	})
+}
