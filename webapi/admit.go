@@ -58,12 +58,17 @@ func (s *Server) vet(ctx context.Context, program *node.Program, submitted *subm
 	for _, n := range program.Script.Nodes {
 		compiled := program.Node(n.Name)
 		for _, url := range compiled.URLs {
-			if err := s.files.Allows(url, url == compiled.Destination); err != nil {
+			if err := s.files.Allows(url, url == compiled.Destination); err != nil && url != "" { // A draft may lack one.
 				reporter.For(n.Name).Errorf(n.Span, "%v", err)
 			}
 		}
 	}
 	if submitted != nil && !callerOf(ctx).Role.Covers(token.Admin) {
+		saved, err := s.savedByOperator(ctx, program.Script.Source.Text)
+		if err != nil {
+			return err
+		}
+		submitted.ownText = submitted.ownText || saved
 		submitted.reportCode(program.Script, reporter)
 		submitted.reportEmail(program.Script, reporter)
 	}

@@ -2,8 +2,6 @@ package webapi
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -86,30 +84,17 @@ func (s *Server) scriptRoutes() {
 }
 
 func (s *Server) listScripts(ctx context.Context, _ *nothing) (list ScriptList, err error) {
-	visited, listed := 0, map[string]bool{}
-	visit := func(path string, entry fs.DirEntry, unreadable error) error {
-		if visited++; visited > mostVisited || len(listed) >= mostScripts {
-			list.Truncated = true
-			return fs.SkipAll
-		}
-		switch {
-		case unreadable != nil:
-		case entry.IsDir() && (entry.Name() == "node_modules" || s.files.Allows(path, false) != nil):
-			return fs.SkipDir
-		case !entry.IsDir() && hasSuffix(path, scriptSuffixes...) && !listed[path]:
-			listed[path] = true
+	list.Truncated, err = s.walkRoots(ctx, mostScripts, func(path string) bool {
+		named := hasSuffix(path, scriptSuffixes...)
+		if named {
 			s.addFile(ctx, &list, path)
 		}
-		return ctx.Err()
-	}
-	for _, root := range s.options.Confinement.Roots {
-		// The last slash makes the walk enter a root that is itself a link.
-		err = errors.Join(err, filepath.WalkDir(root+string(filepath.Separator), visit))
-	}
+		return named
+	})
 	return list, err
 }
 
-var nodesKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)"nodes"\s*:\s*\{|^'?nodes'?\s*:`) })
+var nodesKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)"nodes"\s*:\s*\{|^\x{FEFF}?['"]?nodes['"]?\s*:`) })
 
 // addFile leaves out a file that cannot be read, or that holds data.
 func (s *Server) addFile(ctx context.Context, list *ScriptList, path string) {
@@ -151,15 +136,18 @@ func (s *Server) getScriptForm(ctx context.Context, query *scriptQuery) (*Script
 	if err != nil {
 		return nil, err
 	}
-	parameters, diagnostics := script.Declared(source)
-	form := &ScriptForm{
-		Path: location.Redact(query.Path), Text: location.Redact(source.Text), Keyspace: run.DefaultKeyspace(source),
-		Directory: ".", Declared: len(parameters) > 0,
-	}
+	form := &ScriptForm{Path: location.Redact(query.Path), Text: location.Redact(source.Text), Keyspace: run.DefaultKeyspace(source), Directory: "."}
 	if url, _ := s.resolve(query.Path); location.IsLocal(url) {
 		form.Directory = s.shorten(filepath.Dir(url))
 	}
-	if form.Diagnostics = describeDiagnostics(diagnostics); !form.Declared {
+	form.Parameters, form.Declared, form.Diagnostics = formParameters(source)
+	return form, nil
+}
+
+// formParameters returns the parameters that a script declares, and the mistakes in that, or else those that it uses.
+func formParameters(source *script.Source) (fields []FormParameter, declared bool, mistakes []Diagnostic) {
+	parameters, diagnostics := script.Declared(source)
+	if declared = len(parameters) > 0; !declared {
 		for _, name := range source.UsedParameters() {
 			parameters = append(parameters, script.Parameter{Name: name, Type: "string"})
 		}
@@ -172,9 +160,9 @@ func (s *Server) getScriptForm(ctx context.Context, query *scriptQuery) (*Script
 		if p.Default != nil {
 			field.Default = new(shownValue(p.Default))
 		}
-		form.Parameters = append(form.Parameters, field)
+		fields = append(fields, field)
 	}
-	return form, nil
+	return fields, declared, describeDiagnostics(diagnostics)
 }
 
 func (s *Server) validateScript(ctx context.Context, input *scriptInput) (verdict Validation, err error) {

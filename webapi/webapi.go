@@ -29,6 +29,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/run"
+	"github.com/runnel-etl/runnel/pkg/schedule"
 	"github.com/runnel-etl/runnel/pkg/table"
 	"github.com/runnel-etl/runnel/webapi/token"
 	"golang.org/x/sync/semaphore"
@@ -45,10 +46,11 @@ const (
 
 // Options is what a Server stands on.
 type Options struct {
-	Engine   *run.Engine
-	Tokens   token.Keeper
-	Registry *node.Registry
-	Files    *location.Files
+	Engine    *run.Engine
+	Tokens    token.Keeper
+	Schedules *schedule.Keeper
+	Registry  *node.Registry
+	Files     *location.Files
 	// Confinement binds every script. Relative paths are taken from its first root.
 	Confinement location.Confinement
 	// Sizing is that of new runs.
@@ -78,6 +80,8 @@ type Server struct {
 	graphs     *lru.Cache[string, *Graph]
 	timelines  *lru.Cache[string, *sync.Map]
 	scans      *semaphore.Weighted
+	// saving makes comparing a script's version and replacing its file one step.
+	saving sync.Mutex
 	// closing ends when event streams should, since they would hold up a shutdown for ever.
 	closing    context.Context
 	endStreams context.CancelFunc
@@ -108,6 +112,9 @@ func New(options Options) (*Server, error) {
 	s.tableRoutes()
 	s.scriptRoutes()
 	s.authoringRoutes()
+	s.designerRoutes()
+	s.scheduleRoutes()
+	s.appendRoutes()
 	s.upkeepRoutes()
 	s.tokenRoutes()
 	s.capillariesRoutes()

@@ -13,7 +13,7 @@ import (
 )
 
 type splitSettings struct {
-	Field     script.Text `key:"field" required:"true" doc:"The text field to split."`
+	Field     script.Text `key:"field" holds:"column" required:"true" doc:"The text field to split."`
 	Separator string      `key:"separator" required:"true" doc:"What stands between its parts."`
 }
 

@@ -56,6 +56,14 @@ var aggregates = []aggregateFunction{
 	{name: "string_agg", signatures: []signature{custom(nil, kindString, kindString, kindString)}, newState: newJoinedTexts},
 }
 
+// AggregateNames lists the aggregates, each with its conditional form.
+func AggregateNames() (names []string) {
+	for _, function := range aggregates {
+		names = append(names, function.name, function.name+conditionalSuffix)
+	}
+	return names
+}
+
 func findAggregate(name string) (function aggregateFunction, conditional, found bool) {
 	name, conditional = strings.CutSuffix(name, conditionalSuffix)
 	for _, function := range aggregates {

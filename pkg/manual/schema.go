@@ -100,12 +100,18 @@ func impliedBy(kind string) object {
 	return schema
 }
 
-func kindSchema(kind node.Kind) object {
+// kindSettings returns a kind's keys as a script sees them.
+func kindSettings(kind node.Kind) []script.Setting {
 	settings := script.Settings(kind.Settings)
 	// The loader supplies a w that needs nothing but its name.
 	if w := slices.IndexFunc(settings, func(s script.Setting) bool { return s.Key == "w" }); w >= 0 {
 		settings[w].Required = slices.ContainsFunc(keysOf(settings[w].Type), func(s script.Setting) bool { return s.Required })
 	}
+	return settings
+}
+
+func kindSchema(kind node.Kind) object {
+	settings := kindSettings(kind)
 	schema := structSchema(settings)
 	schema["description"] = kind.Summary
 	properties := schema["properties"].(object)

@@ -27,6 +27,8 @@ type Builder struct {
 	options  Options
 	compiled *Compiled
 	digest   hash.Hash
+	// lasting is set for what is compiled once and used for months; see NewLastingBuilder.
+	lasting bool
 }
 
 // DependOn adds values to the node's fingerprint. Its settings, inputs and
@@ -80,6 +82,7 @@ func (b *Builder) InputKey(input int) column.Key {
 
 // Scope returns a scope in which to compile expressions over the given inputs.
 func (b *Builder) Scope(inputs ...expression.Input) expression.Scope {
+	b.compiled.noteAliases(inputs)
 	return expression.Scope{
 		Inputs: inputs, Functions: b.options.Registry.functions, Now: b.options.Now, Constants: b.program.Script.Constants,
 		ExactLiterals: b.Node.Short, NullAggregates: b.Node.Short,
@@ -145,7 +148,9 @@ type typed interface {
 }
 
 func (b *Builder) checkResult(text script.Text, compiled typed, want column.Type) {
-	if compiled.UsesNow() {
+	if compiled.UsesNow() && b.lasting {
+		b.Errorf(text.Span, "time.Now() would stand still here").Hint = "declare a parameter such as now: {type: datetime, default: now}"
+	} else if compiled.UsesNow() {
 		b.DependOn(b.options.Now.UnixNano())
 	}
 	if strings.Contains(text.Value, script.ParametersAlias+".") {

@@ -12,7 +12,7 @@ import (
 
 // ChangeSettings bounds how far a figure moves from one good run to the next.
 type ChangeSettings struct {
-	Of       script.Text   `key:"of" default:"count()" doc:"A number worked out from aggregates."`
+	Of       script.Text   `key:"of" holds:"expression" default:"count()" doc:"A number worked out from aggregates."`
 	MaxShare *script.Value `key:"max_share" required:"true" doc:"The largest change, up or down, as a share of the earlier figure: 0.2 is 20%."`
 }
 

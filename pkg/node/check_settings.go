@@ -17,10 +17,10 @@ type CheckSettings struct {
 	Span    script.Span
 	Name    script.Text     `key:"name" doc:"What reports call the check; by default its own text."`
 	Else    string          `key:"else" choices:"warn,fail,approve" default:"fail" doc:"What follows if it does not pass."`
-	Assert  script.Text     `key:"assert" short:"true" doc:"A condition on each row, or on aggregates of this and other tables."`
+	Assert  script.Text     `key:"assert" holds:"expression" short:"true" doc:"A condition on each row, or on aggregates of this and other tables."`
 	Rows    *RowsSettings   `key:"rows" doc:"The range of the number of rows."`
-	NotNull []script.Text   `key:"not_null" single:"true" min:"1" doc:"Columns that may hold no null."`
-	Unique  []script.Text   `key:"unique" single:"true" min:"1" doc:"A key that no two rows may share."`
+	NotNull []script.Text   `key:"not_null" holds:"column" single:"true" min:"1" doc:"Columns that may hold no null."`
+	Unique  []script.Text   `key:"unique" holds:"column" single:"true" min:"1" doc:"A key that no two rows may share."`
 	Change  *ChangeSettings `key:"change" doc:"How far a figure may be from that of the last good run."`
 }
 

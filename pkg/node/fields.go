@@ -11,7 +11,7 @@ import (
 // rest, and the fields that the node's kind implies. A writer's settings embed it.
 type FieldChanges struct {
 	Add    script.Map[FieldSettings] `key:"add" doc:"Fields to append, or to replace where they stand."`
-	Drop   []script.Text             `key:"drop" single:"true" doc:"Fields to leave out."`
+	Drop   []script.Text             `key:"drop" holds:"column" single:"true" doc:"Fields to leave out."`
 	Rename script.Map[script.Text]   `key:"rename" doc:"For some fields, a new name."`
 
 	always, whenOmitted []ImpliedField

@@ -50,6 +50,8 @@ type Compiled struct {
 	Feeds []*Compiled
 	// Dataset is the one that the node adds rows to, if any.
 	Dataset string
+	// DatasetShape is the columns and indexes of those rows.
+	DatasetShape dataset.Shape
 	// Aliases holds what the node's expressions see as r, l, p and w, for an editor to complete.
 	Aliases map[string]column.Schema
 

@@ -25,7 +25,7 @@ type TableWriterSettings struct {
 	Name   script.Text               `key:"name" doc:"The table's name; by default the node's."`
 	Fields script.Map[FieldSettings] `key:"fields" doc:"The table's fields, by name; by default those of the input."`
 	FieldChanges
-	Having       script.Text             `key:"having" doc:"Keeps the rows for which this is true. It sees the computed fields as w."`
+	Having       script.Text             `key:"having" holds:"expression" doc:"Keeps the rows for which this is true. It sees the computed fields as w."`
 	Indexes      script.Map[script.Text] `key:"indexes" doc:"By name: unique(components) or non_unique(components)."`
 	HavingDraft  script.Ignored          `key:"having_tmp"`
 	TableOptions script.Ignored          `key:"table_options"`
@@ -36,8 +36,8 @@ type TableWriterSettings struct {
 
 // FieldSettings is one field of a table.
 type FieldSettings struct {
-	Expression script.Text `key:"expression" required:"true" short:"true" doc:"The field's value."`
-	Type       script.Text `key:"type" doc:"The type that the expression must have; by default the one that it has."`
+	Expression script.Text `key:"expression" holds:"expression" required:"true" short:"true" doc:"The field's value."`
+	Type       script.Text `key:"type" holds:"type" doc:"The type that the expression must have; by default the one that it has."`
 	Default    script.Text `key:"default_value" doc:"The value where a left lookup finds no match."`
 }
 

@@ -30,6 +30,8 @@ type Setting struct {
 	Single bool
 	// Keyed is the key of the list's items that an object gives as its names, if one may stand for the list.
 	Keyed string
+	// Holds says what the strings in the value name, for an editor to offer.
+	Holds string
 
 	repeatable bool
 	path       []int
@@ -115,7 +117,7 @@ func newSetting(field reflect.StructField, path []int) Setting {
 		Required: field.Tag.Get("required") == "true", Default: field.Tag.Get("default"),
 		Choices: list("choices"), Older: list("older"),
 		Short: field.Tag.Get("short") != "", Single: field.Tag.Get("single") == "true", Keyed: field.Tag.Get("keyed"),
-		repeatable: field.Tag.Get("repeatable") == "true", path: path,
+		repeatable: field.Tag.Get("repeatable") == "true", Holds: field.Tag.Get("holds"), path: path,
 	}
 	if tag, ok := field.Tag.Lookup("min"); ok {
 		least, err := strconv.Atoi(tag)

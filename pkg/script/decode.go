@@ -21,6 +21,7 @@ import (
 //	short:"true"           a value that is no object stands for an object with just this key
 //	single:"true"          on a slice: one item stands for a list of it
 //	keyed:"name"           on a slice of structs: an object stands for a list, each of its names going to that key
+//	holds:"column"         for editors: each string in it is a table, column, expression, type or file
 //	repeatable:"true"      the key changes no result, so repeating it only warns
 //	rest:"true"            on a *Value without a key: gets the undeclared keys, which otherwise warn
 //

@@ -1,11 +1,18 @@
 package script
 
 type scriptSettings struct {
-	Nodes      Map[*Value]            `key:"nodes" required:"true" min:"1" doc:"The nodes, by name."`
+	Nodes      Map[*Value]            `key:"nodes" min:"1" doc:"The nodes, by name. Only a script with queries may have none."`
+	Queries    Map[*Value]            `key:"queries" doc:"The queries that runnel publish serves, by name."`
 	Policies   Map[policySettings]    `key:"dependency_policies" doc:"Rules for choosing the run whose table a node reads, by name."`
 	Parameters Map[parameterSettings] `key:"params" doc:"The script's parameters, by name. A string refers to one as {name}."`
 	Notify     *Value                 `key:"notify" doc:"Whom to tell when a run ends or waits."`
 	Schema     Ignored                `key:"$schema"`
+}
+
+// nodesRequired reports a script that has neither nodes nor queries, as any missing key is reported.
+type nodesRequired struct {
+	Nodes *Value `key:"nodes" required:"true"`
+	Rest  *Value `rest:"true"`
 }
 
 type nodeSettings struct {
@@ -15,7 +22,7 @@ type nodeSettings struct {
 	Start       string  `key:"start_policy" default:"auto" choices:"auto,manual" doc:"A manual node runs only as a start node."`
 	Rerun       string  `key:"rerun_policy" default:"rerun" choices:"rerun,fail" doc:"Whether a batch that crashed is done again."`
 	Policy      Text    `key:"dependency_policy" doc:"The dependency policy, if not the default one."`
-	When        Text    `key:"when" doc:"A condition on upstream tables. If it is not true, the node is skipped."`
+	When        Text    `key:"when" holds:"expression" doc:"A condition on upstream tables. If it is not true, the node is skipped."`
 	Checks      *Value  `key:"checks" doc:"What must be true of the node's result."`
 	Review      *Review `key:"review" doc:"What a manual node shows to whoever approves it."`
 
@@ -37,6 +44,9 @@ func Load(source *Source) (*Script, Diagnostics) {
 	}
 	var settings scriptSettings
 	Decode(root, &settings, reporter)
+	if script.Queries = settings.Queries; root.Kind == Object && root.Member("nodes") == nil && len(script.Queries) == 0 {
+		Decode(root, &nodesRequired{}, reporter)
+	}
 	policies := compilePolicies(settings.Policies, reporter)
 
 	script.Notify, script.Recipients = settings.Notify, readRecipients(settings.Notify, reporter)

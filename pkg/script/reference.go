@@ -10,7 +10,7 @@ import (
 type Review struct {
 	Span Span
 	// Show has a Reference input each.
-	Show  []Text `key:"show" single:"true" doc:"The tables to look at before approving."`
+	Show  []Text `key:"show" holds:"table" single:"true" doc:"The tables to look at before approving."`
 	NotBy string `key:"not_by" choices:"starter" doc:"Who may not approve: whoever started the run."`
 }
 

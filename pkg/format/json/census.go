@@ -23,6 +23,10 @@ const (
 
 // Census is what records say about their own keys. The zero Census has seen none.
 type Census struct {
+	// MostBytes, unless it is 0, ends Add once it has seen values of about that size.
+	MostBytes int64
+	seenBytes int64
+
 	records int64
 	tallies []*tally
 	places  map[string]int
@@ -70,7 +74,7 @@ func (c *Census) place(key string) (int, error) {
 func (c *Census) Add(file *File) error {
 	r, text := &records{}, column.NewVector(column.String)
 	r.open(file, file.Whole(), nil)
-	for r.keepsAll = true; ; {
+	for r.keepsAll = true; c.MostBytes == 0 || c.seenBytes < c.MostBytes; {
 		found, err := r.next()
 		if err == nil {
 			if err = c.addRecord(r, text); err != nil {
@@ -91,6 +95,7 @@ func (c *Census) Add(file *File) error {
 			}
 		}
 	}
+	return nil
 }
 
 func (c *Census) addRecord(r *records, text *column.Vector) (err error) {
@@ -102,6 +107,7 @@ func (c *Census) addRecord(r *records, text *column.Vector) (err error) {
 			}
 		}
 		t, value := c.tallies[m.key.slot], r.window[m.start:m.end]
+		c.seenBytes += int64(len(value))
 		switch value[0] {
 		case 'n':
 			continue

@@ -31,7 +31,7 @@ type cassandraWriterSettings struct {
 			URL   script.Text   `key:"url" required:"true" doc:"cassandra://USER:PASSWORD@HOST:PORT/KEYSPACE. The keyspace must exist."`
 			Table script.Text   `key:"table" required:"true" doc:"The table to write. It is created if it is absent."`
 			Mode  script.Text   `key:"mode" choices:"upsert" doc:"The one mode: each row takes the place of any with its key, and others stay."`
-			Key   []script.Text `key:"key" required:"true" single:"true" min:"1" doc:"The primary key. In a table that is created, its first field is the partition key."`
+			Key   []script.Text `key:"key" holds:"column" required:"true" single:"true" min:"1" doc:"The primary key. In a table that is created, its first field is the partition key."`
 		} `key:"cassandra" required:"true"`
 	} `key:"w" required:"true"`
 }

@@ -43,7 +43,12 @@ type postgresReader struct {
 	isTable bool
 	found   resultShape
 	writer  *node.TableWriter
+	// sampleRows is 0 unless this is a preview.
+	sampleRows int64
 }
+
+// usualRowBytes turns the size of a sample into a number of rows.
+const usualRowBytes = 100
 
 // resultShape is the columns of a statement. A run stores it.
 type resultShape struct {
@@ -62,6 +67,9 @@ func newPostgresReader(builder *node.Builder, settings *postgresReaderSettings) 
 	}
 	if n.isTable == source.Query.Present() && !builder.Failed() {
 		builder.Errorf(source.Span, `give either "table" or "query"`)
+	}
+	if n.sampleRows = builder.SampleBytes() / usualRowBytes; n.sampleRows > 0 {
+		n.statement = fmt.Sprintf("SELECT * FROM (\n%s\n) AS sample LIMIT %d", n.statement, n.sampleRows)
 	}
 	if !builder.Failed() {
 		if err := builder.Finding(&n.found, n.findShape); err != nil {
@@ -167,10 +175,14 @@ func (n *postgresReader) Plan(_ context.Context, planner *node.Planner) (*node.O
 		return nil, err
 	}
 	output, err := n.writer.Finish(planner, read)
-	if err == nil && detail.CutTimes > 0 {
+	if err != nil {
+		return nil, err
+	}
+	output.Sampled = n.sampleRows > 0 && output.Counts.Read == n.sampleRows
+	if detail.CutTimes > 0 {
 		output.Notes = append(output.Notes, fmt.Sprintf("times cut to the millisecond, which is all that a datetime holds: %d", detail.CutTimes))
 	}
-	return output, err
+	return output, nil
 }
 
 func (n *postgresReader) Execute(ctx context.Context, attempt *node.Attempt) error {

@@ -25,7 +25,7 @@ type postgresWriterSettings struct {
 			URL   script.Text   `key:"url" required:"true" doc:"postgres://USER:PASSWORD@HOST:PORT/DATABASE. The password is not stored with a run."`
 			Table script.Text   `key:"table" required:"true" doc:"The table to write, as TABLE or SCHEMA.TABLE. It is created if it is absent."`
 			Mode  script.Text   `key:"mode" required:"true" choices:"append,replace" doc:"Whether the rows join those of the table, or take their place."`
-			Key   []script.Text `key:"key" single:"true" doc:"Fields that no two rows may share, and the primary key of a table that is created."`
+			Key   []script.Text `key:"key" holds:"column" single:"true" doc:"Fields that no two rows may share, and the primary key of a table that is created."`
 		} `key:"postgres" required:"true"`
 	} `key:"w" required:"true"`
 }

@@ -42,6 +42,8 @@ type extent struct {
 	GaveUp  bool      `json:"gave_up,omitempty"`
 	// Unsettled means that nothing was read, since the file needs a survey first.
 	Unsettled bool `json:"unsettled,omitempty"`
+	// Cut means that a sample ended before its file did.
+	Cut bool `json:"cut,omitempty"`
 }
 
 // placement is the detail of a batch that reads a source.
@@ -53,6 +55,8 @@ type placement struct {
 	// Line, which counts those before Offset, and Styles come from a survey.
 	Line   int64        `json:"line,omitempty"`
 	Styles []cell.Style `json:"styles,omitempty"`
+	// Last marks the file after which a sample leaves out the others.
+	Last bool `json:"last,omitempty"`
 }
 
 // link is what is known of one batch.

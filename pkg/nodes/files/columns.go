@@ -13,7 +13,7 @@ import (
 // columnSettings is a column in the short form, which has a type, or as Capillaries declares it, with a col_type.
 type columnSettings struct {
 	Span    script.Span
-	Type    script.Text `key:"type" short:"true" doc:"The column's type. With a final ?, a blank cell is null."`
+	Type    script.Text `key:"type" holds:"type" short:"true" doc:"The column's type. With a final ?, a blank cell is null."`
 	From    script.Text `key:"from" doc:"The column's header or name in the file; by default its own name."`
 	Index   *int        `key:"index" min:"0" doc:"The column's position in the file, from 0, if it has no header of its own."`
 	Format  script.Text `key:"format" doc:"A Go time layout, or a pattern such as $%f for a number."`

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -98,6 +99,11 @@ func withContents(ctx context.Context, files *location.Files, file *inputFile, u
 func (t *compressedTar) each(file *inputFile, use func(location.Reader, *inputFile) error) error {
 	walk := t.walk()
 	defer walk.close()
+	if useOne := use; file.Sample > 0 {
+		use = func(reader location.Reader, member *inputFile) error {
+			return cmp.Or(useOne(reader, member), errEnough)
+		}
+	}
 	for {
 		if err := walk.next(); errors.Is(err, io.EOF) {
 			return nil
@@ -114,6 +120,14 @@ func (t *compressedTar) each(file *inputFile, use func(location.Reader, *inputFi
 
 // openRows starts to read a source, be it a file or a compressedTar.
 func openRows(format inputFormat, file io.ReaderAt, wanted request) (rowSource, error) {
+	if bytes := wanted.source.Sample; bytes > 0 {
+		wanted.source.Sample = 0
+		rows, err := openRows(format, file, wanted)
+		if err != nil {
+			return nil, err
+		}
+		return &firstRows{rowSource: rows, bytesLeft: bytes}, nil
+	}
 	tar, is := file.(*compressedTar)
 	if !is {
 		return format.open(file, wanted)
@@ -134,6 +148,9 @@ type memberRows struct {
 
 // memberOf returns the member that the last rows came from, or nothing if their source is a file of its own.
 func memberOf(rows rowSource) string {
+	if first, is := rows.(*firstRows); is {
+		rows = first.rowSource
+	}
 	if members, is := rows.(*memberRows); is {
 		return members.walk.name
 	}

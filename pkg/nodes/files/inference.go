@@ -45,7 +45,7 @@ func (n *reader) inferColumns(builder *node.Builder, file *fileSettings) {
 		}
 		if err == nil {
 			found.Versions, found.Settings = versionsOf(listed), settings
-			found.Columns, err = inferColumns(ctx, files, listed, n.format, file.CSV.mark())
+			found.Columns, err = inferColumns(ctx, files, sampleOf(listed, n.sampleBytes), n.format, file.CSV.mark())
 		}
 		return err
 	})

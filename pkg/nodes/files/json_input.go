@@ -16,6 +16,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/format/stream"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/nodes/intake"
 )
 
 // jsonInput reads JSON records, however they are laid out. Its sources are ranges of bytes.
@@ -69,6 +70,7 @@ func (f *jsonInput) describe(reader io.ReaderAt, size int64) ([]inputColumn, err
 func (f *jsonInput) inferAll(ctx context.Context, files *location.Files, listed []inputFile) ([]inputColumn, error) {
 	censuses := make([]json.Census, len(listed))
 	err := scanContents(ctx, files, listed, func(i int, reader location.Reader, file *inputFile) error {
+		censuses[i].MostBytes = file.Sample
 		return inFile(file, f.addKeys(&censuses[i], reader, file.Info.Size))
 	})
 	for i := 1; err == nil && i < len(listed); i++ {
@@ -169,5 +171,5 @@ func asBadRecord(err error) error {
 	if !is {
 		return err
 	}
-	return &badRow{line: fault.Line, column: fault.Column, value: fault.Value, raw: fault.Record, final: fault.Final, cause: fault, reason: fault.Cause}
+	return &badRow{Fault: intake.JSONFault(fault), line: fault.Line, final: fault.Final}
 }

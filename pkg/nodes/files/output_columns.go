@@ -14,8 +14,8 @@ import (
 type outputColumnSettings struct {
 	Span       script.Span
 	Name       script.Text `key:"name" doc:"The column's name, which having and top use."`
-	Expression script.Text `key:"expression" required:"true" short:"true" doc:"The column's value or, in a list of names, the field to write."`
-	Type       script.Text `key:"type" doc:"The type that the expression must have; by default the one that it has."`
+	Expression script.Text `key:"expression" holds:"expression" required:"true" short:"true" doc:"The column's value or, in a list of names, the field to write."`
+	Type       script.Text `key:"type" holds:"type" doc:"The type that the expression must have; by default the one that it has."`
 	Format     script.Text `key:"format" doc:"How text shows the value: a Go time layout, or a pattern such as %05d."`
 	CSV        struct {
 		Header script.Text `key:"header" doc:"The column's header, if not its name."`

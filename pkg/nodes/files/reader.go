@@ -20,6 +20,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/nodes/intake"
 	"github.com/runnel-etl/runnel/pkg/script"
 )
 
@@ -33,14 +34,14 @@ type readerSettings struct {
 
 type fileSettings struct {
 	Span            script.Span
-	URLs            []script.Text              `key:"urls" required:"true" single:"true" doc:"The files to read, in order. An asterisk matches many, and a final slash all in a folder."`
+	URLs            []script.Text              `key:"urls" holds:"file" required:"true" single:"true" doc:"The files to read, in order. An asterisk matches many, and a final slash all in a folder."`
 	Columns         script.Map[columnSettings] `key:"columns" doc:"The columns to read, by the name that r gives them; by default all, with the types that they prove to have."`
 	Member          script.Text                `key:"member" doc:"A pattern for the files to read in a tar or zip archive, such as *.csv."`
 	Format          script.Text                `key:"format" choices:"csv,tsv,ndjson,json,parquet,xlsx" doc:"The files' format; by default what their suffix says, or csv."`
 	Encoding        script.Text                `key:"encoding" doc:"The encoding of text, such as windows-1252; by default UTF-8, or UTF-16 after a byte order mark."`
 	Sheet           script.Text                `key:"sheet" doc:"The sheet of a workbook to read; by default the one that has data."`
 	CSV             csvFileSettings            `key:"csv"`
-	Rejects         *rejectSettings            `key:"rejects" doc:"How many bad rows may go to TABLE.rejects; by default the first fails the run."`
+	Rejects         *intake.BudgetSettings     `key:"rejects" doc:"How many bad rows may go to TABLE.rejects; by default the first fails the run."`
 	ExpectFiles     *int                       `key:"expect_files" min:"1" doc:"The number of files that there must be."`
 	AllowDuplicates bool                       `key:"allow_duplicates" doc:"Reads files that have the same content, which otherwise fail a node in the short form."`
 	Source          script.Text                `key:"source" doc:"A name for a column that holds each row's file."`
@@ -56,17 +57,19 @@ type reader struct {
 	inferred *inference
 	// addsSource and addsLine say which columns follow the file's own, in that order.
 	addsSource, addsLine bool
-	budget               *budget
+	budget               *intake.Budget
 	expectFiles          *int
 	refusesDuplicates    bool
 	writer               *node.TableWriter
+	sampleBytes          int64
 }
 
 func newReader(builder *node.Builder, settings *readerSettings) node.Node {
 	file := &settings.Reader
 	n := &reader{
 		member: file.Member.Value, addsSource: file.Source.Value != "", addsLine: file.Line.Value != "",
-		budget: newBudget(builder, file.Rejects), expectFiles: file.ExpectFiles, refusesDuplicates: builder.Node.Short && !file.AllowDuplicates,
+		budget: intake.NewBudget(builder, file.Rejects, rejectsSchema), expectFiles: file.ExpectFiles, refusesDuplicates: builder.Node.Short && !file.AllowDuplicates,
+		sampleBytes: builder.SampleBytes(),
 	}
 	for _, url := range file.URLs {
 		for _, reference := range []string{script.SourceReference, script.PartitionReference} {
@@ -142,12 +145,14 @@ func (n *reader) Plan(ctx context.Context, planner *node.Planner) (*node.Output,
 	if err != nil {
 		return nil, err
 	}
-	if err := n.budget.judge(read); err != nil {
+	if err := judge(n.budget, read); err != nil {
 		return nil, err
 	}
-	duplicates, err := findDuplicates(planner, read)
-	if err != nil {
-		return nil, err
+	var duplicates []string
+	if !read.sampled() { // Comparing files reads them whole.
+		if duplicates, err = findDuplicates(planner, read); err != nil {
+			return nil, err
+		}
 	}
 	if n.refusesDuplicates && len(duplicates) > 0 {
 		return nil, fmt.Errorf("%s; remove one, or set allow_duplicates to read both", duplicates[0])
@@ -156,7 +161,7 @@ func (n *reader) Plan(ctx context.Context, planner *node.Planner) (*node.Output,
 	if err != nil {
 		return nil, err
 	}
-	output.Notes = n.notes(read, duplicates)
+	output.Notes, output.Sampled = n.notes(read, duplicates), read.sampled()
 	if n.budget != nil {
 		err = addRejects(planner, read, output)
 	}
@@ -174,8 +179,13 @@ func (n *reader) planBatches(ctx context.Context, planner *node.Planner) (batche
 	case n.inferred != nil && n.inferred.Versions != versionsOf(files):
 		return nil, errors.New("the files have changed since their columns were inferred; start the run again")
 	}
-	for _, file := range files {
-		pieces, err := n.format.split(ctx, planner.Files, file.Source, planner.Sizing.BatchSize(file.Info.Size))
+	chosen := sampleOf(files, n.sampleBytes)
+	for position, file := range chosen {
+		size, place := planner.Sizing.BatchSize(file.Info.Size), placement{File: file.name}
+		if file.Sample > 0 {
+			size, place.Last = unsplit, position == len(chosen)-1 && len(chosen) < len(files)
+		}
+		pieces, err := n.format.split(ctx, planner.Files, file.Source, size)
 		if err != nil {
 			return nil, err
 		}
@@ -184,7 +194,7 @@ func (n *reader) planBatches(ctx context.Context, planner *node.Planner) (batche
 			if len(pieces) > 1 {
 				label = fmt.Sprintf("%s, part %d of %d", label, i+1, len(pieces))
 			}
-			batches = append(batches, node.Batch{Label: label, Source: &piece, Detail: node.Detail(placement{File: file.name})})
+			batches = append(batches, node.Batch{Label: label, Source: &piece, Detail: node.Detail(place)})
 		}
 	}
 	return batches, nil

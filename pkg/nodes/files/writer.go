@@ -31,16 +31,16 @@ type writerSettings struct {
 
 type outputSettings struct {
 	Span     script.Span
-	Template script.Text            `key:"url_template" required:"true" doc:"The file to write. {batch_idx} and {run_id} become five digits, {source} the stem of an input file, and {partition} a value of partition_by."`
+	Template script.Text            `key:"url_template" holds:"file" required:"true" doc:"The file to write. {batch_idx} and {run_id} become five digits, {source} the stem of an input file, and {partition} a value of partition_by."`
 	Columns  []outputColumnSettings `key:"columns" keyed:"name" doc:"The file's columns, in order: names, or expressions by name; by default every field."`
 	node.FieldChanges
 	Format      script.Text `key:"format" choices:"csv,tsv,ndjson,json,parquet,xlsx" doc:"The files' format; by default what their suffix says."`
-	PartitionBy script.Text `key:"partition_by" doc:"A field of the table, each of whose values gets a file."`
+	PartitionBy script.Text `key:"partition_by" holds:"column" doc:"A field of the table, each of whose values gets a file."`
 	MaxRows     int64       `key:"max_rows" min:"1" doc:"Cuts the output into files of at most this many rows."`
 	MaxBytes    int64       `key:"max_bytes" min:"1" doc:"Cuts the output into files of at most this many bytes."`
-	Having      script.Text `key:"having" doc:"Keeps the rows for which this is true. It sees the columns, by name, as w."`
+	Having      script.Text `key:"having" holds:"expression" doc:"Keeps the rows for which this is true. It sees the columns, by name, as w."`
 	Top         struct {
-		Order script.Text `key:"order" doc:"The columns to sort each file by, as in total(desc),id."`
+		Order script.Text `key:"order" holds:"column" doc:"The columns to sort each file by, as in total(desc),id."`
 		Limit int         `key:"limit" min:"0" doc:"The most rows in each file; by default all."`
 	} `key:"top"`
 	CSV struct {

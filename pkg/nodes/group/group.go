@@ -31,12 +31,12 @@ const (
 const rowsInput = 0
 
 type settings struct {
-	Keys *script.Value `key:"group_by" required:"true" doc:"The key: a list of fields, in which {NAME: EXPRESSION} computes one. An empty list gives one row."`
+	Keys *script.Value `key:"group_by" holds:"column" required:"true" doc:"The key: a list of fields, in which {NAME: EXPRESSION} computes one. An empty list gives one row."`
 }
 
 type groupBy struct {
 	// keys computes the key's fields, which the table's fields see as p.
-	keys   node.Projection
+	keys   *node.Grouping
 	key    column.Key
 	writer *node.TableWriter
 	// between is what the first stage writes: the keys, and then either each
@@ -49,10 +49,8 @@ type groupBy struct {
 
 func build(builder *node.Builder, settings *node.ProcessorSettings[settings]) node.Node {
 	input := builder.Input(0, "r")
-	n := &groupBy{keys: node.Projection{Inputs: []expression.Input{input}, Schema: column.Schema{}}}
-	if given := settings.Processor.Keys; given != nil {
-		n.addKeys(builder, given)
-	}
+	n := &groupBy{keys: builder.Grouping(settings.Processor.Keys, rowsInput, input)}
+	n.key = n.keys.Key
 	keys := expression.Input{Alias: "p", Schema: n.keys.Schema}
 	if builder.Failed() || input.Schema == nil {
 		keys.Schema = nil
@@ -62,71 +60,9 @@ func build(builder *node.Builder, settings *node.ProcessorSettings[settings]) no
 	if builder.Failed() || input.Schema == nil || slices.ContainsFunc(input.Schema, func(field column.Field) bool { return !field.Type.Valid() }) {
 		return n
 	}
-	n.refuseUngrouped(builder, settings.Writer.Fields)
+	n.keys.RefuseUngrouped(builder, n.writer, settings.Writer.Fields, rowsInput)
 	n.setBetween()
 	return n
-}
-
-// addKeys reads a name, a mapping from names to expressions, or a list of either.
-func (n *groupBy) addKeys(builder *node.Builder, given *script.Value) {
-	switch input := n.keys.Inputs[0].Schema; given.Kind {
-	case script.List:
-		for _, item := range given.Items {
-			n.addKeys(builder, item)
-		}
-	case script.Object:
-		var computed script.Map[node.FieldSettings]
-		script.Decode(given, &computed, builder.Reporter)
-		for _, entry := range computed {
-			n.addKey(builder, entry.Name, entry.Value, column.Component{})
-		}
-	default:
-		var item script.Text
-		if script.Decode(given, &item, builder.Reporter); !item.Present() {
-			return
-		}
-		for _, component := range builder.KeyList([]script.Text{item}, input).Unordered() {
-			name := input[component.Column].Name
-			source := script.Text{Value: "r." + name, Span: builder.Node.Span}
-			n.addKey(builder, script.Text{Value: name, Span: item.Span}, node.FieldSettings{Expression: source}, component)
-		}
-	}
-}
-
-func (n *groupBy) addKey(builder *node.Builder, name script.Text, field node.FieldSettings, rules column.Component) {
-	if n.keys.Schema.Index(name.Value) >= 0 {
-		builder.Errorf(name.Span, "the key has %q twice", name.Value)
-	}
-	rules.Column = len(n.keys.Schema)
-	n.keys.AddField(builder, name.Value, field.Expression, field.Type)
-	rules.Type = n.keys.Schema[rules.Column].Type
-	n.key = append(n.key, rules)
-}
-
-// keyHolding returns the key's field that is just this column of the input, or -1.
-func (n *groupBy) keyHolding(position int) int {
-	for i, field := range n.keys.Fields {
-		if _, own, bare := field.Column(); bare && own == position && n.keys.Schema[i].Type == field.Type() {
-			return i
-		}
-	}
-	return -1
-}
-
-// refuseUngrouped reports the fields whose value would depend on which row of a group was asked.
-func (n *groupBy) refuseUngrouped(builder *node.Builder, listed script.Map[node.FieldSettings]) {
-	for field, written := range n.writer.Schema {
-		at := builder.Node.Span
-		if place := slices.Index(listed.Names(), written.Name); place >= 0 {
-			at = listed[place].Value.Expression.Span
-		}
-		for _, position := range n.writer.FieldUses(field, rowsInput) {
-			if name := n.keys.Inputs[0].Schema[position].Name; n.keyHolding(position) < 0 {
-				builder.Errorf(at, "field %q reads r.%s, which is not in the key, outside an aggregate", written.Name, name).
-					Hint = "add it to group_by, or take one value, as in first(r." + name + "). A computed key is p.NAME"
-			}
-		}
-	}
 }
 
 func (n *groupBy) setBetween() {

@@ -52,13 +52,13 @@ type settings struct {
 type lookupSettings struct {
 	Span           script.Span
 	Table          script.Text    `key:"table" doc:"The table to look up. Its fields are l, and null where a row has no match."`
-	On             *script.Value  `key:"on" doc:"With table: the key's fields, as a list of names or a mapping from those of r to those of l."`
+	On             *script.Value  `key:"on" holds:"column" doc:"With table: the key's fields, as a list of names or a mapping from those of r to those of l."`
 	Index          script.Text    `key:"index_name" doc:"In place of table: the index to look up. A field that reads l takes its default where a row has no match."`
 	JoinOn         script.Text    `key:"join_on" doc:"With index_name: the fields of r that make the index's key, as in r.a,r.b."`
 	JoinType       script.Text    `key:"join_type" choices:"inner,left,full,semi,anti" doc:"Which rows are written. With table it is left unless given."`
 	Expect         string         `key:"expect" choices:"one_to_one,many_to_one,one_to_many" doc:"Fails the node if a row has more matches than this allows."`
 	Group          bool           `key:"group" doc:"Writes one row for each row of r, with aggregates over its matches."`
-	Filter         script.Text    `key:"filter" doc:"A condition on r and l that a match must meet."`
+	Filter         script.Text    `key:"filter" holds:"expression" doc:"A condition on r and l that a match must meet."`
 	IndexBatchSize script.Ignored `key:"idx_read_batch_size"`
 	RightBatchSize script.Ignored `key:"right_lookup_read_batch_size"`
 }
@@ -80,7 +80,7 @@ type side struct {
 	expression.Input
 	table string
 	key   column.Key
-	// visible is the schema as the table's fields see it; see padded.
+	// visible is the schema as the table's fields see it; see Padded.
 	visible column.Schema
 	// fields lists the visible columns that the table's fields read, apart from aggregates.
 	fields []int

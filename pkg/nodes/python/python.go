@@ -41,8 +41,8 @@ type settings struct {
 }
 
 type fieldSettings struct {
-	Expression script.Text `key:"expression" required:"true" doc:"A field of r or p, or a call to a Python function."`
-	Type       script.Text `key:"type" required:"true" doc:"The type to which the result is converted."`
+	Expression script.Text `key:"expression" holds:"expression" required:"true" doc:"A field of r or p, or a call to a Python function."`
+	Type       script.Text `key:"type" holds:"type" required:"true" doc:"The type to which the result is converted."`
 	Columns    bool        `key:"columns" doc:"Passes each field as a list of many rows, and expects a list of the same length."`
 }
 

@@ -21,10 +21,10 @@ type settings struct {
 	Span        script.Span
 	Field       script.Text             `key:"tag" older:"tag_field_name" required:"true" doc:"The name of the tag's field, which p holds."`
 	FirstMatch  []*script.Value         `key:"first_match" min:"1" doc:"Rules in order, each [tag, pattern] or, without of, [tag, condition]."`
-	RulesURL    script.Text             `key:"rules_url" doc:"A CSV file that holds first_match, in the columns tag and either pattern or condition."`
-	Of          script.Text             `key:"of" doc:"The string in which the rules' regular expressions are searched for."`
+	RulesURL    script.Text             `key:"rules_url" holds:"file" doc:"A CSV file that holds first_match, in the columns tag and either pattern or condition."`
+	Of          script.Text             `key:"of" holds:"expression" doc:"The string in which the rules' regular expressions are searched for."`
 	Else        script.Text             `key:"else" doc:"The tag of a row that meets no rule; by default null."`
-	Criteria    script.Map[script.Text] `key:"tag_criteria" doc:"In place of first_match: a condition on r for each tag. A row that meets none is dropped."`
+	Criteria    script.Map[script.Text] `key:"tag_criteria" holds:"expression" doc:"In place of first_match: a condition on r for each tag. A row that meets none is dropped."`
 	CriteriaURL script.Text             `key:"tag_criteria_url" older:"tag_criteria_uri" doc:"A JSON file that holds tag_criteria."`
 }
 

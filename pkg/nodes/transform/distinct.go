@@ -18,9 +18,9 @@ const droppedSide = "dropped"
 type distinctSettings struct {
 	settings
 	Processor *struct {
-		Key       []script.Text `key:"distinct" required:"true" single:"true" doc:"The fields that make the key, or [] for all. Nulls are equal."`
+		Key       []script.Text `key:"distinct" holds:"column" required:"true" single:"true" doc:"The fields that make the key, or [] for all. Nulls are equal."`
 		Keep      script.Text   `key:"keep" default:"first" doc:"Which row of a key to keep: first, last, or the first in an order such as updated(desc)."`
-		MustAgree []script.Text `key:"must_agree" single:"true" doc:"Fails the node if rows of one key differ in any of these fields."`
+		MustAgree []script.Text `key:"must_agree" holds:"column" single:"true" doc:"Fails the node if rows of one key differ in any of these fields."`
 	} `key:"p"`
 }
 

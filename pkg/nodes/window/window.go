@@ -23,9 +23,9 @@ import (
 var Kind = node.Define("window", "Adds row numbers, ranks, neighbouring values and running sums.", build)
 
 type settings struct {
-	Functions   script.Map[script.Text] `key:"window" required:"true" min:"1" doc:"The fields to add, each one of row_number(), rank(), dense_rank(), lag(value, rows), lead(value, rows) and running_sum(value)."`
-	PartitionBy []script.Text           `key:"partition_by" single:"true" doc:"The fields whose rows are taken together; by default the whole table is."`
-	OrderBy     []script.Text           `key:"order_by" single:"true" doc:"The order within a partition, as in day,amount(desc); by default the input's."`
+	Functions   script.Map[script.Text] `key:"window" holds:"expression" required:"true" min:"1" doc:"The fields to add, each one of row_number(), rank(), dense_rank(), lag(value, rows), lead(value, rows) and running_sum(value)."`
+	PartitionBy []script.Text           `key:"partition_by" holds:"column" single:"true" doc:"The fields whose rows are taken together; by default the whole table is."`
+	OrderBy     []script.Text           `key:"order_by" holds:"column" single:"true" doc:"The order within a partition, as in day,amount(desc); by default the input's."`
 }
 
 type window struct {
