@@ -81,6 +81,7 @@ func (c Cache) generators() map[string]generator {
 		"orders-quoted":   {ordersVersion, 2_000_000, writeQuotedOrders},
 		"dimensions":      {ordersVersion, 2_000_000, writeDimensions},
 		"payments":        {1, 20_000_000, writePayments},
+		"ratings":         {1, 5_000_000, writeRatings},
 		"survey":          {1, 600_000, writeSurvey},
 		"shipments-large": {ordersVersion, 16_000_000, writeShipments},
 		"tpch":            {1, tpchRowsPerFactor, c.writeTPCH},
