@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 
 	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/location"
@@ -46,7 +47,12 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // Main runs the command line and exits.
 func Main(extensions Extensions) {
-	os.Exit(Run(context.Background(), extensions, os.Args[1:], os.Stdout, os.Stderr))
+	// A small heap would be collected hundreds of times a second. This raises the
+	// collector's goal and, being never touched, takes no memory itself.
+	ballast := make([]byte, 32<<20)
+	code := Run(context.Background(), extensions, os.Args[1:], os.Stdout, os.Stderr)
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
 }
 
 // Run runs one command line and returns its exit code.

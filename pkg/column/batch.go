@@ -65,11 +65,11 @@ func (b *Batch) WidestRow() int {
 		if v == nil {
 			continue
 		}
-		var longest uint32
-		for row := 1; row < len(v.Offsets); row++ {
-			longest = max(longest, v.Offsets[row]-v.Offsets[row-1])
+		var lengths, start uint32 // Their union is under twice the longest, and quicker to find.
+		for _, end := range v.Offsets {
+			lengths, start = lengths|(end-start), end
 		}
-		size += 8 + int(longest)
+		size += 8 + int(lengths)
 	}
 	return size
 }

@@ -5,9 +5,17 @@ import "slices"
 // Resize returns a slice of length n, reusing s if it is large enough. Its contents are undefined.
 func Resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
+// Grow is slices.Grow that at least doubles, where append would copy a large slice some five times over.
+func Grow[T any](s []T, n int) []T {
+	if len(s)+n <= cap(s) {
+		return s
+	}
+	return append(make([]T, 0, max(len(s)+n, 2*len(s))), s...)
+}
+
 // extend lengthens s by n and returns the new part too.
 func extend[T any](s []T, n int) (whole, added []T) {
-	whole = slices.Grow(s, n)[:len(s)+n]
+	whole = Grow(s, n)[:len(s)+n]
 	return whole, whole[len(s):]
 }
 
@@ -80,8 +88,9 @@ func (v *Vector) AppendRows(source *Vector, rows []int32) {
 	default:
 		var added []int64
 		v.Ints, added = extend(v.Ints, len(rows))
+		values := source.Ints
 		for i, row := range rows {
-			added[i] = source.Ints[row]
+			added[i] = values[row]
 		}
 	}
 }
@@ -89,6 +98,16 @@ func (v *Vector) AppendRows(source *Vector, rows []int32) {
 // shortText is the length up to which a value is copied by one fixed-size
 // move, overshooting into room that the next value overwrites.
 const shortText = 32
+
+// copyText copies that many bytes to a slice that has room for shortText more.
+func copyText(to, from []byte, length uint32) {
+	if length <= shortText && len(from) >= shortText {
+		value := [shortText]byte(from)
+		*(*[shortText]byte)(to) = value
+	} else {
+		copy(to, from[:length])
+	}
+}
 
 func (v *Vector) appendTextRows(source *Vector, rows []int32) {
 	var ends []uint32
@@ -102,16 +121,10 @@ func (v *Vector) appendTextRows(source *Vector, rows []int32) {
 		panic("column: more than 2 GiB of text in one vector")
 	}
 	at := uint32(len(v.Bytes))
-	to := slices.Grow(v.Bytes, total+shortText-len(v.Bytes))[:total+shortText]
+	to := Grow(v.Bytes, total+shortText-len(v.Bytes))[:total+shortText]
 	from := source.Bytes
 	for i, row := range rows {
-		start, length := offsets[row], ends[i]-at
-		if length <= shortText && int(start)+shortText <= len(from) {
-			value := [shortText]byte(from[start:])
-			*(*[shortText]byte)(to[at:]) = value
-		} else {
-			copy(to[at:], from[start:start+length])
-		}
+		copyText(to[at:], from[offsets[row]:], ends[i]-at)
 		at = ends[i]
 	}
 	v.Bytes = to[:total]

@@ -2,6 +2,7 @@ package column
 
 import (
 	"bytes"
+	"math"
 	"math/bits"
 )
 
@@ -12,81 +13,147 @@ import (
 // key's number plus one. The high half is left to choose a table's partitions.
 type KeyTable struct {
 	slots []uint64
-	keys  Vector
+	// keys holds each short key itself, and for a long one its start in long, and its length marked by longKey.
+	keys []shortKey
+	long []byte
 }
+
+const longKey = 0xff << 56
 
 // Reset empties the table and makes room for about that many keys.
 func (t *KeyTable) Reset(expected int) {
-	t.slots = Resize(t.slots, 1<<bits.Len(uint(max(2*expected, 16)-1)))
+	// Collisions cost mispredicted branches, so a table that fits the cache is kept sparse.
+	const cachedSlots = 1 << 13
+	t.slots = Resize(t.slots, 1<<bits.Len(uint(max(2*expected, min(8*expected, cachedSlots), 16)-1)))
 	clear(t.slots)
-	t.keys.Reset(String)
+	t.keys, t.long = t.keys[:0], t.long[:0]
 }
 
 // Len returns the number of distinct keys.
-func (t *KeyTable) Len() int { return len(t.keys.Offsets) - 1 }
+func (t *KeyTable) Len() int { return len(t.keys) }
 
 // Size returns the bytes that the table takes in memory.
-func (t *KeyTable) Size() int { return 8*len(t.slots) + t.keys.Size() }
+func (t *KeyTable) Size() int { return 8*len(t.slots) + 16*len(t.keys) + len(t.long) }
 
 // Add returns each key's number, reusing into. A new key gets the number Len.
 func (t *KeyTable) Add(keys *Vector, hashes []uint64, into []int32) []int32 {
 	for 2*(t.Len()+len(hashes)) > len(t.slots) {
 		t.grow()
 	}
-	into = t.guess(hashes, into)
-	for row, hash := range hashes {
-		key := keys.Text(row)
-		if into[row] >= 0 && bytes.Equal(key, t.keys.Text(int(into[row]))) {
-			continue
-		}
-		number, slot := t.search(key, hash)
-		if number < 0 {
-			number = int32(t.Len())
-			t.slots[slot] = hash<<32 | uint64(number+1)
-			t.keys.AppendText(key)
-		}
-		into[row] = number
-	}
-	return into
+	t.keys = Grow(t.keys, len(hashes))
+	return t.number(keys, hashes, into, true)
 }
 
 // Find returns each key's number, or -1, reusing into.
 func (t *KeyTable) Find(keys *Vector, hashes []uint64, into []int32) []int32 {
-	into = t.guess(hashes, into)
-	for row, number := range into {
-		if key := keys.Text(row); number < 0 || !bytes.Equal(key, t.keys.Text(int(number))) {
-			into[row], _ = t.search(key, hashes[row])
-		}
-	}
-	return into
+	return t.number(keys, hashes, into, false)
 }
 
-// guess looks at each hash's first slot. Its loads do not depend on each other,
-// so the processor overlaps their cache misses.
-func (t *KeyTable) guess(hashes []uint64, into []int32) []int32 {
+// The outcomes of a guess, beside a key's number.
+const (
+	absent = -1
+	unsure = -2
+)
+
+// number works in passes over a few rows, each with only the rows that need it. No pass
+// branches on luck, and its loads do not depend on each other, so the processor overlaps their cache misses.
+func (t *KeyTable) number(keys *Vector, hashes []uint64, into []int32, adds bool) []int32 {
 	into = Resize(into, len(hashes))
-	mask := uint64(len(t.slots) - 1)
-	for row, hash := range hashes {
-		entry := t.slots[hash&mask]
-		number := int32(entry) - 1
-		if uint32(entry>>32) != uint32(hash) {
-			number = -1
+	settled := int32(absent)
+	if adds {
+		settled = 0
+	}
+	var listed [256]uint8
+	var spare [16]byte
+	text := keys.Bytes
+	for first := 0; first < len(into); first += len(listed) {
+		numbers := into[first:min(first+len(listed), len(into))]
+		hashes, offsets := hashes[first:], keys.Offsets[first:]
+		for _, row := range t.guess(hashes, numbers, &listed) {
+			start, end, number := offsets[row], offsets[int(row)+1], numbers[row]
+			if end-start > shortKeyBytes {
+				if !t.holdsLong(number, text[start:end]) {
+					numbers[row] = unsure
+				}
+			} else if t.keys[number] != shortKeyOf(windowAt(text, start, &spare), end-start) {
+				numbers[row] = unsure
+			}
 		}
-		into[row] = number
+		count := 0
+		for row, number := range numbers {
+			listed[uint8(count)] = uint8(row)
+			count += int(uint32(number-settled) >> 31)
+		}
+		for _, row := range listed[:count] {
+			if start, end := offsets[row], offsets[int(row)+1]; end-start > shortKeyBytes {
+				numbers[row] = t.searchLong(text[start:end], hashes[row], adds)
+			} else {
+				numbers[row] = t.searchShort(shortKeyOf(windowAt(text, start, &spare), end-start), hashes[row], adds)
+			}
+		}
 	}
 	return into
 }
 
-// search returns the key's number, or -1 and the free slot where it belongs.
-func (t *KeyTable) search(key []byte, hash uint64) (number int32, slot uint64) {
+// guess looks at each hash's first two slots, and lists the rows for which one has that hash.
+func (t *KeyTable) guess(hashes []uint64, numbers []int32, listed *[256]uint8) []uint8 {
+	slots, mask, count := t.slots, uint64(len(t.slots)-1), 0
+	for row := range numbers {
+		hash := hashes[row]
+		first, second := slots[hash&mask], slots[(hash+1)&mask]
+		number := int32(unsure)
+		if min(first, second) == 0 {
+			number = absent
+		}
+		// The same hash leaves just the key's number plus one.
+		if same := min((first^hash<<32)-1, (second^hash<<32)-1); same < math.MaxInt32 {
+			number = int32(same)
+		}
+		numbers[row], listed[uint8(count)] = number, uint8(row)
+		count += int(uint32(^number) >> 31)
+	}
+	return listed[:count]
+}
+
+func (t *KeyTable) holdsLong(number int32, key []byte) bool {
+	held := t.keys[number]
+	return held.high == longKey|uint64(len(key)) && bytes.Equal(key, t.long[held.low:][:len(key)])
+}
+
+func (t *KeyTable) searchShort(key shortKey, hash uint64, adds bool) int32 {
 	mask := uint64(len(t.slots) - 1)
-	for slot = hash & mask; ; slot = (slot + 1) & mask {
-		entry := t.slots[slot]
-		number = int32(entry) - 1
-		if entry == 0 || uint32(entry>>32) == uint32(hash) && bytes.Equal(key, t.keys.Text(int(number))) {
-			return number, slot
+	slot := hash & mask
+	for ; t.slots[slot] != 0; slot = (slot + 1) & mask {
+		if entry := t.slots[slot]; uint32(entry>>32) == uint32(hash) && t.keys[int32(entry)-1] == key {
+			return int32(entry) - 1
 		}
 	}
+	if !adds {
+		return absent
+	}
+	return t.insert(slot, hash, key)
+}
+
+func (t *KeyTable) searchLong(key []byte, hash uint64, adds bool) int32 {
+	mask := uint64(len(t.slots) - 1)
+	slot := hash & mask
+	for ; t.slots[slot] != 0; slot = (slot + 1) & mask {
+		if entry := t.slots[slot]; uint32(entry>>32) == uint32(hash) && t.holdsLong(int32(entry)-1, key) {
+			return int32(entry) - 1
+		}
+	}
+	if !adds {
+		return absent
+	}
+	place := shortKey{uint64(len(t.long)), longKey | uint64(len(key))}
+	t.long = append(Grow(t.long, len(key)), key...)
+	return t.insert(slot, hash, place)
+}
+
+func (t *KeyTable) insert(slot, hash uint64, key shortKey) int32 {
+	t.keys = append(t.keys, key)
+	t.slots[slot] = hash<<32 | uint64(len(t.keys))
+	return int32(len(t.keys) - 1)
 }
 
 func (t *KeyTable) grow() {

@@ -65,34 +65,6 @@ func TestSortingEncodedKeysIsAStableSortByValue(t *testing.T) {
 	}
 }
 
-func TestKeyTableNumbersKeysLikeAMap(t *testing.T) {
-	for seed := range uint64(50) {
-		random := rand.New(rand.NewPCG(seed, 2))
-		encoder, numbers := randomKey(random).NewEncoder(), map[string]int32{}
-		var table column.KeyTable
-		table.Reset(0)
-		for range 4 {
-			keys := encoder.Encode(columntest.Batch(random, columntest.Schema, 300))
-			hashes := column.HashKeys(keys, nil)
-			if seed%2 == 0 { // Equal hashes must not make keys equal.
-				for row := range hashes {
-					hashes[row] %= 7
-				}
-			}
-			for row, got := range table.Find(keys, hashes, nil) {
-				want, known := numbers[keys.View(row)]
-				require.True(t, known && got == want || !known && got == -1, "seed %d", seed)
-			}
-			for row, got := range table.Add(keys, hashes, nil) {
-				if _, known := numbers[keys.View(row)]; !known {
-					numbers[string(keys.Text(row))] = int32(len(numbers))
-				}
-				require.Equal(t, numbers[keys.View(row)], got, "seed %d", seed)
-			}
-		}
-	}
-}
-
 func TestWhichValuesAreOneKey(t *testing.T) {
 	long := strings.Repeat("x", 64)
 	for _, c := range []struct {
@@ -146,5 +118,59 @@ func TestKeyHashesAreFixed(t *testing.T) {
 	require.NoError(t, err)
 	keys := key.NewEncoder().Encode(batch)
 	assert.Equal(t, "a\x00\x00\x80\x00\x00\x00\x00\x00\x00\x01", keys.View(0))
-	assert.Equal(t, []uint64{0xe6c632b61e964e1f}, column.HashKeys(batch.Columns[0], nil), `XXH3 of "a"`)
+	assert.Equal(t, []uint64{0x567f97c6d36a1654}, column.HashKeys(batch.Columns[0], nil))
+}
+
+func TestKeyTableAgreesWithAMap(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, hashMask := range []uint64{math.MaxUint64, 3} { // The second makes nearly all hashes collide.
+		var table column.KeyTable
+		table.Reset(0)
+		numbers := map[string]int32{}
+		for range 20 {
+			keys := column.NewVector(column.String)
+			var known, want []int32
+			for range 300 {
+				key := make([]byte, random.IntN(20))
+				if len(key) > 0 {
+					key[random.IntN(len(key))] = byte(random.IntN(3) * 0x7f)
+				}
+				keys.AppendText(key)
+				number, found := numbers[string(key)]
+				if !found {
+					number = int32(len(numbers))
+					numbers[string(key)] = number
+				}
+				if want = append(want, number); int(number) >= table.Len() {
+					number = -1
+				}
+				known = append(known, number)
+			}
+			hashes := column.HashKeys(keys, nil)
+			for i := range hashes {
+				hashes[i] &= hashMask
+			}
+			require.Equal(t, known, table.Find(keys, hashes, nil))
+			require.Equal(t, want, table.Add(keys, hashes, nil))
+		}
+	}
+}
+
+func TestCountedKeysSpreadOverBothHalvesOfTheHash(t *testing.T) {
+	const rows = 1 << 16
+	for _, step := range []int64{1, 1000, 1 << 20, 1 << 40} {
+		numbers := column.NewVector(column.Int)
+		for i := range int64(rows) {
+			numbers.AppendInt(i * step)
+		}
+		keys := column.Key{{Type: column.Int}}.NewEncoder().Encode(&column.Batch{Rows: rows, Columns: []*column.Vector{numbers}})
+		var top, bottom [64]int
+		for _, hash := range column.HashKeys(keys, nil) {
+			top[hash>>58]++
+			bottom[hash%64]++
+		}
+		for _, count := range append(top[:], bottom[:]...) {
+			require.InDelta(t, rows/64, count, 160, "step %d", step)
+		}
+	}
 }

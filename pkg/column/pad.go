@@ -1,7 +1,5 @@
 package column
 
-import "slices"
-
 // GatherOrNull is Gather in which a negative row gives a null. The source must
 // be in its stored form, and may be nil if every row is negative. The vector keeps its type.
 func (v *Vector) GatherOrNull(source *Vector, rows []int32) {
@@ -9,7 +7,11 @@ func (v *Vector) GatherOrNull(source *Vector, rows []int32) {
 	if len(rows) == 0 {
 		return
 	}
-	if slices.Min(rows) >= 0 {
+	var signs int32
+	for _, row := range rows {
+		signs |= row
+	}
+	if signs >= 0 {
 		v.AppendRows(source, rows)
 		return
 	}

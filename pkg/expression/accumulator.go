@@ -3,7 +3,6 @@ package expression
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/column"
@@ -23,7 +22,7 @@ var errNoResult = errors.New("the group has no result")
 
 // resized is state.resize for one slice.
 func resized[T any](values []T, kept, total int) []T {
-	values = slices.Grow(values[:kept], total-kept)[:total]
+	values = column.Grow(values[:kept], total-kept)[:total]
 	clear(values[kept:])
 	return values
 }

@@ -79,6 +79,7 @@ func (m *machine) list(length int) []int32 {
 
 // allRows returns 0 to count-1.
 func (m *machine) allRows(count int) []int32 {
+	m.identity = column.Grow(m.identity, max(count+1-len(m.identity), 0))
 	for len(m.identity) <= count {
 		m.identity = append(m.identity, int32(len(m.identity)))
 	}

@@ -52,6 +52,7 @@ func (a *Attempt) CountRead(rows int) {
 // WritePart stores, as the attempt's part, the rows that produce passes to its
 // argument, and counts them. Their vectors must be in their stored form.
 func (a *Attempt) WritePart(ctx context.Context, shape table.Shape, produce func(write func(*column.Batch) error) error) error {
+	shape.RangeBits = a.Stage.RangeBits
 	writer := a.Storage.NewWriter(ctx, a.ID, shape)
 	defer writer.Close()
 	err := produce(func(batch *column.Batch) error {

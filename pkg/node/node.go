@@ -39,6 +39,8 @@ type Stage struct {
 	Detail json.RawMessage `json:"detail,omitempty"`
 	// Rows, if known, is what the batches must read in total for the stage to be sealed.
 	Rows *int64 `json:"rows,omitempty"`
+	// RangeBits is table.Shape.RangeBits for the parts that the batches write; see Planner.RangeBits.
+	RangeBits uint8 `json:"range_bits,omitempty"`
 	// Auxiliary marks a stage that only prepares or checks rows, so that
 	// progress does not count them twice.
 	Auxiliary bool `json:"auxiliary,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/location"
@@ -122,6 +123,29 @@ func (p *Planner) RowWiseBatches(slowness int64) []Batch {
 		rows *= 2
 	}
 	return cutBatches(batches, rows)
+}
+
+// JoinSmall joins neighbours among many RowWiseBatches that are too small to be worth a batch
+// each. It suits a stage before a shuffle, whose parts need not follow its input's.
+func (p *Planner) JoinSmall(batches []Batch) (joined []Batch) {
+	const few = 64
+	if len(batches) <= few {
+		return batches
+	}
+	limit := p.Sizing.BatchSize(p.Inputs[0].Chunks().Bytes())
+	var first string
+	var size int64
+	for _, batch := range batches {
+		chunks := batch.Inputs[0].Chunks
+		if size += chunks.Bytes(); joined == nil || size > limit {
+			batch.Inputs = []table.Slice{{Chunks: slices.Clone(chunks)}}
+			joined, first, size = append(joined, batch), batch.Label, chunks.Bytes()
+			continue
+		}
+		last := &joined[len(joined)-1]
+		last.Label, last.Origin, last.Inputs[0].Chunks = first+" to "+batch.Label, "", append(last.Inputs[0].Chunks, chunks...)
+	}
+	return joined
 }
 
 // cutBatches divides each batch of whole chunks that has more than that many rows.

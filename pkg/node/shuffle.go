@@ -66,13 +66,24 @@ func (p *Planner) Spread(input Keyed, bits uint8) (Keyed, error) {
 		if chunks.RangeBytes(bits) <= 3*chunks.Bytes()+int64(p.Sizing.ChunkBytes)<<bits {
 			break
 		}
-		sealed, err := p.Run(func() (*Stage, error) { return p.planShuffle(input), nil })
+		sealed, err := p.Run(func() (*Stage, error) { return p.planShuffle(input, bits), nil })
 		if err != nil {
 			return Keyed{}, err
 		}
 		input.Table = sealed.Table(input.Table.Schema, table.Layout{HashedBy: input.Key})
 	}
 	return input, nil
+}
+
+// RangeBits returns the bits that KeyRanges will need, if it holds that many bytes for each row of the main input.
+// A stage that lays those rows out can so spare them a shuffle.
+func (p *Planner) RangeBits(bytesPerRow int64) uint8 {
+	return table.BitsFor(p.Inputs[0].Rows()*(keyedRowBytes+bytesPerRow), p.Sizing.BatchBytes)
+}
+
+// RowBytes returns the mean size of some columns in a row of the main input.
+func (p *Planner) RowBytes(columns []int) int64 {
+	return p.Inputs[0].ColumnBytes(columns) / max(p.Inputs[0].Rows(), 1)
 }
 
 // KeyRanges returns a batch for each range of keys, small enough that its
@@ -104,9 +115,9 @@ type keyedDetail struct {
 }
 
 // planShuffle splits each range that the table already has by the next bits of the hash.
-func (p *Planner) planShuffle(input Keyed) *Stage {
+func (p *Planner) planShuffle(input Keyed, bits uint8) *Stage {
 	stage := &Stage{
-		Name: shuffleStage, Auxiliary: true, Rows: new(input.Table.Rows()),
+		Name: shuffleStage, Auxiliary: true, Rows: new(input.Table.Rows()), RangeBits: bits - min(input.Depth(), bits),
 		Detail: Detail(keyedDetail{Schema: input.Table.Schema, Key: input.Key, Columns: input.Columns}),
 	}
 	share := input.share()

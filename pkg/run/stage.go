@@ -197,7 +197,7 @@ func (s *stage) scan(ctx context.Context, visit func(index int, batch attempts) 
 func (p *plan) fingerprint(compiled *node.Compiled, index int) string {
 	batch := &p.Stage.Batches[index]
 	texts := []string{
-		compiled.Digest, p.Stage.Name, string(p.Stage.Detail),
+		compiled.Digest, p.Stage.Name, fmt.Sprint(p.Stage.RangeBits), string(p.Stage.Detail),
 		string(node.Detail(batch.Source)), batch.Destination, string(batch.Detail),
 	}
 	for _, input := range batch.Inputs {

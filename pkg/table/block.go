@@ -25,10 +25,11 @@ type block struct {
 // blockCutter cuts rows into blocks. The cuts depend on the values alone, not
 // on how they were handed over, so that equal content has equal hashes.
 type blockCutter struct {
-	sizing   Sizing
-	schema   column.Schema
-	sortKeys *column.KeyEncoder
-	keyBytes int
+	blockBytes int
+	sizing     Sizing
+	schema     column.Schema
+	sortKeys   *column.KeyEncoder
+	keyBytes   int
 	// emit receives each block, whose data is lent.
 	emit func(block) error
 
@@ -41,7 +42,7 @@ type blockCutter struct {
 
 func (c *blockCutter) add(batch *column.Batch) error {
 	for start := 0; start < batch.Rows; {
-		room := c.sizing.blockBytes() - c.pending.Size()
+		room := c.blockBytes - c.pending.Size()
 		count := min(batch.Rows-start, c.sizing.BlockRows-c.pending.Rows)
 		if batch.RangeSize(start, start+count) > room {
 			count = sort.Search(count, func(fitting int) bool { return batch.RangeSize(start, start+fitting+1) > room })
@@ -69,7 +70,7 @@ func (c *blockCutter) flush() error {
 func (c *blockCutter) cutAll(batch *column.Batch, emit func(block) error) error {
 	defer func(usual func(block) error) { c.emit = usual }(c.emit)
 	c.emit = emit
-	if batch.Rows <= c.sizing.BlockRows && batch.Size() <= c.sizing.blockBytes() {
+	if batch.Rows <= c.sizing.BlockRows && batch.Size() <= c.blockBytes {
 		return c.cut(batch)
 	}
 	if err := c.add(batch); err != nil {

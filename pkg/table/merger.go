@@ -34,10 +34,11 @@ type mergeInput struct {
 // columns must be among those asked for. The caller must close it.
 func (s Storage) NewMerger(ctx context.Context, schema column.Schema, columns []int, key column.Key, sorted []Slice) *Merger {
 	m := &Merger{keys: key.NewEncoder(), round: column.NewBatch(schema, columns), sorted: &column.Batch{}}
+	const mostAhead = 64
 	for _, slice := range sorted {
 		reader := s.NewReader(ctx, schema, columns, slice)
 		// Many readers at once hide the latency with less memory each.
-		reader.fetcher.ahead = min(reader.fetcher.ahead, 1)
+		reader.fetcher.ahead = min(reader.fetcher.ahead, 1, mostAhead/len(sorted))
 		m.inputs = append(m.inputs, &mergeInput{reader: reader, encoder: key.NewEncoder(), batch: &column.Batch{}})
 	}
 	return m

@@ -6,9 +6,14 @@ import (
 	"github.com/runnel-etl/runnel/pkg/column"
 )
 
-// bucketBits is how many bits of the hash one writer splits rows by. A full
-// batch that does not compress then gives a full chunk per bucket.
-const bucketBits = 6
+const (
+	// usualBucketBits is how many bits of the hash one writer splits rows by. A full
+	// batch that does not compress then gives a full chunk per bucket.
+	usualBucketBits = 6
+	// mostBucketBits and mostChunkShrinkage bound what Shape.RangeBits can ask for.
+	mostBucketBits     = 8
+	mostChunkShrinkage = 16
+)
 
 // partitioner lays rows out by key hash, keeping the order of equal keys.
 //
@@ -17,9 +22,11 @@ const bucketBits = 6
 // buckets fill a chunk. A part too small to be worth splitting keeps its order.
 type partitioner struct {
 	within HashRange
-	keys   *column.KeyEncoder
-	cutter *blockCutter
-	packer *packer
+	// bits is how many the rows are split by, and wantedBits is Shape.RangeBits.
+	bits, wantedBits uint8
+	keys             *column.KeyEncoder
+	cutter           *blockCutter
+	packer           *packer
 
 	small   *column.Batch // All rows so far, until buckets is needed.
 	buckets *buckets
@@ -27,18 +34,19 @@ type partitioner struct {
 	order   []int32
 
 	// The blocks that wait for a spill, the memory that holds them, and their sizes.
-	blocks         [1 << bucketBits][]block
+	blocks         [1 << mostBucketBits][]block
 	arena          []*[]byte
 	stored, values int64
 }
 
-type buckets [1 << bucketBits]column.Batch
+type buckets [1 << mostBucketBits]column.Batch
 
 var bucketPool = sync.Pool{New: func() any { return new(buckets) }}
 
 func newPartitioner(shape Shape, cutter *blockCutter, packer *packer) *partitioner {
 	return &partitioner{
 		within: shape.Within, keys: shape.Layout.HashedBy.NewEncoder(), cutter: cutter, packer: packer,
+		bits: min(max(shape.RangeBits, usualBucketBits), mostBucketBits), wantedBits: shape.RangeBits,
 		small: column.NewBatch(shape.Schema, shape.Columns),
 	}
 }
@@ -50,7 +58,7 @@ func (p *partitioner) add(batch *column.Batch) error {
 			return nil
 		}
 		batch, p.buckets = p.small, bucketPool.Get().(*buckets)
-		for i := range p.buckets {
+		for i := range 1 << p.bits {
 			p.buckets[i].Copy(p.small, 0)
 		}
 	}
@@ -66,12 +74,12 @@ func (p *partitioner) add(batch *column.Batch) error {
 
 func (p *partitioner) scatter(batch *column.Batch) error {
 	p.hashes = column.HashKeys(p.keys.Encode(batch), p.hashes)
-	bucketOf := func(hash uint64) uint64 { return hash << (p.within.Bits & 63) >> (64 - bucketBits) }
-	var next [1<<bucketBits + 1]int32
+	bucketOf := func(hash uint64) uint64 { return hash << (p.within.Bits & 63) >> ((64 - p.bits) & 63) }
+	var next [1<<mostBucketBits + 1]int32
 	for _, hash := range p.hashes {
 		next[bucketOf(hash)+1]++
 	}
-	for i := range p.buckets {
+	for i := range 1 << p.bits {
 		next[i+1] += next[i]
 	}
 	p.order = column.Resize(p.order, batch.Rows)
@@ -81,7 +89,7 @@ func (p *partitioner) scatter(batch *column.Batch) error {
 		next[bucket]++
 	}
 	var start int32
-	for i := range p.buckets {
+	for i := range 1 << p.bits {
 		if next[i] == start {
 			continue
 		}
@@ -89,7 +97,7 @@ func (p *partitioner) scatter(batch *column.Batch) error {
 		bucket.AppendRows(batch, p.order[start:next[i]])
 		start = next[i]
 		// Blocks of about a third of the usual size keep all the buckets in the cache.
-		if 2*bucket.Rows >= p.cutter.sizing.BlockRows || 3*bucket.Size() >= p.cutter.sizing.blockBytes() {
+		if 2*bucket.Rows >= p.cutter.sizing.BlockRows || 3*bucket.Size()<<(p.bits-usualBucketBits) >= p.cutter.sizing.blockBytes() {
 			if err := p.encode(i); err != nil {
 				return err
 			}
@@ -140,17 +148,18 @@ func (p *partitioner) finish() error {
 
 // spill stores every row so far, in the narrowest ranges that still fill their chunks.
 func (p *partitioner) spill() error {
-	for i := range p.buckets {
+	for i := range 1 << p.bits {
 		if err := p.encode(i); err != nil {
 			return err
 		}
 	}
 	sizing := p.cutter.sizing
 	rangeBits := max(BitsFor(p.stored, int64(sizing.ChunkBytes)*95/100), BitsFor(p.values, sizing.chunkValueBytes()*95/100))
-	rangeBits = min(rangeBits, bucketBits, maxRangeBits-p.within.Bits)
-	for i, blocks := range p.blocks {
+	rangeBits = max(rangeBits, min(p.wantedBits, BitsFor(p.stored, max(2*int64(sizing.ChunkBytes)/mostChunkShrinkage, 1))))
+	rangeBits = min(rangeBits, p.bits, maxRangeBits-p.within.Bits)
+	for i, blocks := range p.blocks[:1<<p.bits] {
 		for _, cut := range blocks {
-			if err := p.packer.add(cut, p.within.child(rangeBits, i>>(bucketBits-rangeBits))); err != nil {
+			if err := p.packer.add(cut, p.within.child(rangeBits, i>>(p.bits-rangeBits))); err != nil {
 				return err
 			}
 		}

@@ -27,7 +27,7 @@ func DefaultSizing() Sizing {
 		BroadcastBytes: 48 << 20,
 		ChunkBytes:     store.MaxBlobBytes,
 		BlockRows:      column.BatchRows,
-		MergeWidth:     64,
+		MergeWidth:     192,
 	}
 }
 
@@ -54,6 +54,13 @@ func (s Sizing) BatchSize(total int64) int64 {
 
 // blockBytes lets two blocks share a chunk even if they do not compress.
 func (s Sizing) blockBytes() int { return s.ChunkBytes * 45 / 100 }
+
+// plainBlockBytes gives a table of very many columns enough rows in a block to encode well.
+// Its chunks may then take several blobs. Other layouts hold many blocks at once, and cannot afford it.
+func (s Sizing) plainBlockBytes(columns int) int {
+	const columnsPerBlock, mostBlocks = 32, 6
+	return s.blockBytes() * min(max(columns/columnsPerBlock, 1), mostBlocks)
+}
 
 // chunkValueBytes bounds a chunk's size in memory, since work is divided by whole chunks.
 func (s Sizing) chunkValueBytes() int64 { return 4 * int64(s.ChunkBytes) }

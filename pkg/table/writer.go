@@ -16,6 +16,9 @@ type Shape struct {
 	Layout Layout
 	// Within is a range known to hold every row of a hashed layout, which is then split further.
 	Within HashRange
+	// RangeBits asks for that many more bits than Within has, even if chunks are then small,
+	// since readers will need them. Smaller chunks cost less than another shuffle.
+	RangeBits uint8
 	// KeyBytes, if above the usual, is how much of its first and last key a sorted chunk lists.
 	KeyBytes int
 }
@@ -40,10 +43,14 @@ func (s Storage) NewWriter(ctx context.Context, name string, shape Shape) *Write
 	w := &Writer{ctx: ctx, cancel: cancel, packer: s.newPacker(ctx, bundle)}
 	w.cutter = &blockCutter{
 		sizing:      s.Sizing,
+		blockBytes:  s.Sizing.blockBytes(),
 		schema:      shape.Schema,
 		emit:        func(cut block) error { return w.packer.add(cut, shape.Within) },
 		pending:     column.NewBatch(shape.Schema, shape.Columns),
 		columnBytes: make([]int64, len(shape.Schema)),
+	}
+	if shape.Layout.SortedBy == nil && shape.Layout.HashedBy == nil {
+		w.cutter.blockBytes = s.Sizing.plainBlockBytes(len(shape.Columns))
 	}
 	if shape.Layout.SortedBy != nil {
 		w.cutter.sortKeys, w.cutter.keyBytes = shape.Layout.SortedBy.NewEncoder(), max(shape.KeyBytes, KeyBoundBytes)

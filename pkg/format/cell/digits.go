@@ -39,6 +39,11 @@ func (p *Parser) readNumber(text []byte) (value int64, ok bool) {
 	switch unsigned := text[negative:]; {
 	case uint(len(unsigned)-1) < 8 && cap(unsigned) >= 8:
 		digits, places, ok = readFewDigits(binary.LittleEndian.Uint64(unsigned[:8]), len(unsigned), p.mark)
+	case uint(len(unsigned)-9) < exactFloatDigits-8 && overNine(binary.LittleEndian.Uint64(unsigned)^'0'*eachByte)<<(uint(16-len(unsigned))*8&63) == 0:
+		// The last eight characters may hold the mark, and those before are digits.
+		high, _, _ := readFewDigits(binary.LittleEndian.Uint64(unsigned), len(unsigned)-8, p.mark)
+		digits, places, ok = readFewDigits(binary.LittleEndian.Uint64(unsigned[len(unsigned)-8:]), 8, p.mark)
+		digits += high * column.PowersOfTen[8-min(places, 1)]
 	case p.valueType.Kind != column.KindFloat || len(unsigned) <= exactFloatDigits:
 		digits, places, ok = readManyDigits(unsigned, p.mark)
 	}

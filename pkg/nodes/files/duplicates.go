@@ -9,23 +9,34 @@ import (
 	"github.com/runnel-etl/runnel/pkg/node"
 )
 
-// compareStage hashes the files that have as many bytes and rows as another.
+// compareStage hashes the files that look like another.
 const compareStage = "compare files"
 
+// likeness is equal for files with the same content.
+type likeness struct {
+	bytes, rows int64
+	// loaded hashes the rows that the file gave, unless those name it.
+	loaded string
+}
+
 // findDuplicates describes each file that has rows, and the content of an earlier one.
-func findDuplicates(planner *node.Planner, read *chained) (duplicates []string, err error) {
-	files, alike := read.files(), map[[2]int64]int{}
-	shapes := make([][2]int64, len(files))
+func (n *reader) findDuplicates(planner *node.Planner, read *chained) (duplicates []string, err error) {
+	files, alike := read.files(), map[likeness]int{}
+	shapes := make([]likeness, len(files))
 	for i, file := range files {
-		shapes[i][0] = storedSize(read.Stage.Batches[file[0]].Source)
+		shapes[i].bytes = storedSize(read.Stage.Batches[file[0]].Source)
 		for position := file[0]; position < file[1]; position++ {
-			shapes[i][1] += read.Results[position].Counts.Read - read.links[position].Skipped
+			result := read.Results[position]
+			shapes[i].rows += result.Counts.Read - read.links[position].Skipped
+			if result.Part != nil && !n.addsSource {
+				shapes[i].loaded += result.Part.Chunks.Content()
+			}
 		}
 		alike[shapes[i]]++
 	}
 	stage := &node.Stage{Name: compareStage, Auxiliary: true}
 	for i, file := range files {
-		if shapes[i][1] > 0 && alike[shapes[i]] > 1 {
+		if shapes[i].rows > 0 && alike[shapes[i]] > 1 {
 			stage.Batches = append(stage.Batches, node.Batch{Label: read.links[file[0]].File, Source: read.Stage.Batches[file[0]].Source})
 		}
 	}

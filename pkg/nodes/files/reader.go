@@ -150,7 +150,7 @@ func (n *reader) Plan(ctx context.Context, planner *node.Planner) (*node.Output,
 	}
 	var duplicates []string
 	if !read.sampled() { // Comparing files reads them whole.
-		if duplicates, err = findDuplicates(planner, read); err != nil {
+		if duplicates, err = n.findDuplicates(planner, read); err != nil {
 			return nil, err
 		}
 	}

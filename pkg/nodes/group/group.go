@@ -81,7 +81,10 @@ func (n *groupBy) setBetween() {
 }
 
 func (n *groupBy) Plan(_ context.Context, planner *node.Planner) (*node.Output, error) {
-	gathered, err := planner.RunStage(&node.Stage{Name: gatherStage, Batches: planner.RowWiseBatches(1), Rows: new(planner.Inputs[0].Rows())})
+	gathered, err := planner.RunStage(&node.Stage{
+		Name: gatherStage, Batches: planner.JoinSmall(planner.RowWiseBatches(1)), Rows: new(planner.Inputs[0].Rows()),
+		RangeBits: planner.RangeBits(planner.RowBytes(n.keys.Uses(0)) + 8*int64(len(n.between)-len(n.key))),
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package lookup
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/node"
@@ -22,6 +23,7 @@ type output struct {
 	// With nulls, both has a row for every pair. With defaults, lefts has, and both has them for the matched pairs alone.
 	lefts    *column.Batch
 	both     [2]*column.Batch
+	lent     [2]*column.Batch // In place of both, where no row need be copied.
 	matched  pairs
 	places   []int32
 	padded   column.Vector
@@ -36,7 +38,7 @@ func (n *lookup) newOutput(sink *node.Sink) *output {
 		scratch: make([]column.Vector, fields), computed: column.Batch{Columns: make([]*column.Vector, fields)},
 	}
 	for input, s := range n.sides {
-		o.both[input] = column.NewBatch(s.visible, s.fields)
+		o.both[input], o.lent[input] = column.NewBatch(s.visible, s.fields), column.NewBatch(s.visible, s.fields)
 	}
 	return o
 }
@@ -85,15 +87,46 @@ func (o *output) write(rows *pairs) (err error) {
 }
 
 func (o *output) writeWithNulls(rows *pairs) (err error) {
-	for input, batch := range o.both {
-		o.sides[input].gatherVisible(batch, o.sources[input], rows[input])
+	inputs := o.both
+	for input, s := range o.sides {
+		if source := o.sources[input]; isEveryRow(source, rows[input]) && !slices.Contains(s.fields, len(s.Schema)) {
+			inputs[input] = lend(o.lent[input], source)
+		} else {
+			s.gatherVisible(inputs[input], source, rows[input])
+		}
 	}
 	for i := range o.writer.Fields {
-		if o.computed.Columns[i], err = o.field(i, rows, o.both[:]...); err != nil {
+		if o.computed.Columns[i], err = o.field(i, rows, inputs[:]...); err != nil {
 			return err
 		}
 	}
 	return o.sink.AddComputed(&o.computed)
+}
+
+// isEveryRow reports whether rows lists each row of a batch once, in order, as after a lookup of a unique key.
+func isEveryRow(batch *column.Batch, rows []int32) bool {
+	if batch == nil || batch.Rows != len(rows) {
+		return false
+	}
+	for i, row := range rows {
+		if int(row) != i {
+			return false
+		}
+	}
+	return true
+}
+
+// lend makes the columns that into has share the memory of source's, and returns it.
+func lend(into, source *column.Batch) *column.Batch {
+	into.Rows = source.Rows
+	for position, values := range into.Columns {
+		if values != nil {
+			own := values.Type
+			*values = *source.Columns[position]
+			values.Type = own
+		}
+	}
+	return into
 }
 
 // gatherVisible fills the visible columns that into has from some rows of source, which may be noMatch.

@@ -40,7 +40,10 @@ func newDistinctByIndex(builder *node.Builder, writer *node.TableWriterSettings)
 func (n *distinctByIndex) Plan(_ context.Context, planner *node.Planner) (*node.Output, error) {
 	schema, layout := n.writer.Schema, table.Layout{HashedBy: n.key}
 	computed, err := planner.Run(func() (*node.Stage, error) {
-		return &node.Stage{Name: computeStage, Batches: planner.RowWiseBatches(1), Rows: new(planner.Inputs[0].Rows())}, nil
+		return &node.Stage{
+			Name: computeStage, Batches: planner.JoinSmall(planner.RowWiseBatches(1)), Rows: new(planner.Inputs[0].Rows()),
+			RangeBits: planner.RangeBits(planner.RowBytes(n.writer.Uses(0))),
+		}, nil
 	})
 	if err != nil {
 		return nil, err

@@ -1,7 +1,7 @@
 // Package encoding packs a block of rows into bytes, each column on its own, so
 // that a reader decodes only the columns it uses.
 //
-//	block    rows, column count, then each column's length and bytes (length 0: absent)
+//	block    rows, column count, then each column's length and bytes (length 0: absent), then padding
 //	column   null words (count, then the words), then numbers or text
 //	numbers  a scheme and its data; see numbers.go
 //	text     a scheme and its data; see text.go
@@ -45,7 +45,7 @@ func (e *Encoder) AppendBlock(data []byte, batch *column.Batch) []byte {
 			return e.appendColumn(data, v)
 		})
 	}
-	return data
+	return append(data, make([]byte, blockPadding)...)
 }
 
 func (e *Encoder) appendColumn(data []byte, v *column.Vector) []byte {
@@ -88,7 +88,7 @@ func (d *Decoder) ReadBlock(data []byte, batch *column.Batch) ([]byte, error) {
 			return nil, ErrMalformed
 		}
 	}
-	if block.failed {
+	if block.take(blockPadding); block.failed {
 		return nil, ErrMalformed
 	}
 	return block.data, nil

@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/parquet-go/bitpack"
+
 	"github.com/runnel-etl/runnel/pkg/column"
 )
 
@@ -18,8 +20,12 @@ const (
 	numbersHundredths        // floats that are whole hundredths, as prices are
 )
 
-// maxPackedBits keeps a packed value within one unaligned eight-byte load.
-const maxPackedBits = 56
+const (
+	// maxPackedBits is the width past which packing gains too little.
+	maxPackedBits = 56
+	// blockPadding ends each block, since unpacking reads that far ahead.
+	blockPadding = bitpack.PaddingInt64
+)
 
 func (e *Encoder) appendNumbers(data []byte, values []int64, kind column.Kind) []byte {
 	e.numbers = column.Resize(e.numbers, len(values))
@@ -62,14 +68,13 @@ func appendIntegers(data []byte, values []int64) []byte {
 	if len(values) == 0 {
 		return append(data, numbersPacked, 0, 0)
 	}
-	least, most := values[0], values[0]
-	var leastStep, mostStep int64 = math.MaxInt64, math.MinInt64
-	for i, value := range values[1:] {
-		step := value - values[i]
-		least, most = min(least, value), max(most, value)
-		leastStep, mostStep = min(leastStep, step), max(mostStep, step)
+	least, width := spread(values)
+	// A few steps are enough to show that most columns do not run in order.
+	const sampled = 16
+	leastStep, stepWidth := stepSpread(values[:min(len(values), sampled)])
+	if stepWidth < width {
+		leastStep, stepWidth = stepSpread(values)
 	}
-	width, stepWidth := bits.Len64(uint64(most-least)), bits.Len64(uint64(mostStep-leastStep))
 	switch {
 	case min(width, stepWidth) > maxPackedBits:
 		return appendBytes(append(data, numbersWhole), Bytes(values))
@@ -83,29 +88,53 @@ func appendIntegers(data []byte, values []int64) []byte {
 	return appendPacked(data, values[1:], leastStep, stepWidth)
 }
 
-// packedSize includes room for a full load at the last value.
-func packedSize(count, width int) int { return count*width/8 + 8 }
+// spread returns the least of some values, and the bits that any one's excess needs.
+func spread(values []int64) (least int64, width int) {
+	least, most := values[0], values[0]
+	for ; len(values) >= 4; values = values[4:] {
+		least = min(least, min(min(values[0], values[1]), min(values[2], values[3])))
+		most = max(most, max(max(values[0], values[1]), max(values[2], values[3])))
+	}
+	for _, value := range values {
+		least, most = min(least, value), max(most, value)
+	}
+	return least, bits.Len64(uint64(most - least))
+}
 
+// stepSpread is spread for the steps from each value to the next.
+func stepSpread(values []int64) (least int64, width int) {
+	least, most := int64(math.MaxInt64), int64(math.MinInt64)
+	for i, value := range values[1:] {
+		least, most = min(least, value-values[i]), max(most, value-values[i])
+	}
+	return least, bits.Len64(uint64(most - least))
+}
+
+func packedSize(count, width int) int { return bitpack.ByteCount(uint(count * width)) }
+
+// appendPacked overwrites values.
 func appendPacked(data []byte, values []int64, least int64, width int) []byte {
 	data = append(binary.AppendVarint(data, least), byte(width))
 	if width == 0 {
 		return data
 	}
-	start, size := len(data), packedSize(len(values), width)
-	data = slices.Grow(data, size)[:start+size]
-	packed := data[start:]
-	var pending uint64
-	var filled, at uint
-	for _, value := range values {
-		pending |= uint64(value-least) << (filled & 63)
-		filled += uint(width)
-		binary.LittleEndian.PutUint64(packed[at:], pending)
-		at += filled >> 3
-		pending >>= filled & 56
-		filled &= 7
-	}
-	binary.LittleEndian.PutUint64(packed[at:], pending)
+	shift(values, -least)
+	start, end := len(data), len(data)+packedSize(len(values), width)
+	data = slices.Grow(data, end-start+blockPadding)[:end]
+	bitpack.Pack(data[start:], values, uint(width))
 	return data
+}
+
+func shift(values []int64, by int64) {
+	if by == 0 {
+		return
+	}
+	for ; len(values) >= 4; values = values[4:] {
+		values[0], values[1], values[2], values[3] = values[0]+by, values[1]+by, values[2]+by, values[3]+by
+	}
+	for i := range values {
+		values[i] += by
+	}
 }
 
 func readNumbers(in *cursor, into []int64) {
@@ -153,12 +182,10 @@ func readPacked(in *cursor, into []int64) {
 		return
 	}
 	packed := in.take(packedSize(len(into), int(width)))
-	if in.failed {
+	if in.failed || cap(packed)-len(packed) < blockPadding {
+		in.fail()
 		return
 	}
-	mask, at := uint64(1)<<width-1, uint(0)
-	for i := range into {
-		into[i] = least + int64(binary.LittleEndian.Uint64(packed[at>>3:])>>(at&7)&mask)
-		at += width
-	}
+	bitpack.Unpack(into, packed[:len(packed)+blockPadding], width)
+	shift(into, least)
 }

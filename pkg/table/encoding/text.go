@@ -47,7 +47,7 @@ func repeatsOften(v *column.Vector) bool {
 
 // buildDictionary fills codes and distinct, unless too many values differ.
 func (e *Encoder) buildDictionary(v *column.Vector) bool {
-	e.dictionary.Reset(v.Len())
+	e.dictionary.Reset(v.Len() / 4)
 	e.hashes = column.HashKeys(v, e.hashes)
 	e.codes = e.dictionary.Add(v, e.hashes, e.codes)
 	if e.dictionary.Len() > v.Len()/2 {
@@ -65,8 +65,9 @@ func (e *Encoder) buildDictionary(v *column.Vector) bool {
 
 func (e *Encoder) appendPlainText(data []byte, v *column.Vector) []byte {
 	e.lengths = column.Resize(e.lengths, v.Len())
-	for row := range e.lengths {
-		e.lengths[row] = int64(v.Offsets[row+1] - v.Offsets[row])
+	lengths, start := e.lengths, v.Offsets[0]
+	for row, end := range v.Offsets[1:] {
+		lengths[row], start = int64(end-start), end
 	}
 	return appendBytes(appendIntegers(data, e.lengths), v.Bytes)
 }
@@ -80,20 +81,26 @@ func (d *Decoder) readText(in *cursor, v *column.Vector, rows int) {
 	d.readPlainText(in, &d.distinct, in.count(rows))
 	d.numbers, d.codes = column.Resize(d.numbers, rows), column.Resize(d.codes, rows)
 	readIntegers(in, d.numbers)
-	total := 0
+	var highest uint64
 	for row, code := range d.numbers {
-		if in.failed || uint64(code) >= uint64(d.distinct.Len()) {
-			in.fail()
-			return
-		}
-		d.codes[row] = int32(code)
-		total += len(d.distinct.Text(int(code)))
+		d.codes[row], highest = int32(code), max(highest, uint64(code))
 	}
-	if total > MaxTextBytes {
+	if in.failed || highest >= uint64(d.distinct.Len()) || d.expandsTooFar() {
 		in.fail()
 		return
 	}
 	v.AppendRows(&d.distinct, d.codes)
+}
+
+func (d *Decoder) expandsTooFar() bool {
+	if len(d.distinct.Bytes)*len(d.codes) <= MaxTextBytes {
+		return false
+	}
+	total := 0
+	for _, code := range d.codes {
+		total += len(d.distinct.Text(int(code)))
+	}
+	return total > MaxTextBytes
 }
 
 // MaxTextBytes is the most text in one column of a block, and so the longest value.

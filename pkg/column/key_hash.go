@@ -1,0 +1,59 @@
+package column
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+)
+
+// shortKey holds a key of up to shortKeyBytes, padded with zeros, and its length in the last byte.
+// Most keys are that short, and so are hashed and compared with no branch on their length.
+type shortKey struct{ low, high uint64 }
+
+const shortKeyBytes = 15
+
+// shortKeyMasks keeps the bytes of a key of each length.
+var shortKeyMasks = func() (masks [shortKeyBytes + 1]shortKey) {
+	for length := range masks {
+		masks[length] = shortKey{1<<(8*length) - 1, 1<<(8*max(length-8, 0)) - 1}
+	}
+	return masks
+}()
+
+// shortKeyOf takes a key from the start of a window, whatever follows it there.
+func shortKeyOf(window *[16]byte, length uint32) shortKey {
+	mask := &shortKeyMasks[length&shortKeyBytes]
+	return shortKey{binary.LittleEndian.Uint64(window[:]) & mask.low, binary.LittleEndian.Uint64(window[8:])&mask.high | uint64(length)<<56}
+}
+
+// windowAt returns 16 bytes from start on, using spare where text has fewer.
+func windowAt(text []byte, start uint32, spare *[16]byte) *[16]byte {
+	if text = text[start:]; len(text) >= len(spare) {
+		return (*[16]byte)(text)
+	}
+	copy(spare[:], text)
+	return spare
+}
+
+func (k shortKey) hash() uint64 {
+	high, low := bits.Mul64(k.low^0x2d358dccaa6c78a5, k.high^0x8bb84b93962eacc9)
+	high, low = bits.Mul64(low^0x4b33a62ed433d4a3, high^k.high^0x4d5a2da51de1aa47)
+	return high ^ low
+}
+
+// HashKeys returns the hash of each encoded key, reusing into. Stored layouts depend on these values.
+func HashKeys(keys *Vector, into []uint64) []uint64 {
+	into = Resize(into, keys.Len())
+	text, ends, start := keys.Bytes, keys.Offsets[1:len(into)+1], keys.Offsets[0]
+	var spare [16]byte
+	for row, end := range ends {
+		if length := end - start; length <= shortKeyBytes {
+			into[row] = shortKeyOf(windowAt(text, start, &spare), length).hash()
+		} else {
+			into[row] = xxh3.Hash(text[start:end])
+		}
+		start = end
+	}
+	return into
+}
