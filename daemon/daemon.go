@@ -1,11 +1,12 @@
 // Package daemon runs batches from the queue.
 //
-// It is four loops around a run.Worker, which holds all the protocol:
+// It is five loops around a run.Worker, which holds all the protocol:
 //
 //	workers     take a message, run its batch, advance its run
 //	heartbeat   says each second that the daemon and its attempts are alive
 //	reconciler  queues again what lost messages and dead daemons left undone
 //	notices     sends those that are due, whoever ended their run
+//	schedules   fires the ticks of those that fall to this daemon
 //
 // No loop waits for another, so a slow plan or a stuck batch cannot make a
 // daemon look dead. A daemon keeps no state, and may be killed at any moment.
@@ -24,6 +25,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/runnel-etl/runnel/pkg/queue"
 	"github.com/runnel-etl/runnel/pkg/run"
+	"github.com/runnel-etl/runnel/pkg/schedule"
 	"github.com/runnel-etl/runnel/pkg/store"
 )
 
@@ -43,6 +45,8 @@ type Options struct {
 	Abort context.Context
 	// Send, if set, delivers notices.
 	Send run.Sender
+	// Schedules, if set, has the daemon fire its share of them.
+	Schedules *schedule.Keeper
 	// Monitor, if set, gathers the daemon's metrics.
 	Monitor *Monitor
 	Log     zerolog.Logger
@@ -88,6 +92,9 @@ func Run(ctx context.Context, engine *run.Engine, options Options) error {
 	work.Go(d.reconcile)
 	if options.Send != nil {
 		work.Go(func() { d.sendNotices(engine, options.Send) })
+	}
+	if options.Schedules != nil {
+		work.Go(func() { d.tendSchedules(options.Schedules) })
 	}
 	for range workers {
 		work.Go(func() { stopTaking(d.work()) })

@@ -60,7 +60,7 @@ func (a *app) awaitBackEnds(ctx context.Context) error {
 
 // daemonOptions is how this process serves every run.
 func (a *app) daemonOptions(abort context.Context) daemon.Options {
-	return daemon.Options{Workers: a.settings.workers, Abort: abort, Send: a.notices.Send, Monitor: a.monitor, Log: a.log}
+	return daemon.Options{Workers: a.settings.workers, Abort: abort, Send: a.notices.Send, Schedules: a.schedules(), Monitor: a.monitor, Log: a.log}
 }
 
 // serveMetrics serves the monitor for as long as the process lives, if the settings say where.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/runnel-etl/runnel/daemon"
 	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/pkg/query"
 	"github.com/runnel-etl/runnel/ui"
 	"github.com/runnel-etl/runnel/webapi"
 	"github.com/runnel-etl/runnel/webapi/token"
@@ -29,6 +30,7 @@ type webSettings struct {
 	listen, certificate, key          string
 	plainHTTP, noFirstToken           bool
 	roots, hosts, publicURLs, origins []string
+	queryCache                        byteSize
 	flags                             *pflag.FlagSet
 }
 
@@ -43,6 +45,8 @@ func (s *webSettings) declare(common *pflag.FlagSet) {
 	s.flags.StringSliceVar(&s.publicURLs, "public-url", nil, "a `URL` under which people reach the server, if it has a host name")
 	s.flags.StringSliceVar(&s.origins, "allow-origin", nil, "the `ORIGIN` of another site whose pages may call the API with a token, or *")
 	s.flags.BoolVar(&s.noFirstToken, "no-first-token", false, "do not create and print a token if there is none, as where output is logged")
+	s.queryCache = query.DefaultCacheBytes
+	s.flags.Var(&s.queryCache, "query-cache", "the `SIZE` of the memory for the rows that published queries read")
 	s.hide(true)
 	common.AddFlagSet(s.flags)
 }
@@ -108,7 +112,7 @@ func (a *app) newServer(ctx context.Context) (*webapi.Server, error) {
 		return nil, err
 	}
 	server, err := webapi.New(webapi.Options{
-		Engine: a.engine, Tokens: a.tokens(), Registry: a.registry, Files: a.files, Confinement: confinement, Sizing: a.settings.sizing(),
+		Engine: a.engine, Tokens: a.tokens(), Queries: a.queries(), Schedules: a.schedules(), Registry: a.registry, Files: a.files, Confinement: confinement, Sizing: a.settings.sizing(),
 		UI: ui.Files(), PublicURLs: web.publicURLs, AllowedOrigins: web.origins, Version: version(), Log: a.log,
 	})
 	if err != nil {
@@ -205,8 +209,8 @@ func (s *settings) confinement() (location.Confinement, error) {
 func (s *settings) privateFiles() (paths []string) {
 	names := []string{s.store, s.config, s.logFile, s.web.key, defaultConfig, "capitoolbelt.json", "capidaemon.json", "capiwebapi.json"}
 	for _, backEnd := range []string{s.store, s.queue} {
-		_, query, _ := strings.Cut(backEnd, "?")
-		options, _ := url.ParseQuery(query) // The back end says what is wrong with its URL.
+		_, settings, _ := strings.Cut(backEnd, "?")
+		options, _ := url.ParseQuery(settings) // The back end says what is wrong with its URL.
 		names = append(names, options["key_file"]...)
 	}
 	for _, key := range s.locations.PrivateKeys {

@@ -87,10 +87,13 @@ func (a *app) rootCommand() *cobra.Command {
 		a.validateCommand(), a.graphCommand(), a.inferCommand(), a.showCommand(), a.dropCommand(), a.daemonCommand(), a.versionCommand(),
 	)
 	root.AddCommand(a.reviewCommand(), a.approveCommand(), a.rejectCommand(), a.rerunCommand())
+	root.AddCommand(a.datasetCommand())
 	root.AddCommand(a.profileCommand(), a.diffCommand())
 	root.AddCommand(a.testCommand(), a.schemaCommand())
 	root.AddCommand(a.auditCommand(), a.gcCommand(), a.holdCommand(), a.unholdCommand(), a.exportCommand(), a.importCommand())
+	root.AddCommand(a.publishCommand(), a.queryCommand())
 	root.AddCommand(a.serveCommand(), a.demoCommand(), a.tokenCommand())
+	root.AddCommand(a.scheduleCommand(), a.backfillCommand())
 	root.AddCommand(a.capillariesCommands()...)
 	return root
 }

@@ -4,15 +4,19 @@ import (
 	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/runnel-etl/runnel/pkg/dataset"
 	"github.com/runnel-etl/runnel/pkg/inspect"
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/query"
 	"github.com/runnel-etl/runnel/pkg/run"
+	"github.com/runnel-etl/runnel/pkg/schedule"
 	"github.com/runnel-etl/runnel/pkg/script"
 	"github.com/runnel-etl/runnel/webapi/token"
 )
 
 // declareEnums tells the document which values the string types of other packages have.
 func declareEnums(schemas huma.Registry) {
+	declareEnum[dataset.Operation, datasetOperations](schemas)
 	declareEnum[run.State, runStates](schemas)
 	declareEnum[run.NodeState, nodeStates](schemas)
 	declareEnum[run.Outcome, outcomes](schemas)
@@ -20,12 +24,16 @@ func declareEnums(schemas huma.Registry) {
 	declareEnum[node.CheckAction, checkActions](schemas)
 	declareEnum[inspect.Format, formats](schemas)
 	declareEnum[token.Role, roles](schemas)
+	declareEnum[query.State, queryStates](schemas)
 	declareEnum[run.NoticeState, noticeStates](schemas)
 	declareEnum[run.GateState, gateStates](schemas)
 	declareEnum[run.Prospect, prospects](schemas)
 	declareEnum[run.ChangeKind, changeKinds](schemas)
 	declareEnum[run.Disposal, disposals](schemas)
 	declareEnum[script.Occasion, occasions](schemas)
+	declareEnum[schedule.MissedRule, missedRules](schemas)
+	declareEnum[schedule.TickCause, tickCauses](schemas)
+	declareEnum[schedule.TickOutcome, tickOutcomes](schemas)
 }
 
 func declareEnum[T any, Values huma.SchemaProvider](schemas huma.Registry) {
@@ -52,12 +60,16 @@ type (
 	checkActions string
 	formats      string
 	roles        string
+	queryStates  string
 	noticeStates string
 	gateStates   string
 	prospects    string
 	changeKinds  string
 	disposals    string
 	occasions    string
+	missedRules  string
+	tickCauses   string
+	tickOutcomes string
 )
 
 func (runStates) Schema(r huma.Registry) *huma.Schema {
@@ -88,7 +100,13 @@ func (formats) Schema(r huma.Registry) *huma.Schema {
 	return enum(r, "Format", inspect.CSV, inspect.NDJSON, inspect.Spreadsheet)
 }
 
-func (roles) Schema(r huma.Registry) *huma.Schema { return enum(r, "Role", token.Roles()...) }
+func (roles) Schema(r huma.Registry) *huma.Schema {
+	return enum(r, "Role", append(token.Roles(), token.Query)...)
+}
+
+func (queryStates) Schema(r huma.Registry) *huma.Schema {
+	return enum(r, "QueryState", query.Current, query.Waiting, query.RolledBack, query.Stalled, query.Failing)
+}
 
 func (noticeStates) Schema(r huma.Registry) *huma.Schema {
 	return enum(r, "NoticeState", run.NoticePending, run.NoticeSent, run.NoticeUndeliverable)
@@ -106,10 +124,29 @@ func (changeKinds) Schema(r huma.Registry) *huma.Schema {
 	return enum(r, "ChangeKind", run.FileEdited, run.FileAdded, run.FileRemoved)
 }
 
+type datasetOperations string
+
+func (datasetOperations) Schema(r huma.Registry) *huma.Schema {
+	return enum(r, "DatasetOperation", dataset.Append, dataset.Replace, dataset.Correct, dataset.Compact, dataset.Rollback, dataset.Drop)
+}
+
 func (disposals) Schema(r huma.Registry) *huma.Schema {
 	return enum(r, "Disposal", run.DisposalKept, run.DisposalRetired, run.DisposalDeleted)
 }
 
 func (occasions) Schema(r huma.Registry) *huma.Schema {
 	return enum(r, "Occasion", script.OnFailure, script.OnWaiting, script.OnSuccess)
+}
+
+func (missedRules) Schema(r huma.Registry) *huma.Schema {
+	return enum(r, "MissedRule", schedule.RunEach, schedule.Merge)
+}
+
+func (tickCauses) Schema(r huma.Registry) *huma.Schema {
+	return enum(r, "TickCause", schedule.ByClock, schedule.ByHand, schedule.ByBackfill)
+}
+
+func (tickOutcomes) Schema(r huma.Registry) *huma.Schema {
+	return enum(r, "TickOutcome", schedule.AwaitsFiles, schedule.Running, schedule.AwaitsApproval,
+		schedule.Succeeded, schedule.Failed, schedule.NothingNew, schedule.Skipped)
 }

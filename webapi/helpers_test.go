@@ -18,8 +18,10 @@ import (
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/nodes"
 	"github.com/runnel-etl/runnel/pkg/nodes/python"
+	"github.com/runnel-etl/runnel/pkg/query"
 	queues "github.com/runnel-etl/runnel/pkg/queue/memory"
 	"github.com/runnel-etl/runnel/pkg/run"
+	"github.com/runnel-etl/runnel/pkg/schedule"
 	"github.com/runnel-etl/runnel/pkg/store"
 	"github.com/runnel-etl/runnel/pkg/store/memory"
 	"github.com/runnel-etl/runnel/webapi"
@@ -81,9 +83,10 @@ func newSiteOn(t testing.TB, records store.Store, changes ...func(*webapi.Option
 		s.secrets[role] = secret
 	}
 	options := webapi.Options{
-		Engine: s.engine, Tokens: s.tokens, Registry: registry, Files: files, Confinement: location.Confinement{Roots: []string{s.root}},
+		Engine: s.engine, Tokens: s.tokens, Schedules: &schedule.Keeper{Engine: s.engine, Store: s.store}, Registry: registry, Files: files, Confinement: location.Confinement{Roots: []string{s.root}},
 		UI: fstest.MapFS{"index.html": {Data: []byte("the index")}, "assets/app.js": {Data: []byte("the app")}},
 	}
+	options.Queries = query.New(query.Options{Store: s.store, Registry: registry})
 	for _, change := range changes {
 		change(&options)
 	}
@@ -100,7 +103,9 @@ func (s *site) serve() {
 	ctx, cancel := context.WithCancel(context.Background())
 	var parts sync.WaitGroup
 	parts.Go(func() { assert.NoError(s, server.Serve(ctx, listener, nil)) })
-	parts.Go(func() { assert.NoError(s, daemon.Run(ctx, s.engine, daemon.Options{Workers: 2})) })
+	parts.Go(func() {
+		assert.NoError(s, daemon.Run(ctx, s.engine, daemon.Options{Workers: 2, Schedules: s.options.Schedules}))
+	})
 	s.url, s.stop = "http://"+listener.Addr().String(), func() { http.DefaultTransport.(*http.Transport).CloseIdleConnections(); cancel(); parts.Wait() }
 	s.Cleanup(s.stop)
 }

@@ -25,9 +25,11 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/maypok86/otter/v2"
 	"github.com/rs/zerolog"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/query"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/pkg/schedule"
 	"github.com/runnel-etl/runnel/pkg/table"
@@ -49,6 +51,7 @@ type Options struct {
 	Engine    *run.Engine
 	Tokens    token.Keeper
 	Schedules *schedule.Keeper
+	Queries   *query.Service
 	Registry  *node.Registry
 	Files     *location.Files
 	// Confinement binds every script. Relative paths are taken from its first root.
@@ -80,6 +83,7 @@ type Server struct {
 	graphs     *lru.Cache[string, *Graph]
 	timelines  *lru.Cache[string, *sync.Map]
 	scans      *semaphore.Weighted
+	tokenCache *otter.Cache[credentials, *token.Token]
 	// saving makes comparing a script's version and replacing its file one step.
 	saving sync.Mutex
 	// closing ends when event streams should, since they would hold up a shutdown for ever.
@@ -96,7 +100,7 @@ func New(options Options) (*Server, error) {
 	s := &Server{
 		options: options, engine: options.Engine, files: options.Files.Confined(&options.Confinement),
 		mux: http.NewServeMux(), origins: origins, scans: semaphore.NewWeighted(mostScans),
-		overviewer: options.Engine.NewOverviewer(),
+		overviewer: options.Engine.NewOverviewer(), tokenCache: newTokenCache(),
 	}
 	s.graphs, _ = lru.New[string, *Graph](cachedGraphs) // It refuses only a size below 1.
 	s.timelines, _ = lru.New[string, *sync.Map](cachedTimelines)
@@ -115,8 +119,10 @@ func New(options Options) (*Server, error) {
 	s.designerRoutes()
 	s.scheduleRoutes()
 	s.appendRoutes()
+	s.datasetRoutes()
 	s.upkeepRoutes()
 	s.tokenRoutes()
+	s.queryRoutes()
 	s.capillariesRoutes()
 	return s, s.serveDocument()
 }
@@ -128,6 +134,10 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, secure *tls.C
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: bodyTimeout, WriteTimeout: slowTimeout + time.Minute, IdleTimeout: 2 * time.Minute,
 		ErrorLog: log.New(s.options.Log, "", 0),
 	}
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	defer s.endStreams()
+	watching.Go(func() { s.options.Queries.Watch(s.closing) })
 	failed := make(chan error, 1)
 	go func() {
 		if secure != nil {

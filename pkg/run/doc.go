@@ -26,6 +26,8 @@
 // # A run, from start to end
 //
 //	start.go        the script is stored, and the run numbered
+//	prepare.go      or in steps, so that a schedule can tie it to a tick
+//	sight.go        whether its sources hold anything new
 //	advance.go      each node's next step is decided
 //	inputs.go       its first step chooses the copy of each input
 //	pin.go          a copy in another run is pinned there

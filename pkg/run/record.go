@@ -138,11 +138,12 @@ type series string
 
 func (s series) key(position int) string { return fmt.Sprintf("%s/%d", s, position) }
 
-// last returns the last position decided, or 0, in a logarithmic number of reads.
+// last returns the last position decided, or 0. Its reads are logarithmic in the decisions made since this process last asked.
 func (e *Engine) last(ctx context.Context, s series) (int, error) {
-	decided, open := 0, 0
+	known, _ := e.lasts.Get(s)
+	base, decided, open := max(known-1, 0), 0, 0
 	for open != decided+1 {
-		probe := max(2*decided, 1)
+		probe := base + max(2*(decided-base), 1)
 		if open > 0 {
 			probe = (decided + open) / 2
 		}
@@ -155,6 +156,9 @@ func (e *Engine) last(ctx context.Context, s series) (int, error) {
 		} else {
 			open = probe
 		}
+	}
+	if decided > 0 {
+		e.lasts.Add(s, decided)
 	}
 	return decided, nil
 }

@@ -167,6 +167,9 @@ func checkRemark(user, text string) error {
 }
 
 func (e *Engine) define(program *node.Program, source *script.Source, request Request) (*definition, error) {
+	if len(program.Script.Nodes) == 0 {
+		return nil, fmt.Errorf("%w: the script has only queries, which are published and not run", ErrInvalid)
+	}
 	affected, held, err := program.Script.Affected(request.Start)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)

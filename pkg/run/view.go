@@ -49,6 +49,9 @@ func (e *Engine) newView(h *header, number int, defined *definition) *view {
 	}
 	v.checked.Store(new(time.Now()))
 	v.program = sync.OnceValues(func() (*node.Program, error) {
+		if defined.Refusal != "" {
+			return nil, errors.New(defined.Refusal)
+		}
 		program, diagnostics := node.Compile(defined.Source, node.Options{Registry: e.options.Registry, Now: v.clock()})
 		if program == nil {
 			return nil, fmt.Errorf("the Runnel on %s cannot compile the run's script: %w", thisProcess().Host, diagnostics)

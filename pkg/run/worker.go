@@ -75,6 +75,9 @@ func (w *Worker) Beat(ctx context.Context) error {
 	return w.engine.store.PutHeartbeat(ctx, w.name, encodeHead(beat))
 }
 
+// Owns reports whether some duty falls to this daemon, as of its last Survey. Two may think so for a moment.
+func (w *Worker) Owns(duty string) bool { return w.engine.peers.reconciler(duty) == w.name }
+
 // Drain hands the worker's share of the runs to other daemons, from its next heartbeat.
 func (w *Worker) Drain() { w.draining.Store(true) }
 
