@@ -14,6 +14,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/format/csv"
 	"github.com/runnel-etl/runnel/pkg/format/stream"
 	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/pkg/nodes/intake"
 	"github.com/runnel-etl/runnel/pkg/script"
 )
 
@@ -188,8 +189,5 @@ func asBadRow(err error, linesBefore int64) error {
 	if !is {
 		return err
 	}
-	return &badRow{
-		line: linesBefore + fault.Line, column: fault.Column, value: fault.Value, raw: fault.Record,
-		final: fault.Final, cause: fault, reason: fault.Cause,
-	}
+	return &badRow{Fault: intake.CSVFault(fault), line: linesBefore + fault.Line, final: fault.Final}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/nodes/intake"
 )
 
 // The names of the formats.
@@ -120,19 +121,12 @@ type rowSource interface {
 
 // badRow is a row that cannot be loaded.
 type badRow struct {
+	intake.Fault
 	// line counts from 0 within the extent.
 	line int64
-	// column and value are empty unless one cell is at fault.
-	column, value string
-	raw           string
 	// final means that nothing after it can be read.
 	final bool
-	// cause is the whole message, and reason is without the column and value.
-	cause, reason error
 }
-
-func (b *badRow) Error() string { return b.cause.Error() }
-func (b *badRow) Unwrap() error { return b.cause }
 
 // located is the message for a fault in a file, given its line or row from 0.
 func located(url, unit string, line int64, message string) string {

@@ -90,7 +90,7 @@ func (t *sheetTop) render() *bytes.Reader {
 // inSheet names the row of a fault in the rendering.
 func (t *sheetTop) inSheet(err error) error {
 	if bad, is := errors.AsType[*badRow](asBadRow(err, 0)); is {
-		return fmt.Errorf("sheet %q, row %d: %w", t.Sheet, bad.line+1, bad.reason)
+		return fmt.Errorf("sheet %q, row %d: %w", t.Sheet, bad.line+1, bad.Reason)
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/cell"
 	"github.com/runnel-etl/runnel/pkg/format/xlsx"
+	"github.com/runnel-etl/runnel/pkg/nodes/intake"
 )
 
 // unstatedPlaces is how many places of a number are never taken for noise, where its column has no scale.
@@ -94,7 +95,7 @@ func (r *xlsxRows) nextStored() (row *xlsx.Row, err error) {
 		return row, nil
 	}
 	if row, err = r.Rows.Next(); err != nil && !errors.Is(err, io.EOF) {
-		return nil, &badRow{line: int64(r.last), final: true, cause: err, reason: err}
+		return nil, &badRow{Fault: intake.Fault{Cause: err, Reason: err}, line: int64(r.last), final: true}
 	}
 	return row, err
 }
@@ -163,12 +164,12 @@ func (r *xlsxRows) parse(v *column.Vector, c *sheetColumn, value xlsx.Cell) (def
 }
 
 func badCell(row *xlsx.Row, name string, value xlsx.Cell, reason error) *badRow {
-	bad := &badRow{line: int64(row.Number - 1), column: name, raw: joinCells(row.Cells), reason: reason}
+	bad := &badRow{Fault: intake.Fault{Column: name, Raw: joinCells(row.Cells), Reason: reason}, line: int64(row.Number - 1)}
 	place := fmt.Sprintf("cell %s, column %q", xlsx.Reference(value.Column, row.Number), name)
 	if value.Kind != xlsx.Fault && value.Text != "" {
-		bad.value, place = value.Text, fmt.Sprintf("%s, value %.80q", place, value.Text)
+		bad.Value, place = value.Text, fmt.Sprintf("%s, value %.80q", place, value.Text)
 	}
-	bad.cause = fmt.Errorf("%s: %w", place, reason)
+	bad.Cause = fmt.Errorf("%s: %w", place, reason)
 	return bad
 }
 
