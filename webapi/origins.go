@@ -109,7 +109,7 @@ func (o *origins) answerPreflight(reply http.ResponseWriter, request *http.Reque
 		return false
 	}
 	reply.Header().Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
-	reply.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type")
+	reply.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key")
 	reply.WriteHeader(http.StatusNoContent)
 	return true
 }
