@@ -154,7 +154,7 @@ func (a *app) connect(ctx context.Context, needs access) error {
 	}
 	a.cleanups = append(a.cleanups, disconnect)
 	outages := a.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})
-	a.store = store.Retrying(opened, func(err error) {
+	a.store = store.Retrying(a.monitor.Meter(opened), func(err error) {
 		a.monitor.CountOutage(err)
 		outages.Warn().Err(err).Msg("waiting for the store")
 	})

@@ -60,7 +60,7 @@ type daemon struct {
 	terminate context.CancelFunc
 }
 
-func (b *bench) startDaemon(ctx context.Context, folder string) (*daemon, error) {
+func (b *bench) startDaemon(ctx context.Context, folder string, flags ...string) (*daemon, error) {
 	settings, err := b.startServices()
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (b *bench) startDaemon(ctx context.Context, folder string) (*daemon, error)
 	}
 	defer log.Close()
 	wanted, terminate := context.WithCancel(ctx)
-	process := b.command(wanted, folder, b.runnel, "daemon")
+	process := b.command(wanted, folder, append([]string{b.runnel, "daemon"}, flags...)...)
 	process.Env = append(process.Env, settings...)
 	process.Stdout, process.Stderr = log, log
 	process.Cancel = func() error { return process.Process.Signal(syscall.SIGTERM) }

@@ -8,5 +8,10 @@ type driver func(ctx context.Context, b *bench, w workload, folder string) ([]re
 
 // drivers returns them by the name that a bench.yaml gives.
 func drivers() map[string]driver {
-	return map[string]driver{}
+	return map[string]driver{
+		"inspect": measureInspection,
+		"nodes":   measureNodes,
+		"traffic": measureTraffic,
+		"stream":  measureStream,
+	}
 }

@@ -29,6 +29,11 @@ func (b *bench) measure(ctx context.Context, w workload) ([]result, error) {
 	if w.Driver != "" {
 		return drivers()[w.Driver](ctx, b, w, folder)
 	}
+	return b.measureScript(ctx, w, folder)
+}
+
+// measureScript times the workload's script and its peers in a prepared folder.
+func (b *bench) measureScript(ctx context.Context, w workload, folder string) ([]result, error) {
 	if len(b.peers) > 0 && (w.DuckDB != nil || w.Python != nil) {
 		if err := b.installPeers(); err != nil {
 			return nil, err

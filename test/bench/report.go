@@ -75,7 +75,7 @@ func (r report) printTable(out io.Writer) {
 	printHeader(out, header...)
 	for _, each := range r.results {
 		row := []string{
-			each.name, strconv.Itoa(each.runs), figure(each.wall.Seconds(), 2),
+			each.name, strconv.Itoa(each.runs), figure(each.wall.Seconds(), 3),
 			figure(each.fastest.Seconds(), 2) + "–" + figure(each.slowest.Seconds(), 2),
 			figure(each.cpu.Seconds(), 2), figure(mebibytes(each.peakBytes), 0),
 		}

@@ -29,3 +29,8 @@
   duckdb: [steps.sql]
   spark: [steps.sql]
   polars: orders_csv
+
+- name: traffic
+  about: what a batch of the orders job moves through Cassandra
+  driver: traffic
+  inputs: [orders]
