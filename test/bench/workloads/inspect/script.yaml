@@ -15,4 +15,4 @@ nodes:
         freight_value: decimal2
     w:
       add:
-        price: "strings.HasPrefix(r.order_id, '00000') ? r.price + {surcharge} : r.price"
+        price: "strings.HasPrefix(r.order_id, '0000') ? r.price + {surcharge} : r.price"
