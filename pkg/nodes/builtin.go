@@ -10,6 +10,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/nodes/files"
 	"github.com/runnel-etl/runnel/pkg/nodes/group"
 	"github.com/runnel-etl/runnel/pkg/nodes/kafka"
+	"github.com/runnel-etl/runnel/pkg/nodes/learn"
 	"github.com/runnel-etl/runnel/pkg/nodes/linkage"
 	"github.com/runnel-etl/runnel/pkg/nodes/lookup"
 	"github.com/runnel-etl/runnel/pkg/nodes/recommend"
@@ -26,6 +27,7 @@ import (
 func Builtin() *node.Registry {
 	return node.NewRegistry(files.Reader, files.Writer, transform.Table, transform.Distinct, lookup.Kind, tag.Kind,
 		statistics.Summary, statistics.Correlation, statistics.Split, statistics.Fill, evaluate.Kind,
+		learn.LinearRegression, learn.LogisticRegression, learn.DecisionTree, learn.KMeans, learn.Score,
 		recommend.ALS, recommend.Predict, recommend.Recommend,
 		dataset.Reader, dataset.Writer, dataset.Compactor,
 		linkage.Link, linkage.Cluster, linkage.BestRecord,

@@ -33,6 +33,8 @@ func Implications() []Implication {
 		{"p", "window", typeWindow},
 		{"p", "summary", typeSummary}, {"p", "correlation", typeCorrelation}, {"p", "split", typeSplit},
 		{"p", "fill", typeFill}, {"p", "evaluate", typeEvaluate},
+		{"p", "linear_regression", typeLinearRegression}, {"p", "logistic_regression", typeLogisticRegression},
+		{"p", "decision_tree", typeDecisionTree}, {"p", "k_means", typeKMeans}, {"p", "score", typeScore},
 		{"p", "als", typeALS}, {"p", "predict_rating", typePredictRating}, {"p", "recommend", typeRecommend},
 		{"p", "compare", typeLink}, {"p", "cluster", typeCluster}, {"p", "best_record", typeBestRecord},
 		{"r", "tables", typeUnion},

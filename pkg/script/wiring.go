@@ -30,6 +30,12 @@ const (
 	typeFill        = "fill"
 	typeEvaluate    = "evaluate"
 
+	typeLinearRegression   = "linear_regression"
+	typeLogisticRegression = "logistic_regression"
+	typeDecisionTree       = "decision_tree"
+	typeKMeans             = "k_means"
+	typeScore              = "score"
+
 	typeALS           = "als"
 	typePredictRating = "predict_rating"
 	typeRecommend     = "recommend"
@@ -70,6 +76,12 @@ var wirings = map[string]wiring{
 	typeSplit:       {reads: true, writes: true},
 	typeFill:        {reads: true, writes: true},
 	typeEvaluate:    {reads: true, writes: true},
+
+	typeLinearRegression:   {reads: true, writes: true},
+	typeLogisticRegression: {reads: true, writes: true},
+	typeDecisionTree:       {reads: true, writes: true},
+	typeKMeans:             {reads: true, writes: true},
+	typeScore:              {reads: true, usesModel: true, writes: true},
 
 	typeALS:           {reads: true, writes: true},
 	typePredictRating: {reads: true, usesModel: true, writes: true},

@@ -125,6 +125,13 @@ nodes:
 	"als":            alsExamples,
 	"predict_rating": predictRatingExamples,
 	"recommend":      recommendExamples,
+
+	"linear_regression":   linearExamples,
+	"logistic_regression": logisticExamples,
+	"decision_tree":       treeExamples,
+	"k_means":             kMeansExamples,
+	"score":               scoreExamples,
+
 	"kafka_table": {{
 		Title: "Append a topic's new messages to a dataset", NeedsServer: true,
 		Script: `params: {broker: {type: string}, topic: {type: string}}
@@ -141,9 +148,12 @@ nodes:
 `,
 		Tables: files{"readings": "vehicle,speed,offset\nv1,52.5,0\nv2,0,1\n"},
 	}},
-	"link":        linkExamples,
-	"cluster":     clusterExamples,
-	"best_record": bestRecordExamples,
+	"link":            linkExamples,
+	"cluster":         clusterExamples,
+	"best_record":     bestRecordExamples,
+	"dataset_table":   datasetReaderExamples,
+	"table_dataset":   datasetWriterExamples,
+	"compact_dataset": compactorExamples,
 	"postgres_table": {{
 		Title: "Load the result of a query", NeedsServer: true,
 		Script: `params: {database: {type: string}, least: {default: 2}}
