@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/format/cell"
 	"github.com/runnel-etl/runnel/pkg/inspect"
 )
 
@@ -17,16 +18,8 @@ func printAligned(ctx context.Context, out io.Writer, selection *inspect.Selecti
 		return 0, err
 	}
 	page := newListing(headings(selection.Schema)...)
-	cells := make([]string, len(formatters))
 	err = selection.Scan(ctx, skip, limit, func(batch *column.Batch) error {
-		for row := range batch.Rows {
-			for i, v := range batch.Columns {
-				if cells[i] = string(formatters[i].Append(nil, v, row)); v.Nulls.Has(row) {
-					cells[i] = nullText
-				}
-			}
-			page.add(cells...)
-		}
+		page.addRows(formatters, batch)
 		if rows += int64(batch.Rows); len(page.rows) < pageRows {
 			return nil
 		}
@@ -37,6 +30,18 @@ func printAligned(ctx context.Context, out io.Writer, selection *inspect.Selecti
 		return rows, err
 	}
 	return rows, page.print(out)
+}
+
+func (l *listing) addRows(formatters []*cell.Formatter, batch *column.Batch) {
+	cells := make([]string, len(formatters))
+	for row := range batch.Rows {
+		for i, v := range batch.Columns {
+			if cells[i] = string(formatters[i].Append(nil, v, row)); v.Nulls.Has(row) {
+				cells[i] = nullText
+			}
+		}
+		l.add(cells...)
+	}
 }
 
 const nullText = "null"
@@ -52,9 +57,9 @@ func headings(schema column.Schema) []string {
 	return names
 }
 
-func cellText(cell *string) string {
-	if cell == nil {
+func cellText(text *string) string {
+	if text == nil {
 		return nullText
 	}
-	return *cell
+	return *text
 }

@@ -20,6 +20,7 @@ func (a *app) tokenCommand() *cobra.Command {
 
 func (a *app) createTokenCommand() *cobra.Command {
 	var role string
+	var queries []string
 	var link bool
 	command := &cobra.Command{
 		Use:   "create NAME",
@@ -33,7 +34,10 @@ func (a *app) createTokenCommand() *cobra.Command {
 			if err := a.connect(command.Context(), creatingStore); err != nil {
 				return err
 			}
-			_, secret, err := a.tokens().Create(command.Context(), args[0], token.Role(role), a.actor(""))
+			if len(queries) > 0 && !command.Flags().Changed("role") {
+				role = string(token.Query)
+			}
+			_, secret, err := a.tokens().Create(command.Context(), args[0], token.Role(role), a.actor(""), queries...)
 			if err != nil {
 				return err
 			}
@@ -44,7 +48,8 @@ func (a *app) createTokenCommand() *cobra.Command {
 			return err
 		},
 	}
-	command.Flags().StringVar(&role, "role", string(token.Viewer), "viewer, operator or admin")
+	command.Flags().StringVar(&role, "role", string(token.Viewer), "viewer, operator or admin; or query, which can only call published queries")
+	command.Flags().StringSliceVar(&queries, "query", nil, "let it call only the query of this `NAME`, and do nothing else; may be repeated")
 	command.Flags().BoolVar(&link, "link", false, "print it as a login link, to where serve's --public-url or --listen says")
 	return command
 }
@@ -69,7 +74,7 @@ func (a *app) listTokensCommand() *cobra.Command {
 			}
 			l := newListing("NAME", "ROLE", "CREATED", "BY")
 			for _, each := range tokens {
-				l.add(each.Name, string(each.Role), moment(each.Created), each.CreatedBy)
+				l.add(each.Name, each.Rights(), moment(each.Created), each.CreatedBy)
 			}
 			return l.print(a.stdout)
 		},

@@ -20,10 +20,17 @@ func (a *app) validateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			inQueries, err := a.checkQueries(command.Context(), program)
+			if err != nil {
+				return err
+			}
+			if diagnostics = append(diagnostics, inQueries...); inQueries.Err() != nil {
+				program = nil
+			}
 			if asJSON {
 				err = a.printJSON(append(script.Diagnostics{}, diagnostics.Redact(location.Redact)...))
 			} else if a.printDiagnostics(diagnostics); program != nil {
-				_, err = fmt.Fprintf(a.stdout, "%s is valid: %d nodes.\n", location.Redact(flags.url), len(program.Script.Nodes))
+				_, err = fmt.Fprintf(a.stdout, "%s is valid: %s.\n", location.Redact(flags.url), contents(program.Script))
 			}
 			if program == nil {
 				return errors.Join(err, exitCode(exitUsage))
@@ -34,4 +41,12 @@ func (a *app) validateCommand() *cobra.Command {
 	flags.declare(command)
 	declareJSON(command, &asJSON)
 	return command
+}
+
+func contents(loaded *script.Script) string {
+	text := fmt.Sprintf("%d nodes", len(loaded.Nodes))
+	if len(loaded.Queries) > 0 {
+		text += fmt.Sprintf(", %d queries", len(loaded.Queries))
+	}
+	return text
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runnel-etl/runnel/pkg/query"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/webapi/token"
 )
@@ -54,6 +55,10 @@ func requireRole(ctx context.Context, needed token.Role) error {
 func (s *Server) ServeHTTP(reply http.ResponseWriter, request *http.Request) {
 	s.setHeaders(reply.Header(), request)
 	if s.origins.answerPreflight(reply, request) {
+		return
+	}
+	if name, isCall := strings.CutPrefix(request.URL.Path, query.PathPrefix); isCall {
+		s.serveQuery(reply, request, name)
 		return
 	}
 	ctx, cancel := context.WithCancel(request.Context())

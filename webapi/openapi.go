@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"reflect"
 	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	jsonv2 "github.com/go-json-experiment/json"
 	jsonv1 "github.com/go-json-experiment/json/v1"
+	"github.com/runnel-etl/runnel/pkg/query"
 )
 
 const documentPath = "/openapi.json"
@@ -36,9 +38,20 @@ func (rawJSON) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeObject, AdditionalProperties: true}
 }
 
+// schemaName keeps package query's short names, such as Status, apart from those of runs.
+func schemaName(t reflect.Type, hint string) string {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.PkgPath() == reflect.TypeFor[query.Status]().PkgPath() {
+		return "Query" + t.Name()
+	}
+	return huma.DefaultSchemaNamer(t, hint)
+}
+
 func newAPI(mux *http.ServeMux) huma.API {
 	configureHuma()
-	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
+	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
 	declareEnums(schemas)
 	return humago.New(mux, huma.Config{
 		OpenAPI: &huma.OpenAPI{

@@ -8,9 +8,11 @@ import (
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/runnel-etl/runnel/pkg/dataset"
 	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/inspect"
 	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/pkg/query"
 	"github.com/runnel-etl/runnel/pkg/queue"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/pkg/script"
@@ -69,11 +71,16 @@ func statusOf(err error) int {
 		causes []error
 	}{
 		{http.StatusUnauthorized, []error{token.ErrRefused}},
+		{http.StatusBadRequest, []error{query.ErrArgument}},
+		{http.StatusNotFound, []error{query.ErrNotFound}},
+		{http.StatusConflict, []error{query.ErrRefused}},
+		{http.StatusUnprocessableEntity, []error{query.ErrLimit, query.ErrRow}},
+		{http.StatusServiceUnavailable, []error{query.ErrNotServed}},
 		{http.StatusForbidden, []error{run.ErrForbidden, location.ErrConfined, fs.ErrPermission}},
-		{http.StatusConflict, []error{run.ErrConflict, run.ErrStale, token.ErrTaken}},
-		{http.StatusUnprocessableEntity, []error{run.ErrInvalid, inspect.ErrInvalid, run.ErrDamagedArchive}},
+		{http.StatusConflict, []error{run.ErrConflict, dataset.ErrConflict, run.ErrStale, token.ErrTaken}},
+		{http.StatusUnprocessableEntity, []error{run.ErrInvalid, dataset.ErrInvalid, inspect.ErrInvalid, run.ErrDamagedArchive}},
 		{http.StatusGone, []error{run.ErrCollected}},
-		{http.StatusNotFound, []error{run.ErrNotFound, fs.ErrNotExist}},
+		{http.StatusNotFound, []error{run.ErrNotFound, dataset.ErrNotFound, fs.ErrNotExist}},
 		{http.StatusServiceUnavailable, []error{
 			store.ErrUnavailable, queue.ErrUnavailable, queue.ErrClosed, location.ErrUnavailable, context.DeadlineExceeded, context.Canceled,
 		}},

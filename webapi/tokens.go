@@ -9,8 +9,9 @@ import (
 
 // TokenRequest says what token to create.
 type TokenRequest struct {
-	Name string     `json:"name"`
-	Role token.Role `json:"role"`
+	Name    string     `json:"name"`
+	Role    token.Role `json:"role"`
+	Queries []string   `json:"queries,omitempty" doc:"With the role query: the only queries that it may call."`
 }
 
 // NewToken is a token and its secret.
@@ -29,7 +30,7 @@ func (s *Server) tokenRoutes() {
 		func(ctx context.Context, _ *nothing) ([]token.Token, error) { return tokens.List(ctx) })
 	answer(s, route{id: "createToken", pattern: "POST /api/tokens", role: token.Admin, status: http.StatusCreated, summary: "Create a token"},
 		func(ctx context.Context, input *struct{ Body TokenRequest }) (NewToken, error) {
-			created, secret, err := tokens.Create(ctx, input.Body.Name, input.Body.Role, actor(ctx, ""))
+			created, secret, err := tokens.Create(ctx, input.Body.Name, input.Body.Role, actor(ctx, ""), input.Body.Queries...)
 			return NewToken{created, secret}, err
 		})
 	perform(s, route{id: "revokeToken", pattern: "DELETE /api/tokens/{name}", role: token.Admin, summary: "Revoke a token, and end its sessions"},

@@ -57,6 +57,16 @@ func (e *KeyEncoder) Encode(batch *Batch) *Vector {
 	return &e.encoded
 }
 
+// EncodeRow returns one row's key, lent until the next call.
+func (e *KeyEncoder) EncodeRow(batch *Batch, row int) []byte {
+	e.encoded.Bytes = e.encoded.Bytes[:0]
+	for i := range e.key {
+		component := &e.key[i]
+		e.appendComponent(component, batch.Columns[component.Column], row, i == len(e.key)-1)
+	}
+	return e.encoded.Bytes
+}
+
 func (e *KeyEncoder) allWords() bool {
 	return !slices.ContainsFunc(e.key, func(c Component) bool { return c.Type.Kind == KindString || c.Type.Nullable })
 }

@@ -141,7 +141,7 @@ var builtinConstants = func() map[string]any {
 
 func (c *checker) checkName(syntax *Syntax) term {
 	for input := range c.scope.Inputs {
-		if syntax.Form == FormField && c.scope.Inputs[input].Alias == syntax.Alias {
+		if syntax.Form == FormField && c.scope.Inputs[input].Alias == syntax.Alias && c.scope.Constants[syntax.FullName()] == nil {
 			return c.checkField(syntax, input)
 		}
 	}

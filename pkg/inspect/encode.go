@@ -25,31 +25,22 @@ const (
 	Spreadsheet Format = "spreadsheet"
 )
 
-// encoding is the start of a file, and what appends a batch to it.
-type encoding struct {
-	head   []byte
-	encode func(text []byte, batch *column.Batch) []byte
+// Encoding is the start of a file, and what appends a batch to it. It serves one goroutine.
+type Encoding struct {
+	Head   []byte
+	Encode func(text []byte, batch *column.Batch) []byte
 }
 
 // Write streams the rows that Scan would visit, and returns their number.
 func (s *Selection) Write(ctx context.Context, out io.Writer, format Format, skip, limit int64) (rows int64, err error) {
-	var chosen encoding
-	switch format {
-	case CSV:
-		chosen = csvEncoding(s.Schema.Names(), s.formatters)
-	case NDJSON:
-		chosen = encoding{encode: json.NewEncoder(s.Schema.Names(), s.formatters).AppendLines}
-	case Spreadsheet:
-		if chosen, err = spreadsheetEncoding(s.Schema, s.formatters); err != nil {
-			return 0, err
-		}
-	default:
-		return 0, invalidf("the format %q is not %s, %s or %s", format, CSV, NDJSON, Spreadsheet)
+	chosen, err := NewEncoding(format, s.Schema, s.formatters)
+	if err != nil {
+		return 0, err
 	}
 	// The head waits for the first rows, so that an early failure has written nothing.
-	text := chosen.head
+	text := chosen.Head
 	err = s.Scan(ctx, skip, limit, func(batch *column.Batch) error {
-		text = chosen.encode(text, batch)
+		text = chosen.Encode(text, batch)
 		_, err := out.Write(text)
 		text, rows = text[:0], rows+int64(batch.Rows)
 		return err
@@ -60,9 +51,22 @@ func (s *Selection) Write(ctx context.Context, out io.Writer, format Format, ski
 	return rows, err
 }
 
-func csvEncoding(names []string, formatters []*cell.Formatter) encoding {
+// NewEncoding returns the way to write rows of a schema in a format, given their Formatters.
+func NewEncoding(format Format, schema column.Schema, formatters []*cell.Formatter) (Encoding, error) {
+	switch format {
+	case CSV:
+		return csvEncoding(schema.Names(), formatters), nil
+	case NDJSON:
+		return Encoding{Encode: json.NewEncoder(schema.Names(), formatters).AppendLines}, nil
+	case Spreadsheet:
+		return spreadsheetEncoding(schema, formatters)
+	}
+	return Encoding{}, invalidf("the format %q is not %s, %s or %s", format, CSV, NDJSON, Spreadsheet)
+}
+
+func csvEncoding(names []string, formatters []*cell.Formatter) Encoding {
 	encoder := csv.NewEncoder(",", names, formatters)
-	return encoding{head: append(bytes.TrimSuffix(encoder.AppendHeader(nil), []byte("\r\n")), '\n'), encode: encoder.Append}
+	return Encoding{Head: append(bytes.TrimSuffix(encoder.AppendHeader(nil), []byte("\r\n")), '\n'), Encode: encoder.Append}
 }
 
 func finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }

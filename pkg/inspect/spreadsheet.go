@@ -18,10 +18,10 @@ const (
 )
 
 // spreadsheetEncoding is CSV in which a spreadsheet changes no value and runs none.
-func spreadsheetEncoding(schema column.Schema, formatters []*cell.Formatter) (encoding, error) {
+func spreadsheetEncoding(schema column.Schema, formatters []*cell.Formatter) (Encoding, error) {
 	plain, err := cell.NewFormatter(column.String, "")
 	if err != nil {
-		return encoding{}, err
+		return Encoding{}, err
 	}
 	names, guarded := schema.Names(), &column.Batch{}
 	for i, name := range names {
@@ -30,7 +30,7 @@ func spreadsheetEncoding(schema column.Schema, formatters []*cell.Formatter) (en
 	}
 	inner := csvEncoding(names, slices.Repeat([]*cell.Formatter{plain}, len(schema)))
 	var scratch column.Vector
-	return encoding{head: append([]byte(byteOrderMark), inner.head...), encode: func(text []byte, batch *column.Batch) []byte {
+	return Encoding{Head: append([]byte(byteOrderMark), inner.Head...), Encode: func(text []byte, batch *column.Batch) []byte {
 		for i, v := range batch.Columns {
 			texts, cells := formatters[i].Texts(v, &scratch), guarded.Columns[i]
 			cells.Reset(column.String)
@@ -44,7 +44,7 @@ func spreadsheetEncoding(schema column.Schema, formatters []*cell.Formatter) (en
 			}
 		}
 		guarded.Rows = batch.Rows
-		return inner.encode(text, guarded)
+		return inner.Encode(text, guarded)
 	}}, nil
 }
 

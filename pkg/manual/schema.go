@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/query"
 	"github.com/runnel-etl/runnel/pkg/script"
 )
 
@@ -33,6 +34,8 @@ func Schema(registry *node.Registry) []byte {
 	root := structSchema(script.TopKeys())
 	root["$schema"], root["title"], root["$defs"] = "https://json-schema.org/draft/2020-12/schema", "Runnel script", definitions
 	root["properties"].(object)["nodes"].(object)["additionalProperties"] = object{"$ref": "#/$defs/node"}
+	root["properties"].(object)["queries"].(object)["additionalProperties"] = structSchema(keysOf(reflect.TypeFor[query.Settings]()))
+	root["anyOf"] = []any{object{"required": []string{"nodes"}}, object{"required": []string{"queries"}}}
 	text, _ := json.MarshalIndent(root, "", " ") // It holds only strings, numbers, lists and maps.
 	return append(text, '\n')
 }

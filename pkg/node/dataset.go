@@ -117,7 +117,8 @@ func (b *Builder) DatasetSchema(name string, version int) (column.Schema, error)
 }
 
 // WritesDataset announces that the node's Delivery adds its input to a dataset.
-func (b *Builder) WritesDataset(name string) {
+func (b *Builder) WritesDataset(name string, shape dataset.Shape) {
+	b.compiled.DatasetShape = shape
 	b.compiled.Destination, b.compiled.Dataset = "dataset://"+name, name
 	for place, source := range b.compiled.Feeds {
 		intake := source.Intake

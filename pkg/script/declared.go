@@ -83,7 +83,7 @@ func newParameter(name Text, settings parameterSettings, reporter *Reporter) Par
 	}
 	parameter := Parameter{Name: name.Value, Type: settings.Type, Doc: settings.Doc, span: name.Span}
 	if parameter.Type == "" {
-		parameter.Type = typeOfDefault(settings.Default)
+		parameter.Type = TypeOfDefault(settings.Default)
 	}
 	for _, choice := range settings.Choices {
 		if text, err := spellScalar(parameter.Type, Untyped(choice.Text)); err != nil || choice.Kind == Null || choice.Kind > String {
@@ -118,7 +118,8 @@ func (p *Parameter) setDefault(written *Value, reporter *Reporter) {
 // faultyDefault stands for a default that has been reported.
 type faultyDefault struct{}
 
-func typeOfDefault(value *Value) string {
+// TypeOfDefault returns the type of a parameter that declares only its default, which may be nil.
+func TypeOfDefault(value *Value) string {
 	switch {
 	case value == nil:
 	case value.Kind == Bool:

@@ -22,6 +22,8 @@ type Script struct {
 	Source *Source
 	// Nodes has parents before their children, and is otherwise in script order.
 	Nodes []*Node
+	// Queries are the script's "queries", undecoded.
+	Queries Map[*Value]
 	// Parameters are those that the script declares, and Constants their values
 	// as expressions see them, under names such as "params.limit".
 	Parameters []Parameter

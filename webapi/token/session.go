@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -27,6 +28,9 @@ func (s session) expired() bool { return time.Now().After(s.Expires) }
 func (k Keeper) Login(ctx context.Context, secret string) (holder Token, sessionSecret string, err error) {
 	if holder, err = k.Check(ctx, secret); err != nil {
 		return Token{}, "", err
+	}
+	if holder.Role == Query {
+		return Token{}, "", fmt.Errorf("%w: a token with the role query cannot log in", ErrRefused)
 	}
 	sessions, err := list[session](ctx, k, sessionsPartition)
 	for key, each := range sessions {

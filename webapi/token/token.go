@@ -1,7 +1,7 @@
 // Package token keeps the named tokens of the web API, and the browser sessions made from them.
 //
 // The store holds only hashes of secrets, which are random and too long to
-// guess. Nothing is cached, so a revocation binds every server at once.
+// guess. Nothing is cached here, so a revocation binds every server at once.
 package token
 
 import (
@@ -18,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/runnel-etl/runnel/pkg/query"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/pkg/store"
 )
@@ -48,9 +49,11 @@ const (
 	Viewer   Role = "viewer"
 	Operator Role = "operator"
 	Admin    Role = "admin"
+	// Query may call published queries, as all the others may, and do nothing else.
+	Query Role = "query"
 )
 
-// Roles returns the roles, the weakest first.
+// Roles returns the roles of people, the weakest first. Query is weaker still.
 func Roles() []Role { return []Role{Viewer, Operator, Admin} }
 
 // Covers reports whether the role may do what needs another.
@@ -64,6 +67,17 @@ type Token struct {
 	Role      Role      `json:"role"`
 	Created   time.Time `json:"created"`
 	CreatedBy string    `json:"created_by,omitempty"`
+	Queries   []string  `json:"queries,omitempty" doc:"If there are any, the only queries that a token with the role query may call."`
+}
+
+// MayCall reports whether the token may call a published query.
+func (t *Token) MayCall(name string) bool {
+	return len(t.Queries) == 0 || slices.Contains(t.Queries, name)
+}
+
+// Rights returns the token's role, and any queries that it is limited to.
+func (t *Token) Rights() string {
+	return strings.TrimSpace(string(t.Role) + " " + strings.Join(t.Queries, ","))
 }
 
 // Keeper creates, checks and revokes tokens. It is safe for concurrent use.
@@ -75,25 +89,39 @@ type Keeper struct {
 
 var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@-]*$`) })
 
-// Create makes a token and returns its secret, which cannot be had again.
-func (k Keeper) Create(ctx context.Context, name string, role Role, by run.Actor) (created Token, secret string, err error) {
+// Create makes a token and returns its secret, which cannot be had again. Only the role Query takes queries.
+func (k Keeper) Create(ctx context.Context, name string, role Role, by run.Actor, queries ...string) (created Token, secret string, err error) {
 	if !validName().MatchString(name) || len(name) > longestName {
 		return Token{}, "", fmt.Errorf("%w: a token's name has 1 to %d ASCII letters, digits and . _ @ -, and starts with a letter or digit", run.ErrInvalid, longestName)
 	}
-	if !slices.Contains(Roles(), role) {
-		return Token{}, "", fmt.Errorf("%w: the role %q is not viewer, operator or admin", run.ErrInvalid, role)
+	if err := checkRights(role, queries); err != nil {
+		return Token{}, "", fmt.Errorf("%w: %w", run.ErrInvalid, err)
 	}
 	if holders, err := k.named(ctx, name); err != nil {
 		return Token{}, "", err
 	} else if len(holders) > 0 {
 		return Token{}, "", fmt.Errorf("%w: revoke %q first, or choose another name", ErrTaken, name)
 	}
-	created, secret = Token{Name: name, Role: role, Created: time.Now().UTC(), CreatedBy: by.User}, prefix+rand.Text()
+	created, secret = Token{Name: name, Role: role, Created: time.Now().UTC(), CreatedBy: by.User, Queries: queries}, prefix+rand.Text()
 	// The entry comes first, so that no token can exist without one.
-	if err := k.Audit(ctx, run.AuditEntry{Action: "create token", Actor: by, Detail: fmt.Sprintf("%s (%s)", name, role)}); err != nil {
+	if err := k.Audit(ctx, run.AuditEntry{Action: "create token", Actor: by, Detail: fmt.Sprintf("%s (%s)", name, created.Rights())}); err != nil {
 		return Token{}, "", err
 	}
 	return created, secret, put(ctx, k, tokensPartition, hash(secret), created)
+}
+
+func checkRights(role Role, queries []string) (err error) {
+	switch {
+	case role == Query:
+	case !slices.Contains(Roles(), role):
+		return fmt.Errorf("the role %q is not viewer, operator or admin, nor query", role)
+	case len(queries) > 0:
+		return fmt.Errorf("only the role query can be limited to some queries; a %s can read their datasets anyway", role)
+	}
+	for _, name := range queries {
+		err = errors.Join(err, query.CheckName(name))
+	}
+	return err
 }
 
 // List returns the tokens, sorted by name.

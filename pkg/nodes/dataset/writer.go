@@ -34,7 +34,7 @@ type writerSettings struct {
 }
 
 type indexFields struct {
-	Key []script.Text `key:"key" required:"true" short:"true" single:"true" min:"1" doc:"The fields to sort by, each with optional modifiers, as in time(desc)."`
+	Key []script.Text `key:"key" holds:"column" required:"true" short:"true" single:"true" min:"1" doc:"The fields to sort by, each with optional modifiers, as in time(desc)."`
 }
 
 type writer struct {
@@ -60,7 +60,7 @@ func newWriter(b *node.Builder, settings *writerSettings) node.Node {
 				`add "mode: append"`
 		}
 	}
-	b.WritesDataset(n.name)
+	b.WritesDataset(n.name, n.offered)
 	return n
 }
 

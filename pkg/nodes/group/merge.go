@@ -72,7 +72,7 @@ func (n *groupBy) writeGroups(sink *node.Sink, held *groups, numbers []int32, ke
 	rows, computed := column.NewBatch(n.keys.Inputs[0].Schema, nil), column.NewBatch(n.writer.Schema, nil)
 	rows.Rows, computed.Rows = keys.Rows, keys.Rows
 	for _, position := range n.writer.Uses(rowsInput) {
-		rows.Columns[position] = keys.Columns[n.keyHolding(position)]
+		rows.Columns[position] = keys.Columns[n.keys.Holding(rowsInput, position)]
 	}
 	for i, field := range n.writer.Fields {
 		if field != nil {

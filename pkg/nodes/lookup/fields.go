@@ -18,7 +18,7 @@ func (n *lookup) buildWriter(builder *node.Builder, settings *node.TableWriterSe
 	for input := range n.sides {
 		s := &n.sides[input]
 		if s.visible = s.Schema; n.nulls {
-			s.visible = padded(s.Schema, n.joinType == fullJoin || input == right && n.joinType == leftJoin)
+			s.visible = Padded(s.Schema, n.joinType == fullJoin || input == right && n.joinType == leftJoin)
 		}
 		inputs = append(inputs, expression.Input{Alias: s.Alias, Schema: s.visible})
 	}
@@ -60,9 +60,9 @@ func (n *lookup) refuseLooseFields(builder *node.Builder, writer *node.TableWrit
 	}
 }
 
-// padded returns a schema with matchedField at its end, unless the table has
+// Padded returns a schema with matchedField at its end, unless the table has
 // such a column of its own. If its row may be missing, any column may be null.
-func padded(schema column.Schema, missing bool) column.Schema {
+func Padded(schema column.Schema, missing bool) column.Schema {
 	if schema == nil {
 		return nil
 	}

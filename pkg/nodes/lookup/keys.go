@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/script"
 )
@@ -18,7 +19,7 @@ func joinKeys(builder *node.Builder, given *lookupSettings, l, r *side) (leftKey
 	case byTable && given.On == nil:
 		builder.Errorf(given.Span, `"on" is missing`).Hint = `list the key's fields, as in "on": ["a", "b"]`
 	case byTable:
-		leftKey, rightKey = keysOn(builder, given.On, l, r)
+		leftKey, rightKey = KeysOn(builder, given.On, l.Input, r.Input)
 	case given.Index.Value == "": // Loading has reported that.
 	case given.On != nil:
 		builder.Errorf(given.On.Span, `"on" goes with "table"`).Hint = `with "index_name", write "join_on": "r.a,r.b"`
@@ -63,8 +64,8 @@ func keyForIndex(builder *node.Builder, joinOn script.Text, l *side, schema colu
 
 func linesUp(a, b column.Type) bool { return a.NotNull() == b.NotNull() || !a.Valid() || !b.Valid() }
 
-// keysOn returns the keys that "on" names. A modifier such as ignore_case applies to both sides.
-func keysOn(builder *node.Builder, on *script.Value, l, r *side) (leftKey, rightKey column.Key) {
+// KeysOn returns the keys that "on" names. A modifier such as ignore_case applies to both sides.
+func KeysOn(builder *node.Builder, on *script.Value, l, r expression.Input) (leftKey, rightKey column.Key) {
 	names := pairedNames(builder, on)
 	if len(names) == 0 && !builder.Failed() {
 		builder.Errorf(on.Span, `"on" cannot be empty`)
