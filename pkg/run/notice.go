@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"github.com/runnel-etl/runnel/pkg/script"
+	"github.com/runnel-etl/runnel/pkg/store"
 )
 
 const (
 	// outboxPartition lists the ends of runs that somebody may not have been told of.
-	outboxPartition = "outbox"
+	outboxPartition = store.WorkList + "outbox"
 
 	// A claim outlasts its send, so that only a dead or frozen sender's notice is sent twice.
 	sendTimeout = 20 * time.Second

@@ -35,7 +35,7 @@ func TestARunNeedsNoReconcilerAndLeavesOnlyItsOutput(t *testing.T) {
 		for batch, count := range w.executions() {
 			assert.Equal(w, 1, count, batch)
 		}
-		active, err := w.options.Store.List(w.ctx, "active", "", 0)
+		active, err := w.options.Store.List(w.ctx, "work/active", "", 0)
 		require.NoError(w, err)
 		assert.Empty(w, active)
 	})

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/runnel-etl/runnel/pkg/store"
 )
 
 const (
 	// activePartition lists the runs that reconcilers look after.
-	activePartition = "active"
+	activePartition = store.WorkList + "active"
 	// resumeGrace is how long a run stays listed for a resume that has yet to be logged.
 	resumeGrace = time.Minute
 )

@@ -76,6 +76,10 @@ type Record struct {
 	Value []byte
 }
 
+// WorkList starts the name of a partition whose records come and go without end. Listing it stays
+// cheap however many were deleted. In return a deleted record may come back, so it must be only a reminder.
+const WorkList = "work/"
+
 // Records holds small values, sorted bytewise by name within a partition.
 // Writes to one name from different processes have no defined order.
 type Records interface {

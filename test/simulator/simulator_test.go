@@ -118,7 +118,7 @@ func TestTheJobHasEveryKindOfStage(t *testing.T) {
 func TestTheSimulatorCanFail(t *testing.T) {
 	j := rehearsed(t)[1]
 	_, err := simulate(t, j, 1, func(w *world) {
-		w.hidden, w.traps = "active", []trap{{fault: dropMessage, class: queueSend}}
+		w.hidden, w.traps = "work/active", []trap{{fault: dropMessage, class: queueSend}}
 	})
 	assert.ErrorContains(t, err, "did not end", "with no reconciler, a lost message is fatal")
 

@@ -136,7 +136,7 @@ func (w *world) resume(ref run.Ref) {
 // audit reads the store as a new process would, and reports whether all is over.
 // It asks again only for what the store does not know was asked for: a start or a resume.
 func (w *world) audit() (over bool, err error) {
-	active, err := w.store.List(always, "active", "", 0)
+	active, err := w.store.List(always, "work/active", "", 0)
 	if err != nil || w.operators.Load() > 0 || len(w.agenda) > 0 {
 		return false, err
 	}

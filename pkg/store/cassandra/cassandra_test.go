@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -78,8 +79,8 @@ func TestLifeOfAKeyspace(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, records, 4)
 
-	require.NoError(t, opened.write(t.Context(), `INSERT INTO $.format (part, version) VALUES (0, 2)`))
-	assertRefused(t, address, "the store has format 2")
+	require.NoError(t, opened.write(t.Context(), `INSERT INTO $.format (part, version) VALUES (0, 3)`))
+	assertRefused(t, address, "the store has format 3")
 }
 
 func TestHeartbeatsHaveALifetime(t *testing.T) {
@@ -139,4 +140,18 @@ func BenchmarkOpenClose(b *testing.B) {
 		require.NoError(b, err)
 		require.NoError(b, opened.Close())
 	}
+}
+
+func TestAWorkListKeepsNoTombstones(t *testing.T) {
+	opened, partition := mustOpen(t, testAddress(t)), store.WorkList+storetest.RandomName()
+	require.NoError(t, opened.Put(t.Context(), partition, "a", []byte{1}))
+	records, err := opened.List(t.Context(), partition, "", 0)
+	require.NoError(t, err)
+	assert.Len(t, records, 1)
+	require.NoError(t, opened.DeletePartition(t.Context(), partition))
+
+	var grace int
+	require.NoError(t, opened.query(t.Context(), `SELECT gc_grace_seconds FROM system_schema.tables WHERE keyspace_name = ? AND table_name = ?`,
+		strings.Trim(opened.keyspace, `"`), tableOf(partition)).Scan(&grace))
+	assert.Zero(t, grace)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/store"
 )
@@ -20,17 +21,24 @@ func notNull(value []byte) []byte {
 	return value
 }
 
+func tableOf(partition string) string {
+	if strings.HasPrefix(partition, store.WorkList) {
+		return "work"
+	}
+	return "records"
+}
+
 // Put implements store.Records.
 func (s *Store) Put(ctx context.Context, partition, name string, value []byte) error {
 	if err := store.CheckRecord(value, partition, name); err != nil {
 		return err
 	}
-	return s.write(ctx, `INSERT INTO $.records (part, name, value) VALUES (?, ?, ?)`, partition, name, notNull(value))
+	return s.write(ctx, `INSERT INTO $.`+tableOf(partition)+` (part, name, value) VALUES (?, ?, ?)`, partition, name, notNull(value))
 }
 
 // Get implements store.Records.
 func (s *Store) Get(ctx context.Context, partition, name string) ([]byte, error) {
-	return s.value(ctx, `SELECT value FROM $.records WHERE part = ? AND name = ?`, partition, name)
+	return s.value(ctx, `SELECT value FROM $.`+tableOf(partition)+` WHERE part = ? AND name = ?`, partition, name)
 }
 
 // List implements store.Records.
@@ -38,17 +46,17 @@ func (s *Store) List(ctx context.Context, partition, after string, limit int) ([
 	if limit <= 0 || limit > math.MaxInt32 {
 		limit = math.MaxInt32
 	}
-	return s.records(ctx, `SELECT name, value FROM $.records WHERE part = ? AND name > ? LIMIT ?`, partition, after, limit)
+	return s.records(ctx, `SELECT name, value FROM $.`+tableOf(partition)+` WHERE part = ? AND name > ? LIMIT ?`, partition, after, limit)
 }
 
 // Delete implements store.Records.
 func (s *Store) Delete(ctx context.Context, partition, name string) error {
-	return s.write(ctx, `DELETE FROM $.records WHERE part = ? AND name = ?`, partition, name)
+	return s.write(ctx, `DELETE FROM $.`+tableOf(partition)+` WHERE part = ? AND name = ?`, partition, name)
 }
 
 // DeletePartition implements store.Records.
 func (s *Store) DeletePartition(ctx context.Context, partition string) error {
-	return s.write(ctx, `DELETE FROM $.records WHERE part = ?`, partition)
+	return s.write(ctx, `DELETE FROM $.`+tableOf(partition)+` WHERE part = ?`, partition)
 }
 
 // PutOnce implements store.Decisions.

@@ -14,7 +14,8 @@ import (
 	"github.com/runnel-etl/runnel/pkg/store"
 )
 
-const formatVersion = 1
+// formatVersion 2 added the table of work lists.
+const formatVersion = 2
 
 type table struct {
 	name, columns, options string
@@ -29,6 +30,8 @@ func tables(compaction string) []table {
 		{chunkTables[store.Data], chunkColumns, chunkOptions},
 		{chunkTables[store.Index], chunkColumns, chunkOptions},
 		{"records", `part blob, name blob, value blob, PRIMARY KEY (part, name)`, ""},
+		// A read that meets 100,000 tombstones fails. These count for nothing at once, and are compacted away within minutes.
+		{"work", `part blob, name blob, value blob, PRIMARY KEY (part, name)`, ` AND gc_grace_seconds = 0 AND memtable_flush_period_in_ms = 60000`},
 		{"decisions", `name blob PRIMARY KEY, value blob`, ""},
 		{"heartbeats", `part int, name blob, value blob, PRIMARY KEY (part, name)`, ` AND gc_grace_seconds = 0`},
 		{"format", `part int, version int, PRIMARY KEY (part, version)`, ""},
@@ -39,7 +42,7 @@ func tables(compaction string) []table {
 func (s *Store) checkFormat(ctx context.Context) error {
 	var version int
 	err := s.query(ctx, `SELECT version FROM $.format WHERE part = 0 ORDER BY version DESC LIMIT 1`).Scan(&version)
-	if errors.Is(err, gocql.ErrNotFound) || hasCode(err, gocql.ErrCodeInvalid) {
+	if errors.Is(err, gocql.ErrNotFound) || hasCode(err, gocql.ErrCodeInvalid) || err == nil && version < formatVersion {
 		return store.ErrNotCreated
 	}
 	if err != nil {
