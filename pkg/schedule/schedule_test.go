@@ -258,3 +258,42 @@ func TestANewerFormatIsRefused(t *testing.T) {
 		assert.ErrorContains(w, err, "upgrade Runnel")
 	})
 }
+
+func TestAnIncrementalSourceStartsARunOnlyForNewRows(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.daemon()
+		feed := func(text string) {
+			started, _, err := w.Engine.Start(w.ctx, run.Request{Keyspace: "feed", Source: request("feed", text, daily).Run.Source})
+			require.NoError(w, err)
+			status, err := w.Engine.Wait(w.ctx, started.Ref)
+			require.NoError(w, errors.Join(err, status.Err()))
+		}
+		feed(load + "  rates: {r: load, w: {dataset: rates}}\n")
+		w.add(`params: {period: {}}
+nodes:
+  fresh: {r: {dataset: {name: raw, new: true, columns: {n: int}}}}
+  rates: {r: {dataset: rates}}
+  priced: {r: fresh, l: {table: rates, on: n}, w: {add: {at: time.Now()}}}
+  keep: {r: priced, w: {dataset: {name: clean, period: "{period}", mode: append}}}
+  tidy: {p: {compact: clean}}
+`, schedule.Timing{Every: "1s"})
+		for range 2 {
+			pass(5*time.Second + time.Second/4)
+			feed(load + "  raw: {r: load, w: {dataset: raw}}\n")
+		}
+		pass(5 * time.Second)
+		assert.Equal(w, []string{
+			"2000-01-01T000000Z_2000-01-01T000004Z nothing new", "2000-01-01T000005Z succeeded",
+			"2000-01-01T000006Z_2000-01-01T000009Z nothing new", "2000-01-01T000010Z succeeded",
+			"2000-01-01T000011Z_2000-01-01T000014Z nothing new",
+		}, w.ticks())
+	})
+}
+
+func TestASourceWithNoVersionAlwaysRuns(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.add("nodes:\n  all: {r: {dataset: {name: raw, columns: {n: int}}}}\n"+strings.TrimPrefix(load, "nodes:\n"), schedule.Timing{Every: "20s"})
+		w.briefly()
+		assert.Len(w, w.runs("job"), 3)
+	})
+}
