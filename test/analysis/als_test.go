@@ -51,6 +51,21 @@ func TestRecommendationsExample(t *testing.T) {
 	assert.Greater(t, loved, 900, "picks from the genre that the generator made each viewer love")
 }
 
+func TestAnALSModelPassesAGateIntoADataset(t *testing.T) {
+	p := withRecommendations(harness.Local(t))
+	p.Write("script.yaml", p.Read("script.yaml")+"  keep: {r: tastes, start_policy: manual, w: {dataset: {name: tastes, mode: replace}}}\n")
+	p.Exits(3, "run", "script.yaml", "--keyspace", "films")
+	want := p.Run("show", "picks", "--keyspace", "films", "--limit", "0")
+	p.Run("approve", "1", "keep", "--keyspace", "films")
+	p.Write("later.yaml", `nodes:
+  ratings: {r: {urls: [in/ratings.csv], columns: {viewer: string, film: string, stars: int}}}
+  kept: {r: {dataset: tastes}}
+  again: {r: ratings, p: {recommend: {model: kept, top: 5}}, w: {add: {prediction: decimal2(p.prediction)}}}
+`)
+	p.Run("run", "later.yaml", "--keyspace", "films")
+	assert.Equal(t, want, p.Run("show", "again", "--keyspace", "films", "--limit", "0"))
+}
+
 // alsTables runs the example in small batches, calls meanwhile, and returns the tables as text.
 func alsTables(p *harness.Project, meanwhile func(running *harness.Process)) map[string]string {
 	withRecommendations(p).Write("script.yaml", p.Read("script.yaml")+statisticsOfRatings)
@@ -65,11 +80,11 @@ func alsTables(p *harness.Project, meanwhile func(running *harness.Process)) map
 	return tables
 }
 
-// alsAttemptsInFlight counts the attempts at solving that have started and recorded no end.
+// alsAttemptsInFlight counts the batches of solving with an attempt that has recorded no end.
 func alsAttemptsInFlight(p *harness.Project) (count int) {
 	for _, stage := range harness.JSON[[]run.StageHistory](p, "history", "--node", "tastes") {
 		for _, batch := range stage.Batches {
-			unended := func(attempt run.Attempt) bool { return attempt.Outcome != run.OutcomeSucceeded }
+			unended := func(attempt run.Attempt) bool { return attempt.Ended.IsZero() }
 			if strings.HasPrefix(stage.Name, "solve") && slices.ContainsFunc(batch.Attempts, unended) {
 				count++
 			}

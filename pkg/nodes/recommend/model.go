@@ -69,11 +69,11 @@ func (a *application) storedColumns() []int { return append([]int{idColumn}, a.f
 
 // planSeparating returns each side of the model, keyed by its id.
 func (a *application) planSeparating(planner *node.Planner) (keyed [2]node.Keyed, err error) {
-	stage, model := &node.Stage{Name: separateStage, Auxiliary: true}, planner.Inputs[1]
+	stage := &node.Stage{Name: separateStage, Auxiliary: true}
+	shares := figures.Whole(planner.Inputs[1]).Split(planner.Sizing.BatchBytes, table.ValueBytes)
 	for _, s := range sides {
-		for _, batch := range node.PartBatches(model, planner.Sizing.BatchBytes, table.ValueBytes) {
-			batch.Detail = node.Detail(s)
-			stage.Batches = append(stage.Batches, batch)
+		for i := range shares {
+			stage.Batches = append(stage.Batches, node.Batch{Label: fmt.Sprintf("%s, part %d", s, i+1), Inputs: shares[i : i+1], Detail: node.Detail(s)})
 		}
 	}
 	sealed, err := planner.RunStage(stage)
@@ -81,9 +81,9 @@ func (a *application) planSeparating(planner *node.Planner) (keyed [2]node.Keyed
 		return keyed, err
 	}
 	for _, s := range sides {
-		schema, half := a.sideSchema(s), len(stage.Batches)/2
+		schema := a.sideSchema(s)
 		own := sealed.Table(schema, table.Layout{HashedBy: idKey(schema, idColumn)})
-		if own.Parts = own.Parts[int(s)*half:][:half]; own.Rows() == 0 {
+		if own.Parts = own.Parts[int(s)*len(shares):][:len(shares)]; own.Rows() == 0 {
 			return keyed, fmt.Errorf("the model has no %s", s)
 		}
 		keyed[s] = node.NewKeyed(own, own.Layout.HashedBy, a.storedColumns()...)

@@ -104,11 +104,11 @@ func (n *recommend) userBits(planner *node.Planner, model [2]node.Keyed) uint8 {
 		pairsPerBatch           = 1 << 26
 		mostBitsForSpeed        = 6
 	)
-	userCount, itemCount := model[users].Table.Rows(), model[items].Table.Rows()
+	userCount, itemCount, ratedCount := model[users].Table.Rows(), model[items].Table.Rows(), planner.Inputs[0].Rows()
 	choices := min(int64(n.top), itemCount) * (choiceBytes + 2*model[items].Table.ColumnBytes([]int{idColumn})/itemCount)
-	memory := model[users].Footprint() + userCount*choices + planner.Inputs[0].Rows()*ratedBytes
+	memory := model[users].Footprint() + min(userCount, ratedCount)*choices + ratedCount*ratedBytes
 	needed := min(table.BitsFor(memory, planner.Sizing.BatchBytes), table.BitsFor(userCount, 1))
-	return max(needed, min(table.BitsFor(userCount, 1+pairsPerBatch/itemCount), mostBitsForSpeed))
+	return max(needed, min(table.BitsFor(min(userCount, ratedCount), 1+pairsPerBatch/itemCount), mostBitsForSpeed))
 }
 
 func (n *recommend) Execute(ctx context.Context, attempt *node.Attempt) error {
@@ -120,7 +120,7 @@ func (n *recommend) Execute(ctx context.Context, attempt *node.Attempt) error {
 		return err
 	}
 	lists, err := n.listsFor(ctx, attempt, held)
-	if err != nil {
+	if err != nil || len(lists.wanted) == 0 {
 		return err
 	}
 	for _, slice := range attempt.Batch.Inputs[firstItemsInput:] {

@@ -16,5 +16,5 @@ JOIN model AS f ON f.film = r.film
 """
 
 if __name__ == "__main__":
-    [(rmse, pairs)] = duckdb.sql(QUERY).fetchall()
+    [(rmse, pairs)] = duckdb.execute(QUERY).fetchall()
     sys.stdout.write(f"rmse={rmse}\npairs={pairs}\n")
