@@ -38,5 +38,5 @@ var (
 
 	scoreExamples = onFlats("Compare each rent with a model's", "{linear_regression: {target: rent, features: [area]}}",
 		"r: flats\n    p: {score: {model: model, missing: blank}}\n    w: {fields: {rent: r.rent, fair: decimal2(p.prediction)}}",
-		"rent,fair\n900.00,769.23\n700.00,946.15\n1900.00,1653.85\n1700.00,1830.77\n")
+		"rent,fair\n900.00,746.15\n700.00,930.77\n1900.00,1669.23\n1700.00,1853.85\n")
 )
