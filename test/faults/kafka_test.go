@@ -21,7 +21,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-const streamPartitions = 4
+// A round is cut into at least leastBatches.
+const streamPartitions, leastBatches = 4, 12
 
 // collector appends a topic to a dataset, on one back end, with a daemon that can be killed.
 type collector struct {
@@ -33,7 +34,7 @@ type collector struct {
 
 func newCollector(name string, p *harness.Project, topic *harness.Topic) *collector {
 	p.Write("collect.yaml", fmt.Sprintf("nodes:\n  new: {r: {kafka: {url: %q, topic: %s}, columns: {id: int}}}\n  keep: {r: new, w: {dataset: ids}}\n", topic.URL, topic.Name))
-	p.Env["RUNNEL_BATCH_BYTES"] = "1048576" // About a thousand messages.
+	p.Env["RUNNEL_BATCH_BYTES"] = "1048576"
 	return &collector{Project: p, name: name}
 }
 
@@ -114,8 +115,6 @@ type stream struct {
 	services   harness.Services
 	collectors []*collector
 	random     *rand.Rand
-	// batches is about how many a round has.
-	batches int
 	// hits counts, by fault, the runs that were under way when it struck.
 	hits map[string]int
 }
@@ -128,7 +127,7 @@ func TestKafkaMessagesArriveOnce(t *testing.T) {
 	s := &stream{T: t, services: harness.OwnServices(t, *instance), random: rand.New(rand.NewPCG(uint64(*firstSeed), 0)), hits: map[string]int{}}
 	s.services.Start(t, "kafka")
 	topic := s.services.NewTopic(t, streamPartitions)
-	s.collectors, s.batches = []*collector{newCollector("local", harness.Local(t), topic), newCollector("cluster", harness.Cluster(t), topic)}, messages/rounds/1024
+	s.collectors = []*collector{newCollector("local", harness.Local(t), topic), newCollector("cluster", harness.Cluster(t), topic)}
 	for _, c := range s.collectors {
 		c.startDaemon()
 	}
@@ -177,7 +176,7 @@ func (s *stream) succeed() {
 
 // strike starts a run, and calls fault once a seeded number of its batches are done.
 func (s *stream) strike(c *collector, name string, fault func()) {
-	due := c.attempts() + 2 + s.random.IntN(s.batches/2)
+	due := c.attempts() + 2 + s.random.IntN(leastBatches/2)
 	starter := c.Start("start", "collect.yaml")
 	for deadline := time.Now().Add(time.Minute); c.attempts() < due; time.Sleep(time.Millisecond) {
 		require.True(s, time.Now().Before(deadline), "%s's run is not moving", c.name)

@@ -48,6 +48,9 @@ func parseBrokers(urls []string) (b brokers, err error) {
 		if err != nil {
 			return b, err
 		}
+		if len(parsed.Hosts) > 1 {
+			return b, errors.New("a URL names one broker; give a list of URLs for several")
+		}
 		if hosts, parsed.Hosts = append(hosts, parsed.Hosts...), nil; i > 0 && !reflect.DeepEqual(parsed, b.Endpoint) {
 			return b, errors.New("the brokers' URLs may differ only in their hosts and ports")
 		}

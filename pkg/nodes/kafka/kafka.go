@@ -126,13 +126,11 @@ func newSource(builder *node.Builder, settings *settings) node.Node {
 
 func (n *source) declareBrokers(builder *node.Builder, urls []script.Text) {
 	for _, url := range urls {
+		if _, err := parseBrokers(append(n.urls, url.Value)); err != nil {
+			builder.Errorf(url.Span, "%v", err).Hint = "for example: kafka://broker.example.com:9092"
+			return
+		}
 		n.urls = append(n.urls, builder.Database(url, scheme))
-		if builder.Failed() {
-			continue
-		}
-		if _, err := parseBrokers(n.urls); err != nil {
-			builder.Errorf(url.Span, "%v", err)
-		}
 	}
 }
 

@@ -67,7 +67,8 @@ func TestBadMessages(t *testing.T) {
 func TestMistakes(t *testing.T) {
 	const topic, columns = "kafka: {url: 'kafka://h', topic: t}, ", ", columns: {n: int}"
 	for reader, want := range map[string]string{
-		"kafka: {url: 'http://h', topic: t}" + columns:                                                    "SCHEME://",
+		"kafka: {url: 'http://h', topic: t}" + columns:                                                    "must start with kafka://",
+		"kafka: {url: 'kafka://h,i', topic: t}" + columns:                                                 "give a list of URLs",
 		"kafka: {url: 'kafka://h/t', topic: t}" + columns:                                                 `name the topic with "topic"`,
 		"kafka: {url: 'kafka://u:hush@h', topic: t}" + columns:                                            `needs the URL option "sasl"`,
 		"kafka: {url: 'kafka://h?sasl=plain', topic: t}" + columns:                                        "a login is",
