@@ -26,7 +26,9 @@ func (a *app) gcCommand() *cobra.Command {
 These always stay: the newest copy of each table, runs that are running, waiting
 for approval or held, and every run that a kept run reads from.
 
-A run is retired first, and deleted by the first gc after the grace period.`,
+A run is retired first, and deleted by the first gc after the grace period.
+
+Without --keyspace, the same rule goes for the versions of each dataset.`,
 		Example: "  runnel gc --keep 5 --older-than 30d --dry-run",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -84,6 +86,10 @@ func describeCollection(collection *run.Collection, request run.CollectRequest) 
 	}
 	if attempts, bytes := collection.Spare(); attempts > 0 {
 		lines = append(lines, fmt.Sprintf("Unused attempts deleted: %d (at least %s)", attempts, size(bytes)))
+	}
+	for _, d := range collection.Datasets {
+		lines = append(lines, fmt.Sprintf("Dataset %s: keeps versions %d to %d and %d held before; parts released: %d (%s)",
+			d.Dataset, d.Oldest, d.Latest, len(d.Held), d.Parts, size(d.Bytes)))
 	}
 	return strings.Join(lines, "\n")
 }

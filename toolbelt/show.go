@@ -34,8 +34,8 @@ func (a *app) showCommand() *cobra.Command {
 			"  runnel show orders --where 'r.total > 100' --columns id,total",
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			if !slices.Contains(showFormats, f.format) || f.limit < 0 || f.offset < 0 {
-				return usagef("the format must be one of %v, and the limit and offset at least 0", showFormats)
+			if err := f.check(); err != nil {
+				return err
 			}
 			found, err := a.findTable(command.Context(), args[0], f.run)
 			if err != nil {
@@ -44,15 +44,26 @@ func (a *app) showCommand() *cobra.Command {
 			return asUsage(a.show(command.Context(), sourceOf(found), &f))
 		},
 	}
+	command.Flags().IntVar(&f.run, "run", 0, "the run whose copy to print; by default the newest that has one")
+	f.declare(command)
+	return command
+}
+
+func (f *showFlags) check() error {
+	if !slices.Contains(showFormats, f.format) || f.limit < 0 || f.offset < 0 {
+		return usagef("the format must be one of %v, and the limit and offset at least 0", showFormats)
+	}
+	return nil
+}
+
+func (f *showFlags) declare(command *cobra.Command) {
 	flags := command.Flags()
-	flags.IntVar(&f.run, "run", 0, "the run whose copy to print; by default the newest that has one")
 	flags.Int64Var(&f.limit, "limit", 20, "the most rows to print; 0 prints all")
 	flags.Int64Var(&f.offset, "offset", 0, "how many rows to leave out first")
 	flags.StringVar(&f.query.Where, "where", "", "a condition on the row r, as in 'r.total > 100'")
 	flags.StringSliceVar(&f.query.Columns, "columns", nil, "the columns to print; by default all")
 	flags.StringVar(&f.format, "format", alignedFormat, "table, csv, ndjson, or spreadsheet: CSV in which text stays text")
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(showFormats, cobra.ShellCompDirectiveNoFileComp))
-	return command
 }
 
 // findTable looks in the chosen keyspace, or else in the most recently used one that has the table.

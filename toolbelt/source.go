@@ -97,7 +97,7 @@ func (a *app) check(ctx context.Context, flags *scriptFlags) (*node.Program, scr
 	if err != nil {
 		return nil, nil, err
 	}
-	program, diagnostics := run.Compile(ctx, source, a.registry, a.files, time.Now())
+	program, diagnostics := run.Compile(ctx, source, a.registry, a.files, a.datasetSchema, time.Now())
 	return program, diagnostics, nil
 }
 

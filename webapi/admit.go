@@ -45,7 +45,7 @@ func (s *Server) admit(ctx context.Context, request ScriptRequest) (*script.Sour
 // check compiles a script for the caller, and fetches into source the files that it refers to.
 // It returns the warnings or, as the error, the script.Diagnostics of a script with mistakes.
 func (s *Server) check(ctx context.Context, request ScriptRequest, source *script.Source) (*node.Program, script.Diagnostics, error) {
-	program, diagnostics := run.Compile(ctx, source, s.options.Registry, s.files, time.Now())
+	program, diagnostics := run.Compile(ctx, source, s.options.Registry, s.files, s.engine.Datasets().Schema, time.Now())
 	if program == nil {
 		return nil, nil, diagnostics
 	}

@@ -125,15 +125,18 @@ func (s *Server) listRows(ctx context.Context, query *rowsQuery) (*inspect.Page,
 
 func (s *Server) downloadRows(ctx context.Context, query *downloadQuery) (*huma.StreamResponse, error) {
 	selection, err := s.selectRows(ctx, query.RowChoice)
-	format, mediaType, suffix := cmp.Or(query.Format, inspect.CSV), "text/csv; charset=utf-8", "csv"
+	return s.downloadSelection(fmt.Sprintf("%s-%d-%s", query.Keyspace, query.Run, query.Table), selection, query.Format), err
+}
+
+func (s *Server) downloadSelection(name string, selection *inspect.Selection, format inspect.Format) *huma.StreamResponse {
+	format, mediaType, suffix := cmp.Or(format, inspect.CSV), "text/csv; charset=utf-8", "csv"
 	if format == inspect.NDJSON {
 		mediaType, suffix = "application/x-ndjson", "ndjson"
 	}
-	name := fmt.Sprintf("%s-%d-%s.%s", query.Keyspace, query.Run, query.Table, suffix)
-	return s.download(name, mediaType, func(ctx context.Context, out io.Writer) error {
+	return s.download(name+"."+suffix, mediaType, func(ctx context.Context, out io.Writer) error {
 		_, err := selection.Write(ctx, out, format, 0, 0)
 		return err
-	}), err
+	})
 }
 
 // inTurn does something that reads whole tables, once few enough others do.

@@ -13,6 +13,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/suggest"
 	"github.com/runnel-etl/runnel/pkg/table"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 )
 
 // format is the version of every stored value.
@@ -35,6 +36,7 @@ type Catalog struct {
 	newest    *lru.Cache[string, *Version]
 	versions  *lru.Cache[string, *Version]
 	manifests *lru.Cache[string, *Part]
+	turns     [16]*semaphore.Weighted
 }
 
 // New returns the catalogue of a store. It makes no call to it.
@@ -44,6 +46,9 @@ func New(s store.Store) *Catalog {
 	c.newest, _ = lru.New[string, *Version](cachedNames)
 	c.versions, _ = lru.New[string, *Version](cachedVersions)
 	c.manifests, _ = lru.New[string, *Part](cachedManifests)
+	for i := range c.turns {
+		c.turns[i] = semaphore.NewWeighted(1)
+	}
 	return c
 }
 
@@ -187,53 +192,6 @@ func (c *Catalog) versionsAt(ctx context.Context, name string, numbers []int) ([
 		versions[i], err = c.version(ctx, name, numbers[i])
 		return err
 	})
-}
-
-// History returns up to limit versions, newest first, of those numbered below
-// before. Either may be 0 for no bound. A dropped dataset has its history too.
-func (c *Catalog) History(ctx context.Context, name string, before, limit int) ([]*Version, error) {
-	head, err := c.everWritten(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	newest := head.Number
-	if before > 0 {
-		newest = min(newest, before-1)
-	}
-	var numbers []int
-	for number := newest; number > 0 && (limit <= 0 || len(numbers) < limit); number-- {
-		numbers = append(numbers, number)
-	}
-	return c.versionsAt(ctx, name, numbers)
-}
-
-// everWritten is Latest, except that it also returns a drop.
-func (c *Catalog) everWritten(ctx context.Context, name string) (*Version, error) {
-	if CheckName(name) == nil {
-		if head, err := c.Head(ctx, name); err != nil || head.Number > 0 {
-			return head, err
-		}
-	}
-	return c.Latest(ctx, name)
-}
-
-// List returns the latest version of each dataset, by name.
-func (c *Catalog) List(ctx context.Context) ([]*Version, error) {
-	names, err := c.names(ctx)
-	if err != nil {
-		return nil, err
-	}
-	latest := []*Version{}
-	for _, name := range names {
-		head, err := c.Head(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		if head.Exists() {
-			latest = append(latest, head)
-		}
-	}
-	return latest, nil
 }
 
 // names includes the datasets that were dropped.

@@ -215,7 +215,7 @@ func (x *collector) neededParts(ctx context.Context, floor int) (map[int]bool, e
 
 // judge returns the version that a claim is for, if it was made, and whether a record proves the claim needless.
 func (x *collector) judge(ctx context.Context, claimed *claim, floor int, needed map[int]bool) (part *Version, dead bool, err error) {
-	for number := claimed.After + 1; number <= x.head.Number; number++ {
+	for number := claimed.After + 1; claimed.After < floor && number <= x.head.Number; number++ {
 		v, err := x.catalog.version(ctx, x.head.Dataset, number)
 		if err != nil {
 			return nil, false, err

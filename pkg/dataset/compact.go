@@ -9,6 +9,12 @@ import (
 // A period then has a logarithmic number of parts, and each row is rewritten a logarithmic number of times.
 const tierRatio = 3
 
+// A part of either size is not merged again unasked, so that a manifest stays within tens of megabytes.
+const (
+	settledBytes   = 2 << 30
+	settledAppends = 250_000
+)
+
 // Merges returns the groups of a version's parts that are worth merging, each within one
 // period. Unless full, it spares a part that is much larger than all those after it and has every index.
 func (c *Catalog) Merges(ctx context.Context, v *Version, full bool) (merges [][]*Version, err error) {
@@ -26,9 +32,10 @@ func (c *Catalog) Merges(ctx context.Context, v *Version, full bool) (merges [][
 	}
 	for _, period := range periods {
 		own := byPeriod[period]
-		first, later := len(own), int64(0)
+		first, later, settled := len(own), int64(0), false
 		for i, part := range slices.Backward(own) {
-			if later > 0 && (full || part.Added.Rows <= tierRatio*later) || v.lacksIndex(part) {
+			settled = settled || part.Added.Bytes >= settledBytes || part.Added.Appends >= settledAppends
+			if later > 0 && (full || !settled && part.Added.Rows <= tierRatio*later) || v.lacksIndex(part) {
 				first = i
 			}
 			later += part.Added.Rows

@@ -53,7 +53,7 @@ type expiry struct {
 }
 
 // Hold keeps a version until Release, whatever a collection's rule says. It may be
-// repeated. It refuses with ErrNotFound a version that has expired and that nobody holds.
+// repeated. It refuses with ErrExpired a version that has expired and that nobody holds.
 func (c *Catalog) Hold(ctx context.Context, name string, hold Hold) error {
 	witness, err := c.checkKept(ctx, name, hold.Version)
 	if err != nil || witness == hold.recordName() {
@@ -87,7 +87,7 @@ func (c *Catalog) Holds(ctx context.Context, name string) ([]Hold, error) {
 	return holds, err
 }
 
-// CheckKept refuses with ErrNotFound a version that has expired and that nobody
+// CheckKept refuses with ErrExpired a version that has expired and that nobody
 // holds. Whoever passes it can read on for a collection's grace period.
 func (c *Catalog) CheckKept(ctx context.Context, name string, version int) error {
 	_, err := c.checkKept(ctx, name, version)
@@ -99,18 +99,22 @@ func (c *Catalog) checkKept(ctx context.Context, name string, version int) (witn
 	if oldest, err := c.OldestKept(ctx, name); err != nil || version >= oldest {
 		return "", err
 	}
-	holds, err := c.store.List(ctx, holdsPartition+name, sortable(version), 1)
-	if err != nil {
-		return "", err
+	if witness, err = c.findHold(ctx, name, version); witness == "" && err == nil {
+		err = expired(name, version)
 	}
+	return witness, err
+}
+
+func (c *Catalog) findHold(ctx context.Context, name string, version int) (recordName string, err error) {
+	holds, err := c.store.List(ctx, holdsPartition+name, sortable(version), 1)
 	if len(holds) == 0 || !strings.HasPrefix(holds[0].Name, sortable(version)) {
-		return "", expired(name, version)
+		return "", err
 	}
 	return holds[0].Name, nil
 }
 
 func expired(name string, version int) error {
-	return refuse(ErrNotFound, "version %d of dataset %q was collected by gc", version, name)
+	return refuse(ErrExpired, "version %d of dataset %q was collected by gc", version, name)
 }
 
 // OldestKept returns the first version that has not expired. Those before it are kept only while held.

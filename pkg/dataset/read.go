@@ -52,8 +52,15 @@ type Piece struct {
 	Skip int64
 }
 
-// Table returns a version's rows as a table.
-func (c *Catalog) Table(ctx context.Context, v *Version) (*table.Table, error) {
+// Table returns the rows of a version that has not been collected or, for 0, of the latest.
+func (c *Catalog) Table(ctx context.Context, name string, number int) (*table.Table, error) {
+	v, err := c.Version(ctx, name, number)
+	if err == nil {
+		err = c.CheckKept(ctx, name, v.Number)
+	}
+	if err != nil {
+		return nil, err
+	}
 	pieces, err := c.Pieces(ctx, v, 0)
 	rows := &table.Table{Schema: v.Schema, Parts: make([]table.Part, len(pieces))}
 	for i, piece := range pieces {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/store"
@@ -51,13 +52,16 @@ func (c *Catalog) AppendRows(ctx context.Context, rows Rows) (Outcome, error) {
 	if change.Part, err = c.writePart(ctx, change.Shape, Arrange(rows.Batch, rows.Schema, change.Schema)); err != nil {
 		return Outcome{}, err
 	}
-	outcome, err := c.Commit(ctx, change)
-	if outcome.Repeated && err == nil || errors.As(err, new(*refusal)) {
-		for _, bundle := range bundlesOf(change.Part.allChunks()) {
-			_ = c.store.DeleteBundle(ctx, bundle) // A leftover costs only space.
-		}
+	return c.Commit(ctx, change)
+}
+
+// discard deletes bundles that nothing refers to. A leftover costs only space.
+func (c *Catalog) discard(ctx context.Context, bundles []store.Bundle) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	for _, bundle := range bundles {
+		_ = c.store.DeleteBundle(ctx, bundle)
 	}
-	return outcome, err
 }
 
 // Arrange returns a batch's columns in the order of another schema, which has the same names. It copies no value.
@@ -70,16 +74,18 @@ func Arrange(batch *column.Batch, from, to column.Schema) *column.Batch {
 }
 
 func (c *Catalog) writePart(ctx context.Context, shape Shape, rows *column.Batch) (part Part, err error) {
-	written := make([]*table.Part, 1+len(shape.Indexes))
+	written, bundles := make([]*table.Part, 1+len(shape.Indexes)), make([]store.Bundle, 1+len(shape.Indexes))
 	err = sideBySide(len(written), func(i int) (err error) {
 		storage, layout := c.Storage(), table.Shape{Schema: shape.Schema, Columns: shape.Schema.All()}
 		if i > 0 {
 			storage, layout = IndexShape(storage, shape.Schema, shape.Indexes[i-1].Key)
 		}
-		written[i], err = writeRows(ctx, storage, layout, rows)
+		bundles[i].Name = newID()
+		written[i], err = writeRows(storage.NewWriter(ctx, bundles[i].Name, layout), layout.Layout.SortedBy, rows)
 		return err
 	})
 	if err != nil {
+		c.discard(ctx, bundles)
 		return part, err
 	}
 	part.Extend(*written[0])
@@ -90,15 +96,9 @@ func (c *Catalog) writePart(ctx context.Context, shape Shape, rows *column.Batch
 	return part, nil
 }
 
-func writeRows(ctx context.Context, storage table.Storage, shape table.Shape, rows *column.Batch) (part *table.Part, err error) {
-	bundle := store.Bundle{Name: newID()}
-	writer := storage.NewWriter(ctx, bundle.Name, shape)
-	defer func() {
-		if writer.Close(); err != nil {
-			_ = storage.Blobs.DeleteBundle(context.WithoutCancel(ctx), bundle) // A leftover costs only space.
-		}
-	}()
-	if key := shape.Layout.SortedBy; key == nil {
+func writeRows(writer *table.Writer, key column.Key, rows *column.Batch) (_ *table.Part, err error) {
+	defer writer.Close()
+	if key == nil {
 		err = writer.Write(rows)
 	} else {
 		var sorted column.Batch

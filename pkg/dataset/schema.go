@@ -51,6 +51,24 @@ func (v *Version) Conform(offered Shape) (Shape, error) {
 	return joint, joint.checkKeys(v.Dataset)
 }
 
+// Inherit returns the shape in which rows of the offered one replace all of the version's.
+// Unless it has indexes of its own, it keeps those whose columns it has.
+func (v *Version) Inherit(offered Shape) Shape {
+	if len(offered.Indexes) > 0 {
+		return offered
+	}
+	for _, index := range v.Indexes {
+		lacks := func(component column.Component) bool {
+			position := offered.Schema.Index(v.Schema[component.Column].Name)
+			return position < 0 || offered.Schema[position].Type.Kind != component.Type.Kind
+		}
+		if !slices.ContainsFunc(index.Key, lacks) {
+			offered.Indexes = append(slices.Clip(offered.Indexes), Index{Name: index.Name, Key: moveKey(index.Key, v.Schema, offered.Schema)})
+		}
+	}
+	return offered
+}
+
 func findIndex(indexes []Index, name string) int {
 	return slices.IndexFunc(indexes, func(index Index) bool { return index.Name == name })
 }

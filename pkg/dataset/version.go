@@ -15,6 +15,8 @@ import (
 var (
 	// ErrNotFound marks a dataset, version or index that does not exist, or no longer does.
 	ErrNotFound = errors.New("not found")
+	// ErrExpired is the ErrNotFound of a version that a collection has let go.
+	ErrExpired = fmt.Errorf("collected by gc, and so %w", ErrNotFound)
 	// ErrInvalid marks a request that does not fit the dataset, such as rows with a column of another type.
 	ErrInvalid = errors.New("invalid request")
 	// ErrConflict marks a request that something else has overtaken or stands in the way of.
@@ -147,6 +149,8 @@ func (c *Contents) Position(of Cursor) json.RawMessage {
 type Summary struct {
 	Rows  int64 `json:"rows"`
 	Bytes int64 `json:"bytes"`
+	// Appends counts those that were merged into it.
+	Appends int `json:"appends,omitempty"`
 	// Indexes names those of which it has a sorted copy.
 	Indexes []string `json:"indexes,omitempty"`
 	// Part is the manifest if that is small. Otherwise Pages locates it.

@@ -190,7 +190,7 @@ func (r *RerunRequest) vet(ctx context.Context, parent *view, source *script.Sou
 	}
 	e := parent.engine
 	source.Attachments = maps.Clone(source.Attachments)
-	program, diagnostics := CompileWith(ctx, source, e.options.Registry, e.files.Confined(limits), e.datasets.Schema, parent.clock())
+	program, diagnostics := Compile(ctx, source, e.options.Registry, e.files.Confined(limits), e.datasets.Schema, parent.clock())
 	if program == nil {
 		return diagnostics
 	}

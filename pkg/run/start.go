@@ -114,14 +114,8 @@ type outline struct {
 }
 
 // Compile checks a script as Start would, and fetches into source the files that it refers to.
-// It knows no datasets; see CompileWith.
-func Compile(ctx context.Context, source *script.Source, registry *node.Registry, files *location.Files, now time.Time,
-) (*node.Program, script.Diagnostics) {
-	return CompileWith(ctx, source, registry, files, nil, now)
-}
-
-// CompileWith is Compile for a script that may read datasets, whose columns it looks up in schemas.
-func CompileWith(ctx context.Context, source *script.Source, registry *node.Registry, files *location.Files, schemas dataset.Schemas, now time.Time,
+// It looks up the columns of datasets in schemas.
+func Compile(ctx context.Context, source *script.Source, registry *node.Registry, files *location.Files, schemas dataset.Schemas, now time.Time,
 ) (*node.Program, script.Diagnostics) {
 	program, diagnostics := node.Compile(source, node.Options{
 		Registry: registry, Now: now, Schemas: schemas,
@@ -150,10 +144,10 @@ func (e *Engine) compileToStore(ctx context.Context, given *script.Source, limit
 ) (*script.Source, *node.Program, script.Diagnostics) {
 	source, files := *given, e.files.Confined(limits)
 	source.Attachments = maps.Clone(source.Attachments)
-	program, diagnostics := CompileWith(ctx, &source, e.options.Registry, files, e.datasets.Schema, now)
+	program, diagnostics := Compile(ctx, &source, e.options.Registry, files, e.datasets.Schema, now)
 	if program != nil {
 		if source = *source.Concealed(program.URLSpans, e.files.Conceal); source.Substituted {
-			program, diagnostics = CompileWith(ctx, &source, e.options.Registry, files, e.datasets.Schema, now)
+			program, diagnostics = Compile(ctx, &source, e.options.Registry, files, e.datasets.Schema, now)
 		}
 	}
 	return &source, program, diagnostics

@@ -15,12 +15,17 @@ type watchedStore struct {
 	store.Store
 	down                   atomic.Bool
 	calls, putOnces, bytes atomic.Int64
+	// diesAt, unless 0, is the count of calls at which it goes down.
+	diesAt atomic.Int64
 	// held has a key for each bundle, record and decision written through it and not deleted.
 	held sync.Map
 }
 
 func (s *watchedStore) do(call func() error) error {
-	if s.calls.Add(1); s.down.Load() {
+	if s.calls.Add(1) == s.diesAt.Load() {
+		s.down.Store(true)
+	}
+	if s.down.Load() {
 		return store.ErrUnavailable
 	}
 	return call()

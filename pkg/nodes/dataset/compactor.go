@@ -36,6 +36,9 @@ func newCompactor(b *node.Builder, settings *compactorSettings) node.Node {
 	return n
 }
 
+// CompactionKeyspace is the usual keyspace for the runs of Compaction.
+const CompactionKeyspace = "compactions"
+
 // Compaction returns a script that compacts a dataset.
 func Compaction(name string, full bool) *script.Source {
 	text := fmt.Sprintf(`{"nodes": {"compact": {"p": {"compact": {"name": %s, "full": %t}}}}}`, node.Detail(name), full)

@@ -36,11 +36,22 @@ func periodName(b *node.Builder, period script.Text) string {
 // decide stores a choice as a stage without batches, so that every replay of a plan goes on from the same one.
 func decide[T any](planner *node.Planner, name string, choose func() (T, error)) (choice T, err error) {
 	sealed, err := planner.Run(func() (*node.Stage, error) {
-		chosen, err := choose()
+		chosen, err := untilHeld(choose)
 		return &node.Stage{Name: name, Detail: node.Detail(chosen), Auxiliary: true}, err
 	})
 	if err == nil {
 		err = json.Unmarshal(sealed.Stage.Detail, &choice)
+	}
+	return choice, err
+}
+
+// untilHeld chooses again if the latest version expires before it can be held.
+func untilHeld[T any](choose func() (T, error)) (choice T, err error) {
+	const tries = 5
+	for range tries {
+		if choice, err = choose(); !errors.Is(err, dataset.ErrExpired) {
+			break
+		}
 	}
 	return choice, err
 }

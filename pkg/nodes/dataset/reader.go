@@ -27,7 +27,7 @@ type readerSettings struct {
 			New          bool                    `key:"new" doc:"Reads only the rows added since this script last took some in."`
 			Cursor       script.Text             `key:"cursor" doc:"With new, the name under which that place is kept; by default SCRIPT.NODE."`
 			AfterReplace string                  `key:"after_replace" choices:"fail,continue" doc:"With new, what to do if rows that were taken in have been replaced or rolled back since: fail (the default), or continue with the rows added since."`
-			Columns      script.Map[script.Text] `key:"columns" doc:"The columns to read, with their types; by default all. With these, a dataset that does not exist yet has no rows."`
+			Columns      script.Map[script.Text] `key:"columns" holds:"type" doc:"The columns to read, with their types; by default all. With these, a dataset that does not exist yet has no rows."`
 		} `key:"dataset" required:"true"`
 	} `key:"r" required:"true"`
 	Writer node.TableWriterSettings `key:"w" required:"true"`
@@ -43,6 +43,8 @@ type reader struct {
 	writer   *node.TableWriter
 	// passes is set if the table is just the columns of schema.
 	passes bool
+	// sampleBytes is 0 unless this is a preview.
+	sampleBytes int64
 }
 
 func newReader(b *node.Builder, settings *readerSettings) node.Node {
@@ -50,6 +52,7 @@ func newReader(b *node.Builder, settings *readerSettings) node.Node {
 	n := &reader{
 		name: datasetName(b, source.Name), period: periodName(b, source.Period), version: source.Version,
 		onlyNew: source.New, continues: source.AfterReplace == "continue", declared: len(source.Columns) > 0,
+		sampleBytes: b.SampleBytes(),
 	}
 	switch {
 	case n.onlyNew && (n.version != 0 || n.period != ""):
@@ -163,6 +166,7 @@ func (n *reader) Plan(ctx context.Context, planner *node.Planner) (*node.Output,
 	if err != nil {
 		return nil, err
 	}
+	pieces, sampled := sampleOf(pieces, n.sampleBytes)
 	written, err := copyShares(planner, &node.Stage{Name: "read", Detail: node.Detail(v.Schema)}, n.shares(planner, v, pieces))
 	if err != nil {
 		return nil, err
@@ -171,7 +175,7 @@ func (n *reader) Plan(ctx context.Context, planner *node.Planner) (*node.Output,
 	if err != nil {
 		return nil, err
 	}
-	if output.Notes = notes; n.onlyNew {
+	if output.Notes, output.Sampled = notes, sampled; n.onlyNew {
 		output.Cursor = node.Detail(v.Changed)
 	}
 	return output, nil
@@ -201,7 +205,7 @@ func (n *reader) find(ctx context.Context, catalog *dataset.Catalog, chosen read
 	if lost {
 		what := fmt.Sprintf("rows of dataset %q that were taken in by its version %d have been replaced or rolled back since", n.name, chosen.After)
 		if notes = append(notes, what); !n.continues {
-			err = fmt.Errorf(`%s, so what was made from them is out of date; drop the dataset that this script fills, to fill it anew, `+
+			err = fmt.Errorf(`%s, so what was made from them is out of date; drop the dataset that this script fills (or else its keyspace) to start over, `+
 				`or set "after_replace: continue" to go on with the rows added since`, what)
 		}
 	}

@@ -65,12 +65,15 @@ func newWriter(b *node.Builder, settings *writerSettings) node.Node {
 }
 
 func (n *writer) conform(ctx context.Context, datasets node.Datasets) (dataset.Shape, error) {
-	if datasets == nil || n.operation == dataset.Replace && n.period == "" {
+	if datasets == nil {
 		return n.offered, nil
 	}
 	head, err := datasets.Catalog().Head(ctx, n.name)
 	if err != nil {
 		return dataset.Shape{}, err
+	}
+	if n.operation == dataset.Replace && n.period == "" {
+		return head.Inherit(n.offered), nil
 	}
 	return head.Conform(n.offered)
 }

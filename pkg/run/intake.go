@@ -1,0 +1,235 @@
+package run
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/runnel-etl/runnel/pkg/dataset"
+	"github.com/runnel-etl/runnel/pkg/node"
+)
+
+// intake is what a stage was planned to take from a dataset or a stream. A re-run keeps such a stage.
+type intake struct {
+	// Cursor is where an incremental source began.
+	Cursor *dataset.Cursor `json:"cursor,omitempty"`
+	// Dataset and Version are what the stage reads, if that is a dataset.
+	Dataset string `json:"dataset,omitempty"`
+	Version int    `json:"version,omitempty"`
+}
+
+// datasetAccess is node.Datasets, for one replay of a plan or for one attempt.
+type datasetAccess struct {
+	*nodeView
+	intake intake
+}
+
+func (a *datasetAccess) Catalog() *dataset.Catalog { return a.run.engine.datasets }
+
+func (a *datasetAccess) Cursor(ctx context.Context) (json.RawMessage, error) {
+	compiled, err := a.compiled()
+	if err != nil {
+		return nil, err
+	}
+	if compiled.Intake == nil {
+		return nil, errors.New("the node asks for its cursor, but is not an incremental source")
+	}
+	cursor, err := a.run.engine.cursor(ctx, a.run.Keyspace, compiled.Intake)
+	a.intake.Cursor = &cursor
+	return cursor.Position, err
+}
+
+// cursorsOf names the unlisted dataset that keeps the cursors which move with no other.
+func cursorsOf(k keyspace) string { return "~" + k.String() }
+
+// cursor returns where a source stands. One that only seems new, since its node or script was renamed, is refused.
+func (e *Engine) cursor(ctx context.Context, k keyspace, source *node.Intake) (dataset.Cursor, error) {
+	cursor, keeper := source.Cursor, cursorsOf(k)
+	if source.Writer != nil {
+		keeper = source.Writer.Dataset
+	}
+	head, err := e.datasets.Head(ctx, keeper)
+	if err != nil {
+		return cursor, err
+	}
+	if cursor.Position = head.Position(cursor); cursor.Position != nil || source.Named || source.Writer == nil {
+		return cursor, nil
+	}
+	for _, other := range head.Cursors {
+		isOwn := func(feed *node.Compiled) bool { return feed.Intake.Cursor.Name == other.Name }
+		if other.Source == cursor.Source && !slices.ContainsFunc(source.Writer.Feeds, isOwn) {
+			return cursor, fmt.Errorf("dataset %q has taken rows from %s already, with the cursor %q: "+
+				"set cursor to that name to go on from there, or to a new one to take all the rows again", keeper, cursor.Source, other.Name)
+		}
+	}
+	return cursor, nil
+}
+
+func (a *datasetAccess) Read(ctx context.Context, version *dataset.Version) error {
+	a.intake.Dataset, a.intake.Version = version.Dataset, version.Number
+	return a.hold(ctx, version.Dataset, version.Number, false)
+}
+
+func (a *datasetAccess) Borrow(ctx context.Context, version *dataset.Version) error {
+	return a.hold(ctx, version.Dataset, version.Number, true)
+}
+
+func (n *nodeView) hold(ctx context.Context, name string, version int, working bool) error {
+	v := n.run
+	if v.number == 0 || version == 0 { // A forecast has no number, and reads no chunk.
+		return nil
+	}
+	return v.engine.datasets.Hold(ctx, name, dataset.Hold{
+		Version: version, Holder: fmt.Sprintf("%s, node %q (%s)", v.ref(), n.Name, v.ID),
+		Run: &dataset.RunHolder{ID: v.ID, Keyspace: v.Keyspace.Name, Life: v.Keyspace.Life, Working: working},
+	})
+}
+
+// keptIntake returns the donor's plan that a re-run takes in place of the next one, or nil.
+// It so reads the rows that its parent read, unless it was asked to read again or has another source.
+func (n *nodeView) keptIntake(steps []*step, donors []*nodeView) *plan {
+	compiled, err := n.compiled()
+	if err != nil || n.run.Redo.Node == n.Name && n.run.Redo.Batch == nil || n.run.Redo.Changed && compiled.Intake == nil {
+		return nil
+	}
+	for _, donor := range donors {
+		stages := donor.stages()
+		if len(stages) < len(steps) || stages[len(steps)-1].Intake == nil {
+			continue
+		}
+		earlier := stages[len(steps)-1].plan
+		same := donor.Digest == n.Digest
+		if cursor := earlier.Intake.Cursor; cursor != nil {
+			same = compiled.Intake != nil && compiled.Intake.Cursor.Source == cursor.Source
+		}
+		if same {
+			return &plan{Stage: earlier.Stage, Intake: earlier.Intake}
+		}
+		break
+	}
+	return nil
+}
+
+// intake returns what the node was planned to take, which is zero for most.
+func (n *nodeView) intake() intake {
+	for _, s := range n.known().values() {
+		if s.Plan != nil && s.Plan.Intake != nil {
+			return *s.Plan.Intake
+		}
+	}
+	return intake{}
+}
+
+// move returns how far the node has read, if it is an incremental source that has.
+func (n *nodeView) move() (dataset.Move, bool) {
+	from, output := n.intake().Cursor, n.output()
+	if from == nil || output == nil || output.Cursor == nil {
+		return dataset.Move{}, false
+	}
+	return dataset.Move{Cursor: *from, To: output.Cursor}, true
+}
+
+func (a *datasetAccess) Commit(ctx context.Context, change dataset.Change) (dataset.Outcome, error) {
+	v := a.run
+	ancestry, err := a.ancestry(ctx)
+	if err == nil {
+		change.Moves, err = a.moves(ancestry)
+	}
+	if err != nil {
+		return dataset.Outcome{}, err
+	}
+	// A re-run may replace again, but appends only in place of its parent, unless it has read on from there.
+	owner := v.ID
+	if change.Operation == dataset.Append {
+		sender, err := v.sender(ctx)
+		if err != nil {
+			return dataset.Outcome{}, err
+		}
+		owner = sender.Lineage
+	}
+	change.Key = hashOf(owner, a.Name, string(node.Detail(change.Merged)), string(node.Detail(change.Moves)))
+	change.Writer = dataset.Writer{
+		User: v.User, Keyspace: v.Keyspace.Name, Run: v.number, RunID: v.ID, Node: a.Name, Sources: sourcesOf(ancestry),
+	}
+	change.Confirm = func(ctx context.Context) error { return v.engine.checkNotDropped(ctx, v.Keyspace) }
+	return v.engine.datasets.Commit(ctx, change)
+}
+
+// moves returns one for each incremental source whose rows reach the node.
+func (a *datasetAccess) moves(ancestry []*nodeView) (moves []dataset.Move, err error) {
+	compiled, err := a.compiled()
+	if err != nil {
+		return nil, err
+	}
+	for _, feed := range compiled.Feeds {
+		var own []dataset.Move
+		for _, ancestor := range ancestry {
+			if move, found := ancestor.move(); found && ancestor.Name == feed.Name {
+				own = append(own, move)
+			}
+		}
+		own = slices.CompactFunc(own, func(a, b dataset.Move) bool { return bytes.Equal(node.Detail(a), node.Detail(b)) })
+		if len(own) != 1 {
+			return nil, fmt.Errorf("the rows do not come from one known reading by node %q, so its cursor cannot be moved: start a run from that node", feed.Name)
+		}
+		moves = append(moves, own[0])
+	}
+	return moves, nil
+}
+
+// sourcesOf names the files, datasets and streams that some nodes read.
+func sourcesOf(nodes []*nodeView) (sources []string) {
+	for _, n := range nodes {
+		if taken := n.intake(); taken.Dataset != "" {
+			sources = append(sources, fmt.Sprintf("dataset %s, version %d", taken.Dataset, taken.Version))
+		} else if taken.Cursor != nil {
+			sources = append(sources, taken.Cursor.Source)
+		}
+		for _, s := range n.stages() {
+			for url := range byURL(&s.Stage) {
+				sources = append(sources, storable(url))
+			}
+		}
+	}
+	slices.Sort(sources)
+	return slices.Compact(sources)
+}
+
+// moveOwnCursors moves those that no dataset keeps, once the run has succeeded.
+func (v *view) moveOwnCursors(ctx context.Context) error {
+	if !slices.ContainsFunc(v.nodes, func(n *nodeView) bool { return n.MovesCursors }) || v.Only || v.outcome() != Succeeded || v.events().stop() != nil || v.events().end() != nil {
+		return nil
+	}
+	program, err := v.program()
+	if err != nil {
+		return err
+	}
+	seen := map[*nodeView]bool{}
+	for _, n := range v.nodes {
+		if !n.MovesCursors {
+			continue
+		}
+		ancestry, err := n.ancestry(ctx)
+		if err != nil {
+			return err
+		}
+		for _, source := range ancestry {
+			move, found := source.move()
+			if compiled := program.Node(source.Name); !found || seen[source] || compiled == nil || !keepsOwnCursor(compiled) {
+				continue
+			}
+			seen[source] = true
+			// A conflict means that this was done before, or that another run has read on from the same place.
+			_, err := v.engine.datasets.Commit(ctx, dataset.Change{Dataset: cursorsOf(v.Keyspace), Operation: dataset.Append, Moves: []dataset.Move{move}})
+			if err != nil && !errors.Is(err, dataset.ErrConflict) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func keepsOwnCursor(n *node.Compiled) bool { return n.Intake != nil && n.Intake.Writer == nil }
