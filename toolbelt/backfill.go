@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-const backfillPoll = 100 * time.Millisecond
+const backfillPoll = 40 * time.Millisecond
 
 func (a *app) backfillCommand() *cobra.Command {
 	var request schedule.BackfillRequest

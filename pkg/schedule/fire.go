@@ -46,7 +46,7 @@ func (t *tender) prepare(ctx context.Context, s *state, period span, cause TickC
 	if isOutage(ctx, f.refusal) {
 		return nil, f.refusal
 	}
-	return f, nil
+	return f, ctx.Err() // A look that was cut short proves no file missing.
 }
 
 func isOutage(ctx context.Context, err error) bool {

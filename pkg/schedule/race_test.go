@@ -153,7 +153,10 @@ func costs(t *testing.T, earlier int) (tick, work float64) {
 	const measured = 48 // It spans two prunings.
 	inWorld(t, func(w *world) {
 		w.add(copying, schedule.Timing{Every: "1s", Always: true})
-		tender, worker := w.tend(w.newProcess()), w.worker()
+		tender, worker := w.tend(w.newProcess()), w.newProcess()
+		// A worker that took no time could end a run while it is being launched, and so leave its wind-up to the tender.
+		worker.before = func(int64, string) error { time.Sleep(time.Microsecond); return nil }
+		w.serve(worker, nil)
 		pass(time.Duration(earlier)*time.Second + time.Second/2)
 		tender.calls.Store(0)
 		worker.calls.Store(0)

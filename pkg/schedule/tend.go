@@ -20,6 +20,8 @@ const (
 	errorPause = time.Second
 )
 
+var errAbsent = fmt.Errorf("schedule %w", run.ErrNotFound)
+
 // tender works on one schedule, on one goroutine. All that it remembers is a cache.
 type tender struct {
 	*Keeper
@@ -63,7 +65,7 @@ func (t *tender) tend(ctx context.Context, nudges <-chan struct{}) {
 		switch {
 		case errors.Is(err, errLost):
 			continue
-		case errors.Is(err, run.ErrNotFound):
+		case errors.Is(err, errAbsent):
 			pause = longestSleep
 		case err != nil && ctx.Err() == nil:
 			pause = errorPause
@@ -89,7 +91,7 @@ func (t *tender) begin(ctx context.Context) (*state, error) {
 // open refuses a schedule that does not exist, and sets the clock by one that does.
 func (t *tender) open(s *state) (err error) {
 	if s.Added == 0 {
-		return fmt.Errorf("schedule %s: %w", t.name, run.ErrNotFound)
+		return fmt.Errorf("%s: %w", t.name, errAbsent)
 	}
 	if t.timing != s.Timing {
 		if t.clock, err = s.Timing.clock(); err == nil {
