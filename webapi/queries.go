@@ -1,9 +1,11 @@
 package webapi
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
+	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/query"
 	"github.com/runnel-etl/runnel/pkg/script"
 	"github.com/runnel-etl/runnel/webapi/token"
@@ -85,6 +87,13 @@ func (s *Server) statusAfter(ctx context.Context, name string, failure error) (*
 		return nil, failure
 	}
 	return s.options.Queries.Status(ctx, name)
+}
+
+// checkQueries adds to a program's warnings those about its queries. Its error is the script.Diagnostics of any that have mistakes.
+func (s *Server) checkQueries(ctx context.Context, program *node.Program, warnings script.Diagnostics) (script.Diagnostics, error) {
+	found, err := query.Check(ctx, program, s.options.Registry, s.options.Queries)
+	warnings = append(warnings, found...)
+	return warnings, cmp.Or(err, warnings.Err())
 }
 
 // publishQueries needs no vetting of the script, since a query reaches no file and runs no code.

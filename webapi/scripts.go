@@ -172,6 +172,9 @@ func (s *Server) validateScript(ctx context.Context, input *scriptInput) (verdic
 	}
 	program, warnings, err := s.check(ctx, input.Body, source)
 	if err == nil {
+		warnings, err = s.checkQueries(ctx, program, warnings)
+	}
+	if err == nil {
 		return Validation{Valid: true, Diagnostics: describeDiagnostics(warnings), Graph: graphOf(program.Script)}, nil
 	}
 	verdict.Diagnostics = s.explain(ctx, "validateScript", err).Diagnostics

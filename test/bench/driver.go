@@ -12,6 +12,7 @@ func drivers() map[string]driver {
 		"inspect": measureInspection,
 		"nodes":   measureNodes,
 		"traffic": measureTraffic,
+		"query":   measureQueries,
 		"stream":  measureStream,
 	}
 }
