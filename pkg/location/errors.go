@@ -16,9 +16,11 @@ type patience struct {
 	retry retrier
 	// stall is how long a connection may move no byte while one is awaited.
 	stall time.Duration
+	// settle is how long after its modification time an SFTP file is first read.
+	settle time.Duration
 }
 
-var defaultPatience = patience{retry: retrier{tries: 5, firstDelay: 250 * time.Millisecond}, stall: 30 * time.Second}
+var defaultPatience = patience{retry: retrier{tries: 5, firstDelay: 250 * time.Millisecond}, stall: 30 * time.Second, settle: time.Second}
 
 // transientError is how a driver marks a failure that may pass by itself.
 type transientError struct{ error }
@@ -28,6 +30,17 @@ func (e transientError) Unwrap() error { return e.error }
 func transient(err error) error { return transientError{err} }
 
 func isTransient(err error) bool { return errors.As(err, new(transientError)) }
+
+// longestPause keeps a batch that waits from being taken for stuck.
+const longestPause = 20 * time.Second
+
+// pauseError is a failure whose server has said how long to stay away.
+type pauseError struct {
+	error
+	pause time.Duration
+}
+
+func (e pauseError) Unwrap() error { return e.error }
 
 // retrier repeats transient failures with exponential backoff.
 type retrier struct {
@@ -46,6 +59,9 @@ func (r retrier) do(ctx context.Context, try func() error) error {
 		// An inner retrier that has given up is not given another round.
 		if last = try(); !isTransient(last) || errors.Is(last, ErrUnavailable) {
 			return struct{}{}, nil
+		}
+		if asked, is := errors.AsType[pauseError](last); is {
+			return struct{}{}, &backoff.RetryAfterError{Duration: min(asked.pause, longestPause)}
 		}
 		return struct{}{}, last
 	}, backoff.WithBackOff(delays), backoff.WithMaxTries(r.tries))

@@ -67,7 +67,7 @@ type entry struct {
 // connections when they are first needed and then reuses them.
 type Files struct {
 	drivers map[string]driver
-	secrets *secrets
+	secrets secrets
 	retry   retrier
 	hook    hook
 
@@ -92,7 +92,7 @@ func newFiles(options Options, limits patience) *Files {
 			schemeS3:    &s3Driver{options: options, limits: limits, sizes: defaultS3Sizes},
 			schemeSFTP:  &sftpDriver{options: options, limits: limits},
 		},
-		secrets: &secrets{configured: options.Credentials},
+		secrets: newSecrets(options.Credentials),
 		retry:   limits.retry,
 		private: options.Private, confinedWebs: &confinedWebs{drivers: map[string]*webDriver{}},
 	}

@@ -23,7 +23,10 @@ type Info struct {
 	Version string `json:"version"`
 	// Touched is when a local file's inode last changed, in nanoseconds, or 0. It shows an edit that
 	// kept the Version, as "cp -p" can. A chmod moves it too, so it never makes a read fail.
+	// For a Coarse file, a caller may set it to tell one reading from another.
 	Touched int64 `json:"touched,omitempty,string"`
+	// Coarse is set when an edit can keep the Version and nothing shows it, so that only reading the file tells.
+	Coarse bool `json:"coarse,omitempty"`
 	// Sequential is set when reading from the middle costs as much as reading
 	// from the start, so that splitting the file gains nothing.
 	Sequential bool `json:"sequential,omitempty"`

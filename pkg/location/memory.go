@@ -29,7 +29,7 @@ func (h hook) before(operation, url string) error {
 func NewInMemory() *Files {
 	return &Files{
 		drivers: map[string]driver{schemeLocal: &memoryDriver{files: map[string][]byte{}}},
-		secrets: &secrets{},
+		secrets: newSecrets(nil),
 		retry:   defaultPatience.retry,
 	}
 }

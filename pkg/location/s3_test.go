@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"net/http/httputil"
+	neturl "net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -95,9 +97,12 @@ func TestS3RemovesAbandonedUploads(t *testing.T) {
 		require.NoError(t, err)
 		return len(left.Uploads)
 	}
-	_, err = s3Of(files).startUpload(t.Context(), staged)
-	require.NoError(t, err)
-	require.Equal(t, 1, uploads())
+	s3Of(files).sizes.listPage = 2
+	for i := range 5 {
+		_, err = s3Of(files).startUpload(t.Context(), staged.sibling(fmt.Sprint(staged.name(), i)))
+		require.NoError(t, err)
+	}
+	require.Equal(t, 5, uploads())
 	require.NoError(t, files.RemoveStaging(t.Context(), folder+"a", "run-"))
 	require.Zero(t, uploads())
 }
@@ -118,4 +123,22 @@ func TestS3SurvivesBrokenConnections(t *testing.T) {
 	_, _ = writer.Write(randomBytes(10 << 20))
 	require.ErrorIs(t, writer.Commit(), ErrUnavailable)
 	requireContent(t, files, url, content)
+}
+
+// A bucket with Object Lock refuses an upload without a digest, and any bucket one with a wrong digest.
+func TestS3UploadsCarryADigest(t *testing.T) {
+	url := s3Folder(t) + "a"
+	server, err := neturl.Parse(os.Getenv("AWS_ENDPOINT_URL_S3"))
+	require.NoError(t, err)
+	files := testFiles(t, Options{S3Endpoint: serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPut && r.Header.Get("Content-MD5") == "" {
+			w.WriteHeader(http.StatusBadRequest)
+			return
+		}
+		httputil.NewSingleHostReverseProxy(server).ServeHTTP(w, r)
+	})})
+	for _, content := range [][]byte{nil, randomBytes(9 << 20)} {
+		write(t, files, url, content)
+		requireContent(t, files, url, content)
+	}
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/md5" //nolint:gosec // See digest.
+	"encoding/base64"
 	"io"
 	neturl "net/url"
 	"slices"
@@ -128,15 +130,32 @@ func (d *s3Driver) abortUpload(ctx context.Context, bucket string, key, id *stri
 
 // abortUploads discards the parts left by writers that crashed, which no listing of objects shows.
 func (d *s3Driver) abortUploads(ctx context.Context, prefix address, matches func(name string) bool) {
-	left, err := send(ctx, d, prefix.authority, (*s3.Client).ListMultipartUploads, &s3.ListMultipartUploadsInput{Bucket: &prefix.authority, Prefix: prefix.key()})
-	if err != nil {
-		return
-	}
-	for _, upload := range left.Uploads {
-		if key := aws.ToString(upload.Key); strings.HasPrefix(key, *prefix.key()) && matches(key[strings.LastIndex(key, "/")+1:]) {
-			d.abortUpload(ctx, prefix.authority, upload.Key, upload.UploadId)
+	input := &s3.ListMultipartUploadsInput{Bucket: &prefix.authority, Prefix: prefix.key(), MaxUploads: &d.sizes.listPage}
+	for {
+		page, err := send(ctx, d, prefix.authority, (*s3.Client).ListMultipartUploads, input)
+		if err != nil {
+			return
 		}
+		for _, upload := range page.Uploads {
+			if key := aws.ToString(upload.Key); strings.HasPrefix(key, *prefix.key()) && matches(key[strings.LastIndex(key, "/")+1:]) {
+				d.abortUpload(ctx, prefix.authority, upload.Key, upload.UploadId)
+			}
+		}
+		if !aws.ToBool(page.IsTruncated) || aws.ToString(page.NextUploadIdMarker) == aws.ToString(input.UploadIdMarker) {
+			return
+		}
+		input.KeyMarker, input.UploadIdMarker = page.NextKeyMarker, page.NextUploadIdMarker
 	}
+}
+
+// digest lets the server refuse damaged bytes, and a bucket with Object Lock takes none without it.
+// Directory buckets alone do not know it.
+func digest(at address, content []byte) *string {
+	if strings.HasSuffix(at.authority, "--x-s3") {
+		return nil
+	}
+	sum := md5.Sum(content) //nolint:gosec // The protocol's choice, and not for secrecy.
+	return aws.String(base64.StdEncoding.EncodeToString(sum[:]))
 }
 
 func (d *s3Driver) create(ctx context.Context, at address) (Writer, error) {
@@ -178,10 +197,12 @@ func (w *s3Writer) sendPart() (err error) {
 			return err
 		}
 	}
-	body := bytes.NewReader(w.buffer)
+	content := w.buffer
 	return w.upload.add(func(number *int32) (*string, error) {
-		part, err := send(w.upload.ctx, w.driver, w.at.authority, (*s3.Client).UploadPart,
-			&s3.UploadPartInput{Bucket: &w.at.authority, Key: w.at.key(), UploadId: w.upload.id, PartNumber: number, Body: body})
+		part, err := send(w.upload.ctx, w.driver, w.at.authority, (*s3.Client).UploadPart, &s3.UploadPartInput{
+			Bucket: &w.at.authority, Key: w.at.key(), UploadId: w.upload.id, PartNumber: number,
+			Body: bytes.NewReader(content), ContentMD5: digest(w.at, content),
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -192,7 +213,7 @@ func (w *s3Writer) sendPart() (err error) {
 func (w *s3Writer) Commit() error {
 	if w.upload == nil {
 		_, err := send(w.ctx, w.driver, w.at.authority, (*s3.Client).PutObject,
-			&s3.PutObjectInput{Bucket: &w.at.authority, Key: w.at.key(), Body: bytes.NewReader(w.buffer)})
+			&s3.PutObjectInput{Bucket: &w.at.authority, Key: w.at.key(), Body: bytes.NewReader(w.buffer), ContentMD5: digest(w.at, w.buffer)})
 		return err
 	}
 	if err := w.sendPart(); err != nil {

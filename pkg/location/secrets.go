@@ -9,10 +9,24 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
+// keptKeyrings bounds the keyrings that hold secrets. The longest unused is forgotten first.
+const keptKeyrings = 10_000
+
+// WithKeyring returns a view of the same files that has the secrets which
+// were concealed under a name, and no others but [Options.Credentials].
+// It needs no closing.
+func (f *Files) WithKeyring(name string) *Files {
+	view := *f
+	view.secrets.keyring = name
+	return &view
+}
+
 // Conceal returns text as [Redact] does, fit to be stored, and remembers the
-// secrets so that this Files can still open the concealed URLs, and those made
+// secrets so that views with this keyring can still open the concealed URLs, and those made
 // from them by filling in {parameters} or changing the path. Other processes
 // need [Options.Credentials]. The result does not depend on the secrets, except
 // that URLs which differ only in a query's secret are numbered to keep them
@@ -22,12 +36,18 @@ func (f *Files) Conceal(text string) string {
 }
 
 // secrets puts back what Conceal took out. A secret only ever goes to the
-// server that it was given for.
+// server that it was given for, on behalf of the keyring that it was given to.
 type secrets struct {
+	keyring    string
 	configured map[string]string
 
-	mutex      sync.Mutex
-	remembered []rememberedURL // oldest first
+	mutex      *sync.Mutex
+	remembered *lru.Cache[string, []rememberedURL] // by keyring, oldest first
+}
+
+func newSecrets(configured map[string]string) secrets {
+	remembered, _ := lru.New[string, []rememberedURL](keptKeyrings) // It refuses only a size below 1.
+	return secrets{configured: configured, mutex: new(sync.Mutex), remembered: remembered}
 }
 
 type rememberedURL struct {
@@ -48,14 +68,15 @@ func (s *secrets) remember(redacted string, values map[string]string) (marker st
 	url := rememberedURL{redacted, syntax().parameter.ReplaceAllString(redacted, "{}"), hidden, values}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	known, _ := s.remembered.Get(s.keyring)
 	rivals := 0
-	for i, other := range s.remembered {
+	for i, other := range known {
 		if other.shape != url.shape {
 			continue
 		}
 		if sameQuerySecrets(other.values, values) {
 			url.marker = other.marker
-			s.remembered = append(slices.Delete(s.remembered, i, i+1), url)
+			s.remembered.Add(s.keyring, append(slices.Delete(known, i, i+1), url))
 			return url.marker
 		}
 		rivals++
@@ -63,7 +84,7 @@ func (s *secrets) remember(redacted string, values map[string]string) (marker st
 	if rivals > 0 {
 		url.marker = fmt.Sprintf("%s-%d", hidden, rivals+1)
 	}
-	s.remembered = append(s.remembered, url)
+	s.remembered.Add(s.keyring, append(known, url))
 	return url.marker
 }
 
@@ -118,12 +139,13 @@ func (s *secrets) restore(at address) (address, error) {
 func (s *secrets) recall(url, name, marker string) (secret string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	known, _ := s.remembered.Get(s.keyring)
 	for _, fits := range []func(redacted string) bool{
 		func(redacted string) bool { return redacted == url },
 		func(redacted string) bool { return fills(redacted, url) },
 		func(redacted string) bool { return fills(origin(redacted), origin(url)) },
 	} {
-		for _, candidate := range slices.Backward(s.remembered) {
+		for _, candidate := range slices.Backward(known) {
 			value := candidate.values[name]
 			switch {
 			case value == "" || !fits(candidate.redacted):

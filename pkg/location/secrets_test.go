@@ -81,3 +81,15 @@ func TestConcealedURLsNeedCredentialsElsewhere(t *testing.T) {
 	requireContent(t, files, Redact("http://"+host+"/in/a?sig=x&v=1&token=x"), []byte("|sig=s&v=1&token=t"))
 	requireContent(t, files, Redact("http://ann:x@"+host+"/a"), []byte("p@ss/ +|"))
 }
+
+func TestASecretStaysOnItsKeyring(t *testing.T) {
+	host, files := echoSecrets(t), testFiles(t, Options{})
+	url := files.WithKeyring("first").Conceal("http://ann:one@" + host + "/a?token=1")
+	for _, other := range []*Files{files, files.WithKeyring("second")} {
+		_, err := other.Stat(t.Context(), url)
+		require.ErrorContains(t, err, "credentials")
+	}
+	require.Equal(t, url, files.WithKeyring("second").Conceal("http://ann:two@"+host+"/a?token=2"))
+	requireContent(t, files.WithKeyring("first"), url, []byte("one|token=1"))
+	requireContent(t, files.WithKeyring("second").Confined(&Confinement{Hosts: []string{host}}), url, []byte("two|token=2"))
+}

@@ -80,6 +80,7 @@ func (s *sftpSession) keepAlive(interval time.Duration) {
 func (d *sftpDriver) stat(ctx context.Context, at address) (info Info, err error) {
 	err = d.with(ctx, at, func(session *sftpSession) (err error) {
 		info, err = fileVersion(session.Stat(at.folder().path + at.name()))
+		info.Coarse = err == nil // The protocol has whole seconds, and no time of status change.
 		return err
 	})
 	return info, err

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/pkg/sftp"
 )
@@ -70,8 +72,13 @@ type sftpReader struct {
 func (d *sftpDriver) open(ctx context.Context, at address, version Info) (source, error) {
 	reader := &sftpReader{version: version, sftpFile: sftpFile{ctx: ctx, driver: d, at: at}}
 	reader.reopen = func(session *sftpSession) (*sftp.File, error) {
-		if err := expect(version)(fileVersion(session.Stat(at.path))); err != nil {
+		file, err := session.Stat(at.path)
+		if err := expect(version)(fileVersion(file, err)); err != nil {
 			return nil, err
+		}
+		// Until its second is over, a file can change again and keep its version.
+		if rest := time.Until(file.ModTime().Add(d.limits.settle)); 0 < rest && rest <= 2*d.limits.settle {
+			time.Sleep(rest)
 		}
 		return session.Open(at.path)
 	}
@@ -80,7 +87,10 @@ func (d *sftpDriver) open(ctx context.Context, at address, version Info) (source
 
 func (r *sftpReader) ReadAt(buffer []byte, offset int64) (count int, err error) {
 	err = r.with(func(handle *sftp.File) (err error) {
-		count, err = handle.ReadAt(buffer, offset)
+		// The library takes a short reply for the end of the file, but a server may just limit its replies.
+		for more := 1; more > 0 && count < len(buffer) && (err == nil || errors.Is(err, io.EOF)); count += more {
+			more, err = handle.ReadAt(buffer[count:], offset+int64(count))
+		}
 		return err
 	})
 	return count, err

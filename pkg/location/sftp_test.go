@@ -2,6 +2,8 @@ package location
 
 import (
 	"crypto/ed25519"
+	"errors"
+	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -10,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pkg/sftp"
 	"github.com/skeema/knownhosts"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/crypto/ssh"
@@ -101,5 +104,77 @@ func TestSFTPSurvivesBrokenConnections(t *testing.T) {
 			requireContent(t, files, url, content)
 			require.Negative(t, link.faults.Load())
 		})
+	}
+}
+
+func TestSFTPReadsAFileOnceItsSecondIsOver(t *testing.T) {
+	folder, options := sftpFolder(t)
+	limits := quickRetries
+	limits.settle = time.Second
+	files := patientFiles(t, options, limits)
+	write(t, files, folder+"a", []byte("x"))
+	open(t, files, folder+"a")
+	file, err := os.Stat(sftpAddress(t, folder+"a").path)
+	require.NoError(t, err)
+	require.Greater(t, time.Now().Unix(), file.ModTime().Unix())
+}
+
+// serveOddSFTP starts a server that asks for its password in a prompt, and sends at most 16 KiB in a reply.
+func serveOddSFTP(t *testing.T) (host string, options Options) {
+	key, err := ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
+	require.NoError(t, err)
+	config := &ssh.ServerConfig{KeyboardInteractiveCallback: func(_ ssh.ConnMetadata, ask ssh.KeyboardInteractiveChallenge) (*ssh.Permissions, error) {
+		if answers, err := ask("", "", []string{"Password: "}, []bool{false}); err != nil || answers[0] != "right" {
+			return nil, errors.New("refused")
+		}
+		return &ssh.Permissions{}, nil
+	}}
+	config.AddHostKey(key)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	handlers := sftp.InMemHandler()
+	go func() {
+		for connection, err := listener.Accept(); err == nil; connection, err = listener.Accept() {
+			go serveSFTPSession(connection, config, handlers)
+		}
+	}()
+	host = listener.Addr().String()
+	return host, Options{KnownHosts: saved(t, isolate(t), "known_hosts", knownhosts.Line([]string{host}, key.PublicKey()))}
+}
+
+func serveSFTPSession(connection net.Conn, config *ssh.ServerConfig, handlers sftp.Handlers) {
+	_, channels, _, err := ssh.NewServerConn(connection, config)
+	if err != nil {
+		return
+	}
+	if channel, requests, err := (<-channels).Accept(); err == nil {
+		_ = (<-requests).Reply(true, nil)
+		handlers.FileGet = shortReplies{handlers.FileGet}
+		_ = sftp.NewRequestServer(channel, handlers).Serve()
+	}
+}
+
+type shortReplies struct{ sftp.FileReader }
+
+func (s shortReplies) Fileread(request *sftp.Request) (io.ReaderAt, error) {
+	file, err := s.FileReader.Fileread(request)
+	return shortReader{file}, err
+}
+
+type shortReader struct{ io.ReaderAt }
+
+func (s shortReader) ReadAt(buffer []byte, offset int64) (int, error) {
+	return s.ReaderAt.ReadAt(buffer[:min(len(buffer), 16<<10)], offset)
+}
+
+func TestSFTPWithAPromptAndShortReplies(t *testing.T) {
+	host, options := serveOddSFTP(t)
+	files, content := testFiles(t, options), randomBytes(100_000)
+	write(t, files, "sftp://ann:right@"+host+"/a", content)
+	requireContent(t, files, "sftp://ann:right@"+host+"/a", content)
+	for _, user := range []string{"ann:wrong", "ann"} {
+		_, err := files.Stat(t.Context(), "sftp://"+user+"@"+host+"/a")
+		require.ErrorContains(t, err, "cannot log in")
 	}
 }

@@ -44,7 +44,7 @@ func connectSFTP(ctx context.Context, at address, options Options, stall time.Du
 	}
 	defer release()
 	if password, ok := server.User.Password(); ok {
-		settings.Auth = append(settings.Auth, ssh.Password(password))
+		settings.Auth = append(settings.Auth, ssh.Password(password), answerWith(password))
 	}
 	settings.Auth = append(settings.Auth, ssh.PublicKeys(keys...))
 
@@ -59,6 +59,17 @@ func connectSFTP(ctx context.Context, at address, options Options, stall time.Du
 		return nil, err
 	}
 	return &sftpSession{Client: client, connection: connection}, nil
+}
+
+// answerWith serves the servers that take a password only as the answer to a prompt, as those with PAM do.
+func answerWith(password string) ssh.AuthMethod {
+	return ssh.KeyboardInteractive(func(_, _ string, questions []string, shown []bool) ([]string, error) {
+		answers := make([]string, len(questions))
+		if len(questions) == 1 && !shown[0] {
+			answers[0], password = password, "" // A second prompt is for something else, or follows a refusal.
+		}
+		return answers, nil
+	})
 }
 
 func logIn(connection net.Conn, hostPort string, settings *ssh.ClientConfig) (*sftp.Client, error) {
@@ -78,7 +89,7 @@ func logIn(connection net.Conn, hostPort string, settings *ssh.ClientConfig) (*s
 	case errors.As(err, new(*ssh.AlgorithmNegotiationError)):
 		return nil, fmt.Errorf("%w; if the server has a new type of host key, add that to known_hosts", err)
 	}
-	return nil, fmt.Errorf("cannot log in as %q; name the user's key file in the private_keys setting: %w", settings.User, err)
+	return nil, fmt.Errorf("cannot log in as %q; check the password, or name the user's key file in the private_keys setting: %w", settings.User, err)
 }
 
 // inSSHFolder returns "" for a user without a home, which is a file that does not exist.

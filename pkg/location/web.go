@@ -76,7 +76,20 @@ func (d *webDriver) get(ctx context.Context, at address, header http.Header) (*h
 }
 
 func statusError(response *http.Response) error {
-	return classifyStatus(response.StatusCode, fmt.Errorf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode)))
+	cause := fmt.Errorf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	if pause := retryAfter(response.Header); pause > 0 {
+		cause = pauseError{cause, pause}
+	}
+	return classifyStatus(response.StatusCode, cause)
+}
+
+// retryAfter reads the header of that name, which holds seconds or a date.
+func retryAfter(header http.Header) time.Duration {
+	if until, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return time.Until(until)
+	}
+	pause, _ := time.ParseDuration(header.Get("Retry-After") + "s")
+	return pause
 }
 
 // probe asks for the first byte, which shows whether ranges work.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -210,4 +211,19 @@ func TestRedirects(t *testing.T) {
 	secure, caPath := serveTLS(t, redirect)
 	_, err := testFiles(t, Options{CAPath: caPath}).Stat(t.Context(), secure)
 	require.ErrorIs(t, err, errRedirect)
+}
+
+func TestRetryAfterIsHeeded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for header, want := range map[string]time.Duration{"7": 7 * time.Second, "3600": longestPause} {
+			started := time.Now()
+			err := retrier{tries: 2, firstDelay: time.Millisecond}.do(t.Context(), func() error {
+				return statusError(&http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {header}}})
+			})
+			require.ErrorIs(t, err, ErrUnavailable)
+			require.ErrorContains(t, err, "HTTP 429")
+			require.Equal(t, want, time.Since(started))
+		}
+		require.Equal(t, time.Minute, retryAfter(http.Header{"Retry-After": {time.Now().Add(time.Minute).UTC().Format(http.TimeFormat)}}))
+	})
 }

@@ -55,7 +55,8 @@ func (e *Engine) collectDatasets(ctx context.Context, request CollectRequest) ([
 // none and writes nothing. A script without incremental sources always would. The error may
 // be the script.Diagnostics of a script with mistakes.
 func (e *Engine) HasNew(ctx context.Context, request Request) (bool, error) {
-	_, program, diagnostics := e.compileToStore(ctx, request.Source, request.Confinement, now())
+	files := e.files.WithKeyring(e.options.NewID()).Confined(request.Confinement)
+	_, program, diagnostics := e.compileToStore(ctx, request.Source, files, now())
 	if program == nil {
 		return false, diagnostics
 	}
@@ -75,7 +76,7 @@ func (e *Engine) HasNew(ctx context.Context, request Request) (bool, error) {
 		}
 		cursor, err := e.cursor(ctx, k, source.Intake)
 		if err == nil {
-			asked, err = source.HasNew(ctx, node.Poll{Cursor: cursor.Position, Files: e.files.Confined(request.Confinement), Catalog: e.datasets})
+			asked, err = source.HasNew(ctx, node.Poll{Cursor: cursor.Position, Files: files, Catalog: e.datasets})
 		}
 		if err != nil {
 			return false, fmt.Errorf("node %q: %w", n.Name, err)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/runnel-etl/runnel/pkg/location"
 )
 
 // kinship says which runs a follow-up or a re-run comes from. It is zero for a run that someone started.
@@ -27,6 +29,8 @@ type relative struct {
 type inheritance struct {
 	// Now is the value of time.Now(), which stays that of the first run.
 	Now time.Time `json:"now,omitzero"`
+	// Keyring is the id of the run that was given this very script, and so its credentials. Empty is this run.
+	Keyring string `json:"keyring,omitempty"`
 	// Starters are those who started the runs that it comes from.
 	Starters []string `json:"starters,omitempty"`
 	// Reads fixes, by producing node, the copies that are read from other runs. No policy is asked about those.
@@ -39,6 +43,13 @@ type inheritance struct {
 	Approvals map[string]Approval `json:"approvals,omitempty"`
 	Redo      Redo                `json:"redo,omitzero"`
 }
+
+// filesOf returns the files as a run may reach them: confined, and with no credentials that another script gave.
+func (e *Engine) filesOf(id string, defined *definition) *location.Files {
+	return e.files.WithKeyring(cmp.Or(defined.Keyring, id)).Confined(defined.Confinement)
+}
+
+func (v *view) keyring() string { return cmp.Or(v.Keyring, v.ID) }
 
 // Reading names one run's copy of a node's tables.
 type Reading struct {

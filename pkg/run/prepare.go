@@ -28,8 +28,8 @@ func (e *Engine) Prepare(ctx context.Context, request Request) (*Prepared, scrip
 	if err := checkRemark(request.User, request.Description); err != nil {
 		return nil, nil, err
 	}
-	started := now()
-	source, program, diagnostics := e.compileToStore(ctx, request.Source, request.Confinement, started)
+	id, started := e.options.NewID(), now()
+	source, program, diagnostics := e.compileToStore(ctx, request.Source, e.files.WithKeyring(id).Confined(request.Confinement), started)
 	if program == nil {
 		return nil, nil, diagnostics
 	}
@@ -37,7 +37,7 @@ func (e *Engine) Prepare(ctx context.Context, request Request) (*Prepared, scrip
 	if err != nil {
 		return nil, nil, err
 	}
-	p, err := e.newPrepared(ctx, request, defined)
+	p, err := e.newPrepared(ctx, id, request, defined)
 	p.program, p.header.Started = program, started
 	return p, diagnostics, err
 }
@@ -60,11 +60,11 @@ func (e *Engine) PrepareFailure(ctx context.Context, request Request, reason str
 	if len(defined.Nodes) == 0 {
 		defined.Nodes = []outline{{Name: "script"}}
 	}
-	return e.newPrepared(ctx, request, defined)
+	return e.newPrepared(ctx, e.options.NewID(), request, defined)
 }
 
-func (e *Engine) newPrepared(ctx context.Context, request Request, defined *definition) (_ *Prepared, err error) {
-	h := &header{ID: e.options.NewID(), Script: storable(defined.Source.URL), User: request.User, Description: request.Description, Started: now()}
+func (e *Engine) newPrepared(ctx context.Context, id string, request Request, defined *definition) (_ *Prepared, err error) {
+	h := &header{ID: id, Script: storable(defined.Source.URL), User: request.User, Description: request.Description, Started: now()}
 	h.Keyspace, err = e.keyspace(ctx, request.Keyspace)
 	return &Prepared{engine: e, header: h, defined: defined}, err
 }

@@ -94,7 +94,7 @@ func (s *sequel) define(ctx context.Context, approval *Event) (*definition, erro
 	from := s.from
 	defined := &definition{Source: from.Source, Sizing: from.Sizing, Confinement: from.Confinement, Recipients: from.Recipients}
 	defined.inheritance = inheritance{
-		Now: from.clock(), Starters: from.starters(), Donors: from.Donors, Approvals: from.Approvals, Reads: map[string]Reading{},
+		Now: from.clock(), Keyring: from.keyring(), Starters: from.starters(), Donors: from.Donors, Approvals: from.Approvals, Reads: map[string]Reading{},
 	}
 	scope, err := s.survey(ctx)
 	if err != nil {

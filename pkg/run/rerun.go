@@ -150,10 +150,16 @@ func (e *Engine) draftRerun(ctx context.Context, request RerunRequest) (parent, 
 		return nil, nil, nil, err
 	}
 	confinement := cmp.Or(request.Confinement, parent.Confinement)
-	if err := request.vet(ctx, parent, source, confinement); err != nil {
+	id := e.options.NewID()
+	keyring := parent.keyring()
+	if request.Script != nil || len(request.Parameters) > 0 {
+		keyring = id // A corrected script could put the first one's credentials to any use.
+	}
+	files := e.files.WithKeyring(keyring).Confined(confinement)
+	if err := request.vet(ctx, parent, source, files); err != nil {
 		return nil, nil, nil, err
 	}
-	source, program, diagnostics := e.compileToStore(ctx, source, confinement, parent.clock())
+	source, program, diagnostics := e.compileToStore(ctx, source, files, parent.clock())
 	if program == nil {
 		return nil, nil, nil, diagnostics
 	}
@@ -161,12 +167,13 @@ func (e *Engine) draftRerun(ctx context.Context, request RerunRequest) (parent, 
 	if err == nil {
 		defined.Confinement, defined.Recipients = confinement, program.Script.Recipients
 		defined.inheritance, err = parent.bequeath(ctx, request.Redo)
+		defined.Keyring = keyring
 	}
 	if err != nil {
 		return nil, nil, nil, err
 	}
 	h := &header{
-		ID: e.options.NewID(), Keyspace: parent.Keyspace, Script: storable(source.URL), User: request.User, Description: request.Comment, Started: now(),
+		ID: id, Keyspace: parent.Keyspace, Script: storable(source.URL), User: request.User, Description: request.Comment, Started: now(),
 		kinship: kinship{Root: parent.Root, Follows: parent.Follows, Parent: &relative{ID: parent.ID, Number: parent.number}},
 	}
 	if h.After, err = e.last(ctx, h.Keyspace.numbers()); err != nil {
@@ -184,13 +191,13 @@ func (e *Engine) draftRerun(ctx context.Context, request RerunRequest) (parent, 
 
 // vet gives Check the script as it was written. Once its credentials are out, nothing tells where its parameters were.
 // It fetches into source the files that the script refers to, so that what is stored is what was checked.
-func (r *RerunRequest) vet(ctx context.Context, parent *view, source *script.Source, limits *location.Confinement) error {
+func (r *RerunRequest) vet(ctx context.Context, parent *view, source *script.Source, files *location.Files) error {
 	if r.Check == nil {
 		return nil
 	}
 	e := parent.engine
 	source.Attachments = maps.Clone(source.Attachments)
-	program, diagnostics := Compile(ctx, source, e.options.Registry, e.files.Confined(limits), e.datasets.Schema, parent.clock())
+	program, diagnostics := Compile(ctx, source, e.options.Registry, files, e.datasets.Schema, parent.clock())
 	if program == nil {
 		return diagnostics
 	}

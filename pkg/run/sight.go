@@ -39,7 +39,7 @@ func (s Sight) NothingNewSince(earlier Sight) bool {
 
 // Look looks at the run's sources, and reads no rows. What it cannot see counts as new, so that the run says what is wrong.
 func (p *Prepared) Look(ctx context.Context) Sight {
-	d, files := p.defined, p.engine.files.Confined(p.defined.Confinement)
+	d, files := p.defined, p.engine.filesOf(p.header.ID, p.defined)
 	sight := Sight{Script: hashOf(string(node.Detail(d.Source)), p.header.Keyspace.String(), fmt.Sprint(d.Start, d.Only)), fresh: p.readsUnseen()}
 	var versions []string
 	for _, o := range d.Nodes {

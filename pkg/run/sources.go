@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
 )
 
@@ -65,6 +67,9 @@ func findSources(steps []*step, donors []*nodeView) *earlierSources {
 // A node that was itself changed has to read its files again, so none may differ.
 func (earlier *earlierSources) replan(n *nodeView, fresh *node.Stage) (*node.Stage, []SourceChange, error) {
 	changes, donor := compareSources(n.Name, &earlier.Stage, fresh), earlier.node
+	if n.run.Redo.Changed {
+		markCoarse(fresh, n.run.Started)
+	}
 	switch {
 	case n.run.Redo.Changed && donor.Digest == n.Digest:
 		return keepSplits(&earlier.Stage, fresh), changes, nil
@@ -78,6 +83,24 @@ func (earlier *earlierSources) replan(n *nodeView, fresh *node.Stage) (*node.Sta
 	}
 	unasked := slices.DeleteFunc(slices.Clone(changes), func(c SourceChange) bool { return c.Kind != FileEdited && donor.URLs != n.URLs })
 	return fresh, changes, refuseChanges(unasked, donor.run.number)
+}
+
+// markCoarse has those files read again whose version can hide an edit. Where
+// their rows come out the same, all that follows is still adopted.
+func markCoarse(fresh *node.Stage, started time.Time) {
+	for _, batch := range fresh.Batches {
+		if batch.Source != nil && batch.Source.Info.Coarse {
+			batch.Source.Info.Touched = started.UnixNano()
+		}
+	}
+}
+
+// sameVersion overlooks the mark of markCoarse.
+func sameVersion(a, b location.Info) bool {
+	if a.Coarse {
+		a.Touched = b.Touched
+	}
+	return a == b
 }
 
 func (n *nodeView) keepsFiles(earlier *earlierSources) bool {
@@ -128,7 +151,7 @@ func compareSources(nodeName string, earlier, fresh *node.Stage) (changes []Sour
 	for url, group := range byURL(fresh) {
 		if old := before[url]; old == nil {
 			changes = append(changes, SourceChange{Node: nodeName, URL: storable(url), Kind: FileAdded})
-		} else if old[0].Source.Info != group[0].Source.Info {
+		} else if !sameVersion(old[0].Source.Info, group[0].Source.Info) {
 			changes = append(changes, SourceChange{Node: nodeName, URL: storable(url), Kind: FileEdited})
 		}
 		delete(before, url)

@@ -115,7 +115,7 @@ func (e *Engine) writeMarkers(ctx context.Context, runID string, defined *defini
 		urls = append(urls, markers(folder, runID, epoch)...)
 	}
 	return sideBySide(e, urls, func(url string) error {
-		writer, err := e.files.Confined(defined.Confinement).Create(ctx, url)
+		writer, err := e.filesOf(runID, defined).Create(ctx, url)
 		if err == nil {
 			err = writer.Commit()
 		}

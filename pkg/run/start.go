@@ -139,14 +139,14 @@ func (e *Engine) Start(ctx context.Context, request Request) (Summary, script.Di
 	return started, warnings, err
 }
 
-// compileToStore compiles a copy of a script that has gained its attachments and lost its credentials.
-func (e *Engine) compileToStore(ctx context.Context, given *script.Source, limits *location.Confinement, now time.Time,
+// compileToStore compiles a copy of a script that has gained its attachments and lost its credentials to the keyring of files.
+func (e *Engine) compileToStore(ctx context.Context, given *script.Source, files *location.Files, now time.Time,
 ) (*script.Source, *node.Program, script.Diagnostics) {
-	source, files := *given, e.files.Confined(limits)
+	source := *given
 	source.Attachments = maps.Clone(source.Attachments)
 	program, diagnostics := Compile(ctx, &source, e.options.Registry, files, e.datasets.Schema, now)
 	if program != nil {
-		if source = *source.Concealed(program.URLSpans, e.files.Conceal); source.Substituted {
+		if source = *source.Concealed(program.URLSpans, files.Conceal); source.Substituted {
 			program, diagnostics = Compile(ctx, &source, e.options.Registry, files, e.datasets.Schema, now)
 		}
 	}

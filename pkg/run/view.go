@@ -44,7 +44,7 @@ type view struct {
 func (e *Engine) newView(h *header, number int, defined *definition) *view {
 	v := &view{
 		header: h, definition: defined, engine: e, number: number, log: e.newLog(h.ID), byName: map[string]*nodeView{},
-		files:  e.files.Confined(defined.Confinement),
+		files:  e.filesOf(h.ID, defined),
 		logger: e.log.With().Str("keyspace", h.Keyspace.Name).Int("run", number).Logger(),
 	}
 	v.checked.Store(new(time.Now()))
