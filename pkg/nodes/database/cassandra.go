@@ -6,15 +6,18 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/gocql/gocql"
 	"golang.org/x/sync/errgroup"
 	"gopkg.in/inf.v0"
 
 	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/script"
 	"github.com/runnel-etl/runnel/pkg/store"
@@ -40,7 +43,11 @@ const (
 	// checkKeysStage refuses, before any row is written, keys that Cassandra would refuse halfway.
 	checkKeysStage = "check keys"
 	upsertsAtOnce  = 64
+	upsertTries    = 5
 )
+
+// cqlTableName is what Cassandra takes even between quotes.
+var cqlTableName = regexp.MustCompile(`^\w{1,222}$`)
 
 type cassandraWriter struct {
 	url, table string
@@ -52,6 +59,9 @@ func newCassandraWriter(builder *node.Builder, settings *cassandraWriterSettings
 	target := &settings.Writer.Cassandra
 	n := &cassandraWriter{url: builder.Database(target.URL, "cassandra"), table: target.Table.Value, schema: builder.Input(0, "r").Schema}
 	n.key = keyColumns(builder, target.Key, n.schema)
+	if target.Table.Present() && !cqlTableName.MatchString(n.table) {
+		builder.Errorf(target.Table.Span, "a Cassandra table's name is 1 to 222 letters, digits and underscores; its keyspace is in the URL")
+	}
 	builder.DeliversTo(n.url, n.table)
 	return n
 }
@@ -92,19 +102,32 @@ func (n *cassandraWriter) Execute(ctx context.Context, attempt *node.Attempt) er
 }
 
 func (n *cassandraWriter) checkKeys(ctx context.Context, attempt *node.Attempt) error {
-	const longestKey = 1<<16 - 1
 	return attempt.Read(ctx, n.schema, node.Union(n.key.Columns()), func(batch *column.Batch) error {
 		attempt.Result.Counts.Written += int64(batch.Rows)
-		for i, component := range n.key {
-			v := batch.Columns[component.Column]
-			for row := range batch.Rows {
-				if v.Nulls.Has(row) || v.Type.Kind == column.KindString && (i == 0 && v.View(row) == "" || len(v.View(row)) > longestKey) {
-					return fmt.Errorf("a row has the key %s, which Cassandra refuses: no part may be null or over 64 KiB, nor the first empty", n.key.Describe(n.schema, batch, row))
-				}
+		for row := range batch.Rows {
+			if !n.isValidKey(batch, row) {
+				return fmt.Errorf("a row has the key %.200s, which Cassandra refuses: no part may be null, nor the first empty, nor all together over 64 KiB",
+					n.key.Describe(n.schema, batch, row))
 			}
 		}
 		return nil
 	})
+}
+
+// isValidKey limits the whole key, since Cassandra adds up the parts of a partition key, and those that cluster.
+func (n *cassandraWriter) isValidKey(batch *column.Batch, row int) bool {
+	const longestKey, partOverhead = 1<<16 - 1, 16 // That covers a part's framing, and any value but text.
+	size := 0
+	for i, component := range n.key {
+		v := batch.Columns[component.Column]
+		if v.Nulls.Has(row) || i == 0 && v.Type.Kind == column.KindString && v.View(row) == "" {
+			return false
+		}
+		if size += partOverhead; v.Type.Kind == column.KindString {
+			size += len(v.View(row))
+		}
+	}
+	return size <= longestKey
 }
 
 func quoteCQL(names ...string) string {
@@ -136,6 +159,9 @@ func (n *cassandraWriter) prepareTable(ctx context.Context, session *gocql.Sessi
 		}
 		create := fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s.%s (%sPRIMARY KEY (%s))", keyspace, quoteCQL(n.table), definition, quoteCQL(wanted...))
 		if err = session.Query(create).WithContext(ctx).Exec(); err == nil {
+			err = session.AwaitSchemaAgreement(ctx) // gocql would only log a disagreement.
+		}
+		if err == nil {
 			types, key, err = n.describe(ctx, session, keyspace)
 		}
 	}
@@ -181,11 +207,24 @@ func (n *cassandraWriter) upsert(ctx context.Context, session *gocql.Session, ke
 			for i, v := range batch.Columns {
 				values[i] = cqlValue(v, row)
 			}
-			upserts.Go(session.Query(insert, values...).WithTimestamp(timestamp).Idempotent(true).WithContext(running).Exec)
+			query := session.Query(insert, values...).WithTimestamp(timestamp).WithContext(running)
+			upserts.Go(func() error { return persist(running, query.Exec) })
 		}
 		attempt.Result.Counts.Written += int64(batch.Rows)
-		return atServer(ctx, n.url, cmp.Or(classifyCassandra(upserts.Wait()), ctx.Err()))
+		return atServer(ctx, n.url, cmp.Or(upserts.Wait(), ctx.Err()))
 	})
+}
+
+// persist repeats an upsert that met a busy or lost node, lest one timeout start the whole table over.
+// gocql repeats nothing without a retry policy, and its policies need a second node.
+func persist(ctx context.Context, upsert func() error) error {
+	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
+		if err = classifyCassandra(upsert()); err != nil && !errors.Is(err, location.ErrUnavailable) {
+			err = backoff.Permanent(err)
+		}
+		return none, err
+	}, backoff.WithMaxTries(upsertTries))
+	return err
 }
 
 // cqlBytes is a value in its wire form. gocql's own forms take the zero time for empty, and misplace dates before 1970.

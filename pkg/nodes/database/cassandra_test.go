@@ -61,6 +61,18 @@ func TestCassandra(t *testing.T) {
 	}
 	assert.Equal(t, want, ask(`SELECT JSON * FROM "Sales"`))
 
+	long := strings.Repeat("x", 40_000)
+	s.Write("a.csv", "n,a,b\n1,"+long+","+long+"\n")
+	const wide = `t: {r: {urls: [a.csv], columns: {n: int, a: string, b: string}}}`
+	s.script(wide, `save: {r: t, w: {cassandra: {url: URL, table: wide, key: [n, a, b]}}}`)
+	assert.Contains(t, s.fails(1), "all together over 64 KiB")
+	s.script(wide, `save: {r: t, w: {cassandra: {url: URL, table: shop.wide, key: n}}}`)
+	assert.Contains(t, s.fails(2), "letters, digits and underscores")
+	// The server has the limits that those two checks assume.
+	assert.Error(t, session.Query("CREATE TABLE "+keyspace+`."shop.wide" (n int PRIMARY KEY)`).Exec())
+	require.NoError(t, session.Query("CREATE TABLE "+keyspace+".wide (n int, a text, b text, PRIMARY KEY (n, a, b))").Exec())
+	assert.ErrorContains(t, session.Query("INSERT INTO "+keyspace+".wide (n, a, b) VALUES (1, ?, ?)", long, long).Exec(), "65535")
+
 	runExample(s.Project, "table_cassandra", address.String())
 	assert.Equal(t, []string{`{"id": 4, "customer": null, "total": 30.00}`}, ask("SELECT JSON * FROM orders WHERE id = 4"))
 }

@@ -197,9 +197,25 @@ func (n *postgresReader) Execute(ctx context.Context, attempt *node.Attempt) err
 				_ = tx.Conn().PgConn().Conn().Close() // Anything gentler would wait for the remaining rows.
 			}
 			_, closeErr := rows.Close()
-			return cmp.Or(err, closeErr)
+			if err = cmp.Or(err, closeErr); err != nil {
+				return err
+			}
+			return checkSnapshot(ctx, tx)
 		})
 	})
+}
+
+// checkSnapshot refuses a read that took its snapshot and then waited for a TRUNCATE, a rewrite or a
+// swap of a table, which it therefore saw as empty. Such a table's file is not the one in the snapshot's catalog.
+func checkSnapshot(ctx context.Context, tx pgx.Tx) error {
+	const query = `SELECT coalesce(min(relation::regclass::text), '') FROM pg_catalog.pg_locks LEFT JOIN pg_catalog.pg_class AS seen ON seen.oid = relation
+		WHERE pid = pg_backend_pid() AND (relfilenode <> 0 OR seen.oid IS NULL) AND relkind IS DISTINCT FROM 'S'
+		AND pg_relation_filenode(relation) IS DISTINCT FROM relfilenode`
+	var replaced string
+	if err := tx.QueryRow(ctx, query).Scan(&replaced); err != nil || replaced == "" {
+		return err
+	}
+	return outage(fmt.Errorf("%s was replaced while the read waited for it", replaced))
 }
 
 // start runs the statement, if it still has the columns that the run was compiled for.

@@ -201,3 +201,13 @@ func TestPostgresExamples(t *testing.T) {
 	runExample(s.Project, "table_postgres", s.url.String())
 	assert.Equal(t, "(1,ann,12.50);(2,bob,80.00);(3,ann,7.25);(4,,30.00)", s.ask("TABLE orders"))
 }
+
+func TestAVarcharLosesNoSpaces(t *testing.T) {
+	s := newSite(t)
+	s.exec("CREATE TABLE sales (code varchar(2))")
+	s.script(`orders: {r: {postgres: {url: URL, query: "SELECT 'é ' AS code"}}}`, saves("mode: append"))
+	s.Run("run", "job.yaml")
+	s.script(`orders: {r: {postgres: {url: URL, query: "SELECT 'ab ' AS code"}}}`, saves("mode: append"))
+	assert.Contains(t, s.fails(1), "cannot hold it exactly")
+	assert.Equal(t, `("é ")`, s.ask("TABLE sales"))
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -175,7 +176,7 @@ func encoderFor(t column.Type, field pgconn.FieldDescription, isEnum bool) encod
 	oid := field.DataTypeOID
 	switch {
 	case t.Kind == column.KindString:
-		return textEncoder(oid, isEnum)
+		return textEncoder(field, isEnum)
 	case oid == pgtype.NumericOID && (t.Kind == column.KindDecimal || t.Kind == column.KindInt):
 		return numericEncoder(int(t.Scale), field)
 	case typeOf(oid).Kind != t.Kind || oid == pgtype.Float4OID:
@@ -236,8 +237,17 @@ func numericEncoder(scale int, field pgconn.FieldDescription) encoder {
 	}
 }
 
-func textEncoder(oid uint32, isEnum bool) encoder {
-	switch {
+func textEncoder(field pgconn.FieldDescription, isEnum bool) encoder {
+	switch oid, longest := field.DataTypeOID, int(field.TypeModifier-4); {
+	case oid == pgtype.VarcharOID && longest > 0:
+		// The server would cut off trailing spaces and say nothing.
+		return func(out []byte, v *column.Vector, row int) ([]byte, error) {
+			text := v.Text(row)
+			if len(text) > longest && text[len(text)-1] == ' ' && utf8.RuneCount(text) > longest {
+				return nil, errDoesNotFit
+			}
+			return append(out, text...), nil
+		}
 	case isEnum, oid == pgtype.TextOID, oid == pgtype.VarcharOID, oid == pgtype.BPCharOID, oid == pgtype.JSONOID:
 		return func(out []byte, v *column.Vector, row int) ([]byte, error) { return append(out, v.Text(row)...), nil }
 	case oid == pgtype.JSONBOID:

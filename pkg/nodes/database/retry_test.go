@@ -127,3 +127,26 @@ func TestAStoppedRunWritesNothing(t *testing.T) {
 	run.Wait()
 	assert.Equal(t, "(t)", s.ask("SELECT to_regclass('sales') IS NULL"))
 }
+
+func TestAReadThatWaitsForAReplacementSeesItsRows(t *testing.T) {
+	for name, replace := range map[string]string{
+		"truncated": "TRUNCATE a; INSERT INTO a VALUES (2)",
+		"swapped":   "CREATE TABLE b AS SELECT 2 AS n; DROP TABLE a; ALTER TABLE b RENAME TO a",
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			// The function takes its lock only when rows are read, after the run has found its columns.
+			s.exec(`CREATE TABLE a AS SELECT 1 AS n;
+				CREATE FUNCTION rows() RETURNS SETOF int LANGUAGE plpgsql STABLE AS 'BEGIN RETURN QUERY SELECT n FROM a; END'`)
+			s.script(`t: {r: {postgres: {url: URL, query: "SELECT rows() AS n"}}}`)
+			s.exec("BEGIN; " + replace)
+			run := s.Start("run", "job.yaml")
+			harness.Await(t, "the read to wait", func() bool {
+				return s.ask("SELECT pid FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))") != ""
+			})
+			s.exec("COMMIT")
+			run.Exits(0)
+			assert.Equal(t, "n\n2\n", s.show("t"))
+		})
+	}
+}
