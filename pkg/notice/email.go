@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
+	"slices"
 	"strconv"
 
 	"github.com/runnel-etl/runnel/pkg/run"
@@ -20,8 +22,9 @@ const (
 var errSMTP = errors.New("smtp: expected smtp://[user:password@]host[:port][?tls=none] or smtps://[user:password@]host[:port]")
 
 type mailServer struct {
-	host, from string
-	options    []mail.Option
+	host, from  string
+	implicitTLS bool
+	options     []mail.Option
 }
 
 func newMailServer(options Options) (*mailServer, error) {
@@ -42,7 +45,7 @@ func newMailServer(options Options) (*mailServer, error) {
 			return nil, errors.New("smtp: a password is not sent without TLS")
 		}
 	case "smtps?":
-		s.options, port = append(s.options, mail.WithSSL()), submissionTLSPort
+		s.options, s.implicitTLS, port = append(s.options, mail.WithSSL()), true, submissionTLSPort
 	default:
 		return nil, errSMTP
 	}
@@ -87,8 +90,26 @@ func (s *mailServer) send(ctx context.Context, to string, content *content) erro
 	}
 }
 
+// dialerUntil makes connections that end with life. The library would wait for a greeting
+// for ever, and then send a message that has been given up, and perhaps sent again.
+func dialerUntil(life context.Context) mail.DialContextFunc {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		connection, err := new(net.Dialer).DialContext(ctx, network, address)
+		if err == nil {
+			context.AfterFunc(life, func() { _ = connection.Close() })
+		}
+		return connection, err
+	}
+}
+
 func (s *mailServer) submit(ctx context.Context, message *mail.Msg) error {
-	client, err := mail.NewClient(s.host, s.options...)
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	options := s.options
+	if !s.implicitTLS { // With a dialer of ours, the library would take TLS for absent, and send no password.
+		options = append(slices.Clip(options), mail.WithDialContextFunc(dialerUntil(ctx)))
+	}
+	client, err := mail.NewClient(s.host, options...)
 	if err != nil {
 		return err
 	}

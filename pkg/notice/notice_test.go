@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/mail"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -189,4 +190,23 @@ func TestBadSettingsAreRefusedWithoutTheirSecrets(t *testing.T) {
 		require.Error(t, err, options)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
+}
+
+func TestAnEmailThatIsGivenUpHangsUp(t *testing.T) {
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer silent.Close()
+	ctx, giveUp := context.WithCancel(t.Context())
+	ended := make(chan error, 1)
+	go func() {
+		connection, err := silent.Accept()
+		if giveUp(); err == nil {
+			defer connection.Close()
+			_ = connection.SetDeadline(time.Now().Add(10 * time.Second))
+			_, err = io.ReadAll(connection)
+		}
+		ended <- err
+	}()
+	require.Error(t, send(ctx, t, notice.Options{SMTP: "smtp://" + silent.Addr().String()}, script.Recipient{Email: "bob@example.com"}))
+	require.NotErrorIs(t, <-ended, os.ErrDeadlineExceeded)
 }
