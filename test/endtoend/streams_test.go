@@ -30,10 +30,14 @@ func TestTwoServersAppendEachKeyOnce(t *testing.T) {
 	})
 }
 
+func writeCollector(p *harness.Project, topic *harness.Topic) {
+	p.Write("collect.yaml", fmt.Sprintf("nodes:\n  new: {r: {kafka: {url: %q, topic: %s}, columns: {n: int}}}\n  keep: {r: new, w: {dataset: numbers}}\n", topic.URL, topic.Name))
+}
+
 func TestKafkaThroughTheWebAPI(t *testing.T) {
 	topic, p := harness.NewTopic(t, 1), harness.Local(t)
 	topic.Send(0, `{"n":7}`)
-	p.Write("collect.yaml", fmt.Sprintf("nodes:\n  new: {r: {kafka: {url: %q, topic: %s}, columns: {n: int}}}\n  keep: {r: new, w: {dataset: numbers}}\n", topic.URL, topic.Name))
+	writeCollector(p, topic)
 	const runs, request = "/api/keyspaces/collect/runs", `{"script": "collect.yaml"}`
 	broker := strings.TrimPrefix(topic.URL, "kafka://")
 
@@ -46,4 +50,16 @@ func TestKafkaThroughTheWebAPI(t *testing.T) {
 		return harness.JSON[run.Status](p, "status", "--keyspace", "collect").State != run.Running
 	})
 	require.Equal(t, "n\n7\n", p.Run("dataset", "rows", "numbers", "--format", "csv"))
+}
+
+func TestScheduleFollowsATopic(t *testing.T) {
+	topic, p := harness.NewTopic(t, 1), harness.Local(t)
+	writeCollector(p, topic)
+	topic.Send(0, `{"n":1}`)
+	p.Run("schedule", "add", "collect", "collect.yaml", "--every", "1s")
+	p.Daemon()
+	harness.Await(t, "a tick with nothing new", func() bool { return strings.Contains(p.Run("schedule", "show", "collect"), "nothing new") })
+	topic.Send(0, `{"n":2}`)
+	harness.Await(t, "the second message", func() bool { return p.Run("dataset", "rows", "numbers", "--format", "csv") == "n\n1\n2\n" })
+	require.Equal(t, 2, harness.JSON[run.Status](p, "status", "--keyspace", "collect").Number)
 }

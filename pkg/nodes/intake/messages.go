@@ -114,19 +114,19 @@ func (m *MessageLoader) Load(messages []Message) error {
 
 // addLine adds a value to the text, or says why that would not add exactly one record.
 func (m *MessageLoader) addLine(value []byte) error {
-	if len(value) > MaxMessageBytes {
+	switch {
+	case len(value) > MaxMessageBytes:
 		return errTooLong
-	}
-	if m.separator != 0 {
+	case m.separator != 0:
 		if value = bytes.Trim(value, "\r\n"); len(value) == 0 {
 			return errEmpty
 		}
 		if err := csv.CheckSingle(value, m.separator); err != nil {
 			return err
 		}
-	} else if json.Blank(value) {
+	case json.Blank(value):
 		return errEmpty
-	} else if bytes.IndexByte(value, '\n') >= 0 {
+	case bytes.IndexByte(value, '\n') >= 0:
 		// To JSON, a carriage return is the same: a space between values, and a fault inside one.
 		value = bytes.ReplaceAll(value, []byte{'\n'}, []byte{'\r'})
 	}

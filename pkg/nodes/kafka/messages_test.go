@@ -77,7 +77,7 @@ func TestMistakes(t *testing.T) {
 		"kafka: {url: ['kafka://h?tls=true', 'kafka://i'], topic: t}" + columns:                           "differ only in their hosts",
 		"kafka: {url: 'kafka://h', topic: 'a b'}" + columns:                                               "a topic's name",
 		"kafka: {url: 'kafka://h', topic: t, start: newest}" + columns:                                    `"start" must be earliest, latest`,
-		"kafka: {url: 'kafka://h', topic: t, strat: latest}" + columns:                                    `did you mean "start"`,
+		"kafka: {url: 'kafka://h', topic: t, starts: latest}" + columns:                                   `did you mean "start"`,
 		"kafka: {url: 'kafka://h', topic: t, skip_tombstones: true}, deleted: gone, columns: {n: 'int?'}": "choose one",
 		topic + "key: k":                                          `"columns" is missing`,
 		topic + "columns: {}":                                     "at least one column",
