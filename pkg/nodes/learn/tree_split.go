@@ -43,15 +43,17 @@ func (c criterion) leaf(parent *model.Node, cell []float64) model.Node {
 	return leaf
 }
 
-// search finds the best split of one node. Among equals, the first stands.
+// search finds the best split of one node. Among equals, which are common in small
+// nodes, it takes the one with the widest gap between the children, and then the first.
 type search struct {
 	criterion
-	minLeaf float64
+	tree *tree
+	data *data
 	// whole is the sum of the cells of any one feature.
 	whole []float64
 
 	// The best so far sends the first cut bins of order, whose cells sum to first, to one child.
-	gain         float64
+	gain, gap    float64
 	feature, cut int
 	order        []int32
 	first        []float64
@@ -60,7 +62,7 @@ type search struct {
 // grow splits a leaf, given its record, unless it is pure or cannot be split.
 func (t *tree) grow(d *data, leaf openLeaf, record []float64) {
 	width := cellSize(d)
-	s := &search{criterion: criterion{d.target().Kind == model.Category}, minLeaf: float64(t.minLeaf), whole: make([]float64, width), gain: math.Inf(-1)}
+	s := &search{criterion: criterion{d.target().Kind == model.Category}, tree: t, data: d, whole: make([]float64, width), gain: math.Inf(-1)}
 	cells := slices.Collect(slices.Chunk(record[1:], width))
 	for _, cell := range cells[:t.bins(d, 0)] {
 		summing{}.merge(d, s.whole, cell)
@@ -106,13 +108,32 @@ func (s *search) tryOrder(feature int, cells [][]float64, order []int32) {
 			first[i] += sum
 			second[i] = s.whole[i] - first[i]
 		}
-		if min(s.rows(first), s.rows(second)) < s.minLeaf {
+		if min(s.rows(first), s.rows(second)) < float64(s.tree.minLeaf) {
 			continue
 		}
-		if gain := s.purity(first) + s.purity(second) - before; gain > s.gain {
-			s.gain, s.feature, s.cut, s.order, s.first = gain, feature, cut, order, append(s.first[:0], first...)
+		gain := s.purity(first) + s.purity(second) - before
+		if gain < s.gain {
+			continue
+		}
+		if gap := s.gapOf(feature, order[cut-1], order[cut]); gain > s.gain || gap > s.gap {
+			s.gain, s.gap, s.feature, s.cut, s.order, s.first = gain, gap, feature, cut, order, append(s.first[:0], first...)
 		}
 	}
+}
+
+// gapOf returns the width of the empty bins between two, in standard deviations. No gap is wider than that between categories.
+func (s *search) gapOf(feature int, below, above int32) float64 {
+	if s.data.Fields[feature].Kind == model.Category {
+		return math.Inf(1)
+	}
+	_, deviation := s.data.Moments[feature].standard()
+	return (s.tree.Thresholds[feature][above-1] - s.tree.Thresholds[feature][below]) / deviation
+}
+
+// middle returns the one of some sorted thresholds that is nearest to halfway between the first and the last.
+func middle(thresholds []float64) float64 {
+	halfway := (thresholds[0] + thresholds[len(thresholds)-1]) / 2
+	return slices.MinFunc(thresholds, func(a, b float64) int { return cmp.Compare(math.Abs(a-halfway), math.Abs(b-halfway)) })
 }
 
 // split gives a leaf its two children, and opens those that may be split in turn.
@@ -124,8 +145,8 @@ func (t *tree) split(d *data, leaf openLeaf, s *search) {
 	node.Left, node.Feature, node.Gain = int32(len(t.Nodes)), s.feature, max(s.gain, 0)
 	switch {
 	case d.Fields[s.feature].Kind != model.Category:
-		// Any threshold across the empty bins between the children would do: take the middle one.
-		node.Threshold = t.Thresholds[s.feature][(s.order[s.cut-1]+s.order[s.cut]-1)/2]
+		// Any threshold across the empty bins between the children would do.
+		node.Threshold = middle(t.Thresholds[s.feature][s.order[s.cut-1]:s.order[s.cut]])
 	case s.rows(first) <= s.rows(second):
 		node.Codes = slices.Sorted(slices.Values(s.order[:s.cut]))
 	default: // A category that the node has not seen goes to the second child, which should be the larger.
