@@ -10,7 +10,7 @@ import (
 func (a *app) dropCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "drop [KEYSPACE]",
-		Short: "Delete a keyspace with all its runs and tables; published files stay",
+		Short: "Delete a keyspace with all its runs and tables; published files and datasets stay",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) > 0 {

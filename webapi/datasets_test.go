@@ -17,14 +17,14 @@ func TestDatasetCatalogue(t *testing.T) {
 	s.write("keep.yaml", "nodes:\n  orders: {r: {urls: [orders.csv]}}\n  keep: {r: orders, w: {dataset: {name: orders, indexes: {by_name: name(ignore_case)}}}}\n")
 	s.write("read.yaml", "nodes:\n  orders: {r: {dataset: orders}}\n")
 	for _, script := range []string{"keep.yaml", "keep.yaml", "read.yaml"} {
-		require.Equal(t, run.Succeeded, s.run(object{"path": script}).State)
+		require.Equal(t, run.Succeeded, s.run(object{"script": script}).State)
 	}
 	assert.EqualValues(t, 6, get[[]dataset.Revision](s, "/api/datasets")[0].Rows)
 	assert.Equal(t, "name(ignore_case)", get[dataset.Portrait](s, path).Indexes["by_name"])
 	first := get[[]dataset.Revision](s, path+"/versions?before=2")[0]
 	assert.Equal(t, 1, first.Writer.Run)
 	assert.Equal(t, []string{s.path("orders.csv")}, first.Writer.Sources)
-	s.call(token.Viewer, "GET", path+"/rows?version=1&where=r.id==3", nil).is(200, "Cy")
+	s.call(token.Viewer, "GET", path+"/rows?version=1&where=r.total==30", nil).is(200, "Cy")
 	s.call(token.Viewer, "GET", path+"/download?columns=id", nil).is(200, "9007199254740993")
 	s.call(token.Viewer, "GET", path+"/download?version=9", nil).is(404)
 

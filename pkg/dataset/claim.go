@@ -16,7 +16,8 @@ import (
 // the others, so two that race cannot both leave the bundle behind.
 const (
 	// claimsPartition lists a dataset's claims, and claimantsPartition those on a bundle.
-	claimsPartition    = "dataset-claims/"
+	// A released claim that comes back is only released again.
+	claimsPartition    = store.WorkList + "dataset-claims/"
 	claimantsPartition = "claimants/"
 	// disowned is the record among a bundle's claimants that says that its run has let go.
 	disowned = "-"

@@ -154,7 +154,7 @@ func hasPassed(span time.Duration, since time.Time) bool {
 	return span == 0 || time.Since(since) >= span
 }
 
-// heldBelow ends the holds that are over, and returns the versions of the others.
+// heldBelow ends the holds that are over, and returns those versions of the others that are below floor.
 func (x *collector) heldBelow(ctx context.Context, floor int) (held []int, err error) {
 	c, name := x.catalog, x.head.Dataset
 	holds, err := c.Holds(ctx, name)
@@ -164,7 +164,7 @@ func (x *collector) heldBelow(ctx context.Context, floor int) (held []int, err e
 	over := map[string]bool{}
 	for _, hold := range holds {
 		lapsed := !hold.Until.IsZero() && time.Now().After(hold.Until)
-		if hold.Version >= floor || !lapsed && (hold.Run == nil || !x.IsOver(ctx, *hold.Run)) {
+		if !lapsed && (hold.Run == nil || !x.IsOver(ctx, *hold.Run)) {
 			continue
 		}
 		if over[hold.recordName()] = true; !x.DryRun {

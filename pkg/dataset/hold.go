@@ -12,9 +12,10 @@ import (
 
 // A holder writes its hold and then reads the expiries. A collection writes
 // an expiry and then reads the holds. So at least one of them sees the other.
+// Both come and go with every run, and one that comes back costs only space.
 const (
-	holdsPartition    = "dataset-holds/"
-	expiriesPartition = "dataset-expiries/"
+	holdsPartition    = store.WorkList + "dataset-holds/"
+	expiriesPartition = store.WorkList + "dataset-expiries/"
 )
 
 // Hold keeps one version's chunks.

@@ -48,11 +48,11 @@ func (x *commit) findEarlier(ctx context.Context, head *Version) (*Version, erro
 		if earlier.Writer.RunID == x.Writer.RunID {
 			return earlier, nil
 		}
-		found := append(x.once.earlier, earlier)
+		before := x.once.earlier
 		if err := x.beginSearch(ctx, head, hashOf(x.once.key, earlier.ID)); err != nil {
 			return nil, err
 		}
-		x.once.earlier = found
+		x.once.earlier = slices.Concat(before, []*Version{earlier})
 	}
 	return x.judgeEarlier(ctx, head)
 }

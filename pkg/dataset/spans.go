@@ -12,13 +12,6 @@ type Spans []span
 
 type span struct{ first, count int }
 
-func spansOf(numbers []int) (spans Spans) {
-	for _, number := range numbers {
-		spans = spans.push(number)
-	}
-	return spans
-}
-
 // push may change the list in place.
 func (s Spans) push(number int) Spans {
 	if last := len(s) - 1; last >= 0 && s[last].first+s[last].count == number {

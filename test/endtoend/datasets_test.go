@@ -121,7 +121,6 @@ func TestNewRowsArriveOnceThroughKills(t *testing.T) {
 			got := datasetRows(p, "clean")
 			require.Len(t, got, len(want))
 			assert.Equal(t, want, got)
-			t.Log(p.Run("dataset", "versions", "clean"), p.Run("history", "--keyspace", "take"))
 		})
 	}
 }
