@@ -25,14 +25,14 @@ const (
 )
 
 type bestRecordSettings struct {
-	Entity   []script.Text           `key:"best_record" required:"true" single:"true" min:"1" doc:"The fields that identify an entity."`
-	Prefer   []script.Text           `key:"prefer" single:"true" doc:"The order of an entity's records, as in updated(desc). A field takes the first value that is not null or blank."`
+	Entity   []script.Text           `key:"best_record" holds:"column" required:"true" single:"true" min:"1" doc:"The fields that identify an entity."`
+	Prefer   []script.Text           `key:"prefer" holds:"column" single:"true" doc:"The order of an entity's records, as in updated(desc). A field takes the first value that is not null or blank."`
 	Choose   script.Map[script.Text] `key:"choose" doc:"Other rules for some fields: most_common, longest, min, max, or an order of their own."`
 	Together []fieldGroupSettings    `key:"together" doc:"Lists of fields that come from one record, such as the parts of an address. The first of each chooses it."`
 }
 
 type fieldGroupSettings struct {
-	Fields []script.Text `key:"fields" required:"true" short:"true" min:"2" doc:"The fields."`
+	Fields []script.Text `key:"fields" holds:"column" required:"true" short:"true" min:"2" doc:"The fields."`
 }
 
 type bestRecord struct {
@@ -159,6 +159,6 @@ func (n *bestRecord) tooLarge(attempt *node.Attempt, held *column.Batch) error {
 		sizes[number]++
 	}
 	most := slices.Max(sizes)
-	return fmt.Errorf("the entity %s has at least %d records, too many to merge in %s: check the links that made it, or raise --batch-bytes",
+	return fmt.Errorf("at least %[2]d records have %[1]s, too many to merge in %[3]s: check the links that joined them, or raise --batch-bytes",
 		n.entity.Describe(n.schema, held, int(firsts[slices.Index(sizes, most)])), most, humanize.IBytes(uint64(holdingLimit(attempt))))
 }

@@ -30,9 +30,9 @@ const (
 )
 
 type clusterSettings struct {
-	Pairs    script.Text `key:"cluster" required:"true" doc:"The table of pairs, with left_id and right_id. If it has a field match, only the rows where that is true join records."`
-	ID       script.Text `key:"id" required:"true" doc:"The field that identifies a record: an int or a string, never null or repeated."`
-	Previous script.Text `key:"previous" doc:"An earlier result, with the id and entity, whose entity ids are kept."`
+	Pairs    script.Text `key:"cluster" holds:"table" required:"true" doc:"The table of pairs, with left_id and right_id. If it has a field match, only the rows where that is true join records."`
+	ID       script.Text `key:"id" holds:"column" required:"true" doc:"The field that identifies a record: an int or a string, never null or repeated."`
+	Previous script.Text `key:"previous" holds:"table" doc:"An earlier result, with the id and entity, whose entity ids are kept."`
 }
 
 type cluster struct {

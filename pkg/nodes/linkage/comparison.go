@@ -2,7 +2,6 @@ package linkage
 
 import (
 	"bytes"
-	"fmt"
 	"math"
 	"slices"
 	"unicode/utf8"
@@ -10,7 +9,6 @@ import (
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/expression/fuzzy"
-	"github.com/runnel-etl/runnel/pkg/node"
 )
 
 const (
@@ -23,9 +21,6 @@ const (
 	exactLevel     = "exact"
 	differentLevel = "different"
 	missingLevel   = "missing"
-
-	// measuredBytes is how much of a text decides how close it is, since the time grows with its square.
-	measuredBytes = 500
 )
 
 // comparison puts each pair at one of some levels of agreement.
@@ -50,7 +45,7 @@ type valueKind struct {
 	standardises bool
 	// levels names those between exact and different. text or number chooses the first that two unequal values reach.
 	levels []string
-	text   func(meter *fuzzy.Meter, a, b []byte) uint8
+	text   func(meter *fuzzy.Meter, a, b []byte, leastTypos int) uint8
 	number func(values *column.Vector, a, b int) uint8
 }
 
@@ -64,7 +59,7 @@ var (
 		{name: "email", types: textual, standardises: true, levels: []string{"one typo", "same user"}, text: compareEmails},
 		{name: "date", types: []column.Kind{column.KindDatetime}, levels: []string{"one typo", "within a year"}, number: compareDates},
 		{name: "number", types: []column.Kind{column.KindInt, column.KindFloat, column.KindDecimal}, levels: []string{"within 1%", "within 10%"}, number: compareNumbers},
-		{name: "exact", text: func(*fuzzy.Meter, []byte, []byte) uint8 { return 0 }, number: func(*column.Vector, int, int) uint8 { return 0 }},
+		{name: "exact", text: func(*fuzzy.Meter, []byte, []byte, int) uint8 { return 0 }, number: func(*column.Vector, int, int) uint8 { return 0 }},
 	}
 )
 
@@ -85,25 +80,31 @@ func firstTrue(first, second bool) uint8 {
 	return 2
 }
 
-func compareNames(meter *fuzzy.Meter, a, b []byte) uint8 {
+func compareNames(meter *fuzzy.Meter, a, b []byte, _ int) uint8 {
 	similarity := meter.JaroWinkler(a, b)
 	return firstTrue(similarity >= 0.92, similarity >= 0.8)
 }
 
-func compareTexts(meter *fuzzy.Meter, a, b []byte) uint8 {
+func compareTexts(meter *fuzzy.Meter, a, b []byte, _ int) uint8 {
 	typos, length := meter.Typos(a, b), max(utf8.RuneCount(a), utf8.RuneCount(b))
 	return firstTrue(5*typos <= length, 5*typos <= 2*length)
 }
 
-func compareCodes(meter *fuzzy.Meter, a, b []byte) uint8 {
-	typos := meter.Typos(a, b)
+func compareCodes(meter *fuzzy.Meter, a, b []byte, typos int) uint8 {
+	if typos <= 2 {
+		typos = meter.Typos(a, b)
+	}
 	return firstTrue(typos <= 1, typos <= 2)
 }
 
-func compareEmails(meter *fuzzy.Meter, a, b []byte) uint8 {
-	userA, _, _ := bytes.Cut(a, []byte("@"))
-	userB, _, _ := bytes.Cut(b, []byte("@"))
-	return firstTrue(meter.Typos(a, b) <= 1, bytes.Equal(userA, userB))
+// compareEmails takes another number for no typo, since numbers are how namesakes tell their addresses apart.
+func compareEmails(meter *fuzzy.Meter, a, b []byte, leastTypos int) uint8 {
+	user := a[:bytes.IndexByte(a, '@')+1]
+	return firstTrue(leastTypos <= 1 && meter.Typos(a, b) <= 1 && bytes.Equal(digitsOf(a), digitsOf(b)), len(user) > 1 && bytes.HasPrefix(b, user))
+}
+
+func digitsOf(text []byte) []byte {
+	return slices.DeleteFunc(bytes.Clone(text), func(each byte) bool { return each < '0' || each > '9' })
 }
 
 // compareDates takes as one typo a wrong digit, two digits swapped, or the day and the month swapped.
@@ -129,86 +130,4 @@ func compareNumbers(values *column.Vector, a, b int) uint8 {
 	}
 	gap := math.Abs(x-y) / max(math.Abs(x), math.Abs(y))
 	return firstTrue(gap <= 0.01, gap <= 0.1)
-}
-
-// grader compares held records, for one goroutine.
-type grader struct {
-	*heldRecords
-	meter fuzzy.Meter
-	// conditions is by comparison and level.
-	conditions  [][]*expression.Evaluator
-	left, right *column.Batch
-	levels      []uint8
-}
-
-func (h *heldRecords) newGrader() *grader {
-	g := &grader{heldRecords: h, left: column.NewBatch(h.schema, h.carried), right: column.NewBatch(h.schema, h.carried)}
-	for _, c := range h.comparisons {
-		var evaluators []*expression.Evaluator
-		for _, condition := range c.conditions {
-			evaluators = append(evaluators, condition.NewEvaluator())
-		}
-		g.conditions = append(g.conditions, evaluators)
-	}
-	return g
-}
-
-// grade returns each pair's level in one comparison, lent until the next call.
-func (g *grader) grade(index int, pairs *pairList) ([]uint8, error) {
-	c, values := &g.comparisons[index], g.rows.Columns[firstValueColumn+index]
-	g.levels = column.Resize(g.levels, len(pairs.left))
-	for i, left := range pairs.left {
-		switch a, b := int(left), int(pairs.right[i]); {
-		case values.Nulls.Has(a) || values.Nulls.Has(b):
-			g.levels[i] = missing
-		case c.conditions != nil:
-			g.levels[i] = uint8(len(c.conditions))
-		case values.Type.Kind == column.KindString:
-			g.levels[i] = g.gradeTexts(&c.kind, values.Text(a), values.Text(b))
-		case values.Ints[a] == values.Ints[b]:
-			g.levels[i] = 0
-		default:
-			g.levels[i] = 1 + c.kind.number(values, a, b)
-		}
-	}
-	for level := range c.conditions {
-		if err := g.applyCondition(index, level, pairs); err != nil {
-			return nil, err
-		}
-	}
-	return g.levels, nil
-}
-
-func (g *grader) gradeTexts(kind *valueKind, a, b []byte) uint8 {
-	if bytes.Equal(a, b) {
-		return 0
-	}
-	return 1 + kind.text(&g.meter, a[:min(len(a), measuredBytes)], b[:min(len(b), measuredBytes)])
-}
-
-// applyCondition tries a custom level on the pairs that have no closer one.
-func (g *grader) applyCondition(index, level int, pairs *pairList) error {
-	c := &g.comparisons[index]
-	var open pairList
-	var places []int
-	for i, reached := range g.levels {
-		if int(reached) == len(c.conditions) {
-			open.add(pairs.left[i], pairs.right[i])
-			places = append(places, i)
-		}
-	}
-	g.left.Rows, g.right.Rows = len(places), len(places)
-	for _, position := range c.reads {
-		carried := g.rows.Columns[g.firstCarriedColumn()+slices.Index(g.carried, position)]
-		g.left.Columns[position].Gather(carried, open.left)
-		g.right.Columns[position].Gather(carried, open.right)
-	}
-	met, err := g.conditions[index][level].Select(len(places), g.left, g.right)
-	if err != nil {
-		return node.Explain(err, fmt.Sprintf("level %q of %q", c.levels[level], c.name), c.conditions[level], g.pairInputs(), g.left, g.right)
-	}
-	for _, i := range met {
-		g.levels[places[i]] = uint8(level)
-	}
-	return nil
 }

@@ -3,7 +3,6 @@ package linkage
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
@@ -43,6 +42,8 @@ type link struct {
 	schema      column.Schema
 	rules       []rule
 	comparisons []comparison
+	// household lists the comparisons in which different people of one household agree.
+	household []int
 	// decisions has a nil input if there are none.
 	decisions      pairTable
 	decisionColumn int
@@ -156,24 +157,6 @@ func (n *link) recordBatches(planner *node.Planner, copies int) (batches []node.
 		batches = append(batches, ofSide(node.PartBatches(records, size, table.ValueBytes), side)...)
 	}
 	return batches
-}
-
-func (n *link) notes(done *progress, trained, scored *node.Sealed) (notes []string, err error) {
-	for i, each := range n.rules {
-		if found := done.census[i]; found.Skipped > 0 {
-			notes = append(notes, fmt.Sprintf("the rule %q skipped %d blocks of more than %d records; the side table %s lists the records",
-				each.name, found.Skipped, n.maxBlock, skippedSide))
-		}
-	}
-	if err := addUp(trained, func(learned model) { notes = append(notes, learned.Notes...) }); err != nil {
-		return nil, err
-	}
-	var decisions, applied int64
-	err = addUp(scored, func(each decisionCounts) { decisions, applied = each.Given, applied+each.Applied })
-	if applied < decisions {
-		notes = append(notes, fmt.Sprintf("%d of the %d decisions name a record that is not there, and had no effect", decisions-applied, decisions))
-	}
-	return notes, err
 }
 
 func (n *link) Execute(ctx context.Context, attempt *node.Attempt) error {

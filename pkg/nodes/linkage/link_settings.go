@@ -15,18 +15,18 @@ import (
 )
 
 type linkSettings struct {
-	Span      script.Span
-	ID        script.Text                 `key:"id" required:"true" doc:"The field that identifies a record: an int or a string, never null or repeated."`
-	With      script.Text                 `key:"with" doc:"A second table, with the same fields. Each pair then has a record of r on the left and one of this on the right."`
+	ID        script.Text                 `key:"id" holds:"column" required:"true" doc:"The field that identifies a record: an int or a string, never null or repeated."`
+	With      script.Text                 `key:"with" holds:"table" doc:"A second table, with the same fields. Each pair then has a record of r on the left and one of this on the right."`
 	BlockOn   []ruleSettings              `key:"block_on" required:"true" single:"true" min:"1" doc:"The rules that choose pairs to score. Each is a field or an expression, or a list of them, on which both records must agree."`
 	Compare   script.Map[compareSettings] `key:"compare" required:"true" min:"2" doc:"The values to compare, by name."`
+	Household []script.Text               `key:"household" single:"true" doc:"Those of the compared values that different people share if they live or work together. Agreeing on these alone then makes no match."`
 	Threshold *script.Value               `key:"threshold" doc:"The probability from which a pair is a match; by default 0.5."`
 	Uncertain struct {
 		Span script.Span
 		From *script.Value `key:"from" doc:"The lowest probability of an uncertain pair; by default 0.1, or the threshold if that is lower."`
 		To   *script.Value `key:"to" doc:"The probability from which a pair is certain; by default 0.9, or the threshold if that is higher."`
 	} `key:"uncertain" doc:"Which pairs go to the side table uncertain too."`
-	Decisions script.Text `key:"decisions" doc:"A table of left_id, right_id and match, which overrules the scores of its pairs."`
+	Decisions script.Text `key:"decisions" holds:"table" doc:"A table of left_id, right_id and match, which overrules the scores of its pairs."`
 	MaxBlock  int64       `key:"max_block" default:"1000" min:"2" doc:"The most records that may share a rule's key."`
 	Oversized string      `key:"oversized" choices:"fail,skip" default:"fail" doc:"What a larger block does: fail the node, or go to the side table skipped."`
 	Seed      int64       `key:"seed" doc:"Chooses the samples from which the weights are learned."`
@@ -34,7 +34,7 @@ type linkSettings struct {
 
 type ruleSettings struct {
 	Span script.Span
-	Keys []script.Text `key:"keys" required:"true" short:"true" single:"true" min:"1" doc:"The fields or expressions."`
+	Keys []script.Text `key:"keys" holds:"column" required:"true" short:"true" single:"true" min:"1" doc:"The fields or expressions."`
 }
 
 type compareSettings struct {
@@ -64,6 +64,7 @@ func buildLink(builder *node.Builder, settings *node.ProcessorSettings[linkSetti
 	}
 	n.setRules(builder, given.BlockOn)
 	n.setComparisons(builder, given.Compare)
+	n.setHousehold(builder, given.Household, given.Compare.Names())
 	n.setThresholds(builder, given)
 	for _, records := range n.tables[1:] {
 		for _, position := range n.uses() {
@@ -158,6 +159,22 @@ func (n *link) setLevels(builder *node.Builder, c *comparison, given compareSett
 	c.levels, c.uses = append(given.Levels.Names(), differentLevel), node.Union(c.uses, c.reads)
 }
 
+func (n *link) setHousehold(builder *node.Builder, shared []script.Text, compared []string) {
+	for _, name := range shared {
+		if index := slices.Index(compared, name.Value); index >= 0 {
+			n.household = node.Union(n.household, []int{index})
+		} else if compared != nil {
+			builder.Errorf(name.Span, "%q is not compared", name.Value).Hint = node.Choices(name.Value, "The compared values are", compared)
+		}
+	}
+	if n.household != nil && len(n.household) == len(compared) {
+		builder.Errorf(shared[0].Span, "no compared value is left to tell the people of a household apart")
+	}
+	if n.household != nil && slices.Contains(compared, "household") {
+		builder.Errorf(shared[0].Span, `a compared value named "household" would clash with the field household_weight`).Hint = `give it another name, and "of"`
+	}
+}
+
 // pairInputs is what the conditions of custom levels see.
 func (n *link) pairInputs() []expression.Input {
 	return []expression.Input{{Alias: "left", Schema: n.schema}, {Alias: "right", Schema: n.schema}}
@@ -198,6 +215,9 @@ func (n *link) newPairSchema(id column.Type) column.Schema {
 		schema = append(schema,
 			column.Field{Name: c.name + "_left", Type: value}, column.Field{Name: c.name + "_right", Type: value},
 			column.Field{Name: c.name + "_level", Type: column.String}, column.Field{Name: c.name + "_weight", Type: weightType})
+	}
+	if n.household != nil {
+		schema = append(schema, column.Field{Name: "household_weight", Type: weightType})
 	}
 	return schema
 }

@@ -3,7 +3,6 @@ package linkage
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"math"
 	"slices"
 
@@ -34,7 +33,14 @@ func probabilityOf(weight int64) float64 {
 type model struct {
 	Prior       int64            `json:"prior"`
 	Comparisons []comparedWeight `json:"comparisons"`
-	Notes       []string         `json:"notes,omitempty"`
+	// Housemates is their odds against unrelated pairs, as a weight.
+	Housemates int64    `json:"housemates,omitempty"`
+	Notes      []string `json:"notes,omitempty"`
+}
+
+// householdWeight takes back what housemates would explain of the weight that the household's comparisons have together.
+func (m *model) householdWeight(together int64) int64 {
+	return -weightOf(1 + math.Exp2(float64(m.Housemates+together)/weightUnits))
 }
 
 type comparedWeight struct {
@@ -93,16 +99,20 @@ func (n *link) newEstimate(detail trainingDetail, counts patternTally) *estimate
 	for _, size := range detail.Sizes {
 		sizes = append(sizes, float64(size))
 	}
-	e := &estimate{allPairs: pairsAmong(sizes), sample: newEvidence(counts[len(n.rules)], n.comparisonsApartFrom(nil))}
-	for _, c := range n.comparisons {
-		e.levels = append(e.levels, len(c.levels))
-	}
+	e := &estimate{levels: n.levelCounts(), allPairs: pairsAmong(sizes), household: n.household, sample: newEvidence(counts[len(n.rules)], n.comparisonsApartFrom(nil))}
 	for i, each := range n.rules {
 		rule := newEvidence(counts[i], n.comparisonsApartFrom(each.uses))
 		rule.scale = float64(detail.Census[i].Pairs) / max(rule.total, 1)
 		e.rules = append(e.rules, rule)
 	}
 	return e
+}
+
+func (n *link) levelCounts() (counts []int) {
+	for _, c := range n.comparisons {
+		counts = append(counts, len(c.levels))
+	}
+	return counts
 }
 
 // comparisonsApartFrom lists those that read none of some input columns.
@@ -116,7 +126,10 @@ func (n *link) comparisonsApartFrom(columns []int) (apart []int) {
 }
 
 func (n *link) newModel(fitted *estimate, detail trainingDetail) *model {
-	learned := &model{Prior: weightOf(fitted.prior / (1 - fitted.prior))}
+	learned := &model{Prior: weightOf(fitted.prior.matches / fitted.prior.others)}
+	if n.household != nil {
+		learned.Housemates = weightOf(fitted.prior.housemates / fitted.prior.others)
+	}
 	for i, c := range n.comparisons {
 		var w comparedWeight
 		found := detail.Census[n.subjectOf(i)]
@@ -137,35 +150,9 @@ func (n *link) newModel(fitted *estimate, detail trainingDetail) *model {
 
 func (f findings) varies() bool { return f.Squares != f.Records*f.Records }
 
-func (n *link) trainingNotes(fitted *estimate, found census, settled bool) (notes []string) {
-	// fewMatches is too few to outweigh the first guess at m.
-	const fewMatches = 2 * assumedMatches
-	if !slices.ContainsFunc(found, func(f findings) bool { return f.Pairs > 0 }) {
-		return []string{"no two records share a block, so there was no pair to score or to learn from"}
-	}
-	var assumed []string
-	for i, c := range n.comparisons {
-		switch values := found[n.subjectOf(i)]; {
-		case values.Records == 0:
-			notes = append(notes, fmt.Sprintf("%q is null or blank in every record, so it has no weight", c.name))
-		case !values.varies() && c.conditions == nil:
-			notes = append(notes, fmt.Sprintf("%q has only one value, so it has no weight", c.name))
-		case fitted.support[i] < fewMatches:
-			assumed = append(assumed, c.name)
-		}
-	}
-	if assumed != nil {
-		notes = append(notes, fmt.Sprintf("the weights of %q are partly assumed: rules on other fields found fewer than %d matches to learn from", assumed, fewMatches))
-	}
-	if !settled {
-		notes = append(notes, fmt.Sprintf("the weights had not settled after %d rounds: compare more fields, and check the side table %s", maxRounds, weightsSide))
-	}
-	return notes
-}
-
 func (n *link) writeWeights(ctx context.Context, attempt *node.Attempt, fitted *estimate, learned *model) error {
 	return writePart(ctx, attempt, weightsSchema, table.Layout{}, func(out *rowBuffer) error {
-		out.addValues("(prior)", "any pair", fitted.prior, 1-fitted.prior, float64(learned.Prior)/weightUnits)
+		out.addValues("(prior)", "any pair", fitted.prior.matches, fitted.prior.others, float64(learned.Prior)/weightUnits)
 		for i, c := range n.comparisons {
 			for level, name := range c.levels {
 				out.addValues(c.name, name, fitted.m[i][level], fitted.u[i][level], float64(learned.Comparisons[i].Levels[level])/weightUnits)

@@ -3,18 +3,15 @@ package linkage
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/node"
 )
 
-// heldRecords is a batch's prepared records.
+// heldRecords is a batch's prepared records, by block, side and id.
 type heldRecords struct {
 	*link
 	rows *column.Batch
-	// order lists them by block, side and id.
-	order []int32
 }
 
 func (n *link) hold(ctx context.Context, attempt *node.Attempt) (*heldRecords, error) {
@@ -24,7 +21,13 @@ func (n *link) hold(ctx context.Context, attempt *node.Attempt) (*heldRecords, e
 		return nil, err
 	}
 	key := node.KeyOf(schema, []int{blockColumn, sideColumn, idColumnOfRecord})
-	return &heldRecords{link: n, rows: rows, order: new(column.Sorter).Sort(key.NewEncoder().Encode(rows))}, nil
+	// With each block's records side by side, comparing them stays in the processor's cache.
+	order := new(column.Sorter).Sort(key.NewEncoder().Encode(rows))
+	for position, values := range rows.Columns {
+		rows.Columns[position] = column.NewVector(values.Type)
+		rows.Columns[position].AppendRows(values, order)
+	}
+	return &heldRecords{link: n, rows: rows}, nil
 }
 
 // holdRows reads all of a batch's rows, and shows check those held so far.
@@ -47,25 +50,25 @@ func (h *heldRecords) ints(position int) []int64 { return h.rows.Columns[positio
 // eachPair visits the pairs of each block. The left record has the lower id, or is of the first table.
 func (h *heldRecords) eachPair(attempt *node.Attempt, visit func(rule int, left, right int32) error) error {
 	blocks, sides, rules := h.ints(blockColumn), h.ints(sideColumn), h.ints(ruleColumn)
-	for start, end := 0, 0; start < len(h.order); start = end {
-		first, rights := h.order[start], start
-		for ; end < len(h.order) && blocks[h.order[end]] == blocks[first]; end++ {
-			if sides[h.order[end]] == 0 {
-				rights++
+	for start, end := 0, 0; start < len(blocks); start = end {
+		lefts := start
+		for ; end < len(blocks) && blocks[end] == blocks[start]; end++ {
+			if sides[end] == 0 {
+				lefts++
 			}
 		}
-		for i := start; i < rights; i++ {
-			partners := h.order[rights:end]
+		for left := start; left < lefts; left++ {
+			right := lefts
 			if len(h.tables) == 1 {
-				partners = h.order[i+1 : end]
+				right = left + 1
 			}
-			for _, right := range partners {
-				if err := visit(int(rules[first]), h.order[i], right); err != nil {
+			if end-right > column.BatchRows {
+				attempt.Progress(0)
+			}
+			for ; right < end; right++ {
+				if err := visit(int(rules[start]), int32(left), int32(right)); err != nil {
 					return err
 				}
-			}
-			if len(partners) > column.BatchRows {
-				attempt.Progress(0)
 			}
 		}
 	}
@@ -84,9 +87,11 @@ func (h *heldRecords) foundEarlier(rule int, left, right int32) bool {
 
 // eachRandomPair visits up to that many different pairs of a sample, which is in random order.
 func (h *heldRecords) eachRandomPair(count int, visit func(left, right int32) error) error {
-	sides := h.ints(sideColumn)
-	lefts := slices.DeleteFunc(slices.Clone(h.order), func(row int32) bool { return sides[row] != 0 })
-	rights := slices.DeleteFunc(slices.Clone(h.order), func(row int32) bool { return sides[row] != int64(len(h.tables)-1) })
+	var bySide [2][]int32
+	for row, side := range h.ints(sideColumn) {
+		bySide[side] = append(bySide[side], int32(row))
+	}
+	lefts, rights := bySide[0], bySide[len(h.tables)-1]
 	for i, left := range lefts {
 		partners := min(count/len(lefts), len(rights))
 		if len(h.tables) == 1 {

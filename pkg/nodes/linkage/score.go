@@ -1,17 +1,15 @@
 package linkage
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"math"
-	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/node"
 )
 
-// The columns of a scored pair. Each comparison then has four: two values, a level and a weight.
+// The columns of a scored pair. Each comparison then has four: two values, a level and
+// a weight. The last is the household's weight, if there is one.
 const (
 	leftColumn = iota
 	rightColumn
@@ -22,8 +20,7 @@ const (
 	firstExplainingColumn
 )
 
-// scorer scores one batch's pairs. Most are plainly no match, so it first drops
-// those that could not be written even if the remaining comparisons all agreed.
+// scorer scores one batch's pairs.
 type scorer struct {
 	*grader
 	model
@@ -33,19 +30,14 @@ type scorer struct {
 	// ids has each held record's encoded id, if there are decisions.
 	ids *column.Vector
 
-	// losses says how far each level falls short of its comparison's best, and
-	// slack how much a pair may lose in all. screening has the comparisons by their greatest loss.
-	losses    [][missing + 1]int64
-	slack     int64
-	screening []int
+	sieve *sieve
 
 	attempt   *node.Attempt
 	sink      *node.Sink
 	uncertain *rowBuffer
 	tick      func() error
-	// found has the pairs of rules, and lost what each has lost. kept has those to explain.
+	// found has the pairs of rules, and kept those to explain.
 	found, kept  pairList
-	lost         []int64
 	scored, some *column.Batch
 }
 
@@ -97,7 +89,7 @@ func (n *link) newScorer(ctx context.Context, attempt *node.Attempt) (*scorer, e
 	if len(s.decided.pairs) > 0 {
 		s.ids = node.KeyOf(n.records.schema(), []int{idColumnOfRecord}).NewEncoder().Encode(held.rows)
 	}
-	s.prepareScreening()
+	s.sieve = newSieve(&s.model, n.levelCounts(), n.lowestWritten())
 	return s, tallies.scan(ctx, attempt, 1, func(rows *column.Batch) error {
 		for row, hash := range rows.Columns[0].Ints {
 			weights := &s.Comparisons[int(rows.Columns[1].Ints[row])-len(n.rules)]
@@ -109,26 +101,6 @@ func (n *link) newScorer(ctx context.Context, attempt *node.Attempt) (*scorer, e
 
 // lowestWritten is the probability below which a pair is dropped.
 func (n *link) lowestWritten() float64 { return min(n.threshold, n.uncertainFrom) }
-
-func (s *scorer) prepareScreening() {
-	s.slack = s.Prior
-	for i, w := range s.Comparisons {
-		// No value that two records share is rarer than Rare.
-		w.Levels[0] += w.adjustment(w.Rare)
-		best := slices.Max(w.Levels[:])
-		for level := range w.Levels {
-			w.Levels[level] = best - w.Levels[level]
-		}
-		s.slack, s.losses, s.screening = s.slack+best, append(s.losses, w.Levels), append(s.screening, i)
-	}
-	slices.SortStableFunc(s.screening, func(a, b int) int { return cmp.Compare(slices.Max(s.losses[b][:]), slices.Max(s.losses[a][:])) })
-	// The margin allows for the rounding of probabilities.
-	if lowest := s.lowestWritten() - 1e-6; lowest > 0 {
-		s.slack -= weightOf(lowest/(1-lowest)) - 1
-	} else {
-		s.slack = math.MaxInt64
-	}
-}
 
 // decision returns what people have said of a pair.
 func (s *scorer) decision(left, right int32) (match, decided bool) {
@@ -149,24 +121,12 @@ func (s *scorer) consider(rule int, left, right int32) error {
 	return nil
 }
 
+// screen keeps those of the found pairs that may be worth writing.
 func (s *scorer) screen() error {
 	pairs, counts := &s.found, &s.attempt.Result.Counts
 	before := len(pairs.left)
-	s.lost = column.Resize(s.lost, before)
-	clear(s.lost)
-	for _, index := range s.screening {
-		levels, err := s.grade(index, pairs)
-		if err != nil {
-			return err
-		}
-		left := 0
-		for i, level := range levels {
-			if lost := s.lost[i] + s.losses[index][level]; lost <= s.slack {
-				pairs.left[left], pairs.right[left], s.lost[left] = pairs.left[i], pairs.right[i], lost
-				left++
-			}
-		}
-		pairs.truncate(left)
+	if err := s.sieve.sift(s.grader, pairs); err != nil {
+		return err
 	}
 	counts.Added, counts.Filtered = counts.Added+int64(before), counts.Filtered+int64(before-len(pairs.left))
 	for i, left := range pairs.left {
@@ -199,6 +159,9 @@ func (s *scorer) write() error {
 		if err := s.explain(index); err != nil {
 			return err
 		}
+	}
+	if s.household != nil {
+		s.explainHousehold()
 	}
 	var written, unsure []int32
 	for i, weight := range out[weightColumn].Ints {
@@ -248,4 +211,17 @@ func (s *scorer) explain(index int) error {
 		s.scored.Columns[weightColumn].Ints[i] += weight
 	}
 	return nil
+}
+
+func (s *scorer) explainHousehold() {
+	out := s.scored.Columns
+	for i := range s.scored.Rows {
+		var together int64
+		for _, index := range s.household {
+			together += out[firstExplainingColumn+4*index+3].Ints[i]
+		}
+		weight := s.householdWeight(together)
+		out[len(out)-1].AppendInt(weight)
+		out[weightColumn].Ints[i] += weight
+	}
 }

@@ -1,0 +1,1 @@
+household: [last, street, postcode, phone]
