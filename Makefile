@@ -6,11 +6,11 @@ GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 NODE_MODULES := node_modules/.package-lock.json
 PYTHON_SOURCE = $(shell find pkg test/bench test/differential -name '*.py' -not -path '*/testdata/*')
 
-.PHONY: help build test lint python ui lint-ui
+.PHONY: help build test test-designer lint python ui lint-ui
 .DEFAULT_GOAL := help
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  %-6s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/runnel
 	CGO_ENABLED=0 go build -o bin/runnel ./cmd/runnel
@@ -19,7 +19,11 @@ test: python build $(NODE_MODULES) ## Install and start the services, and run ev
 	test/services up
 	eval "$$(test/services env)" && RUNNEL_TEST_REQUIRE=1 RUNNEL_TEST_PYTHON=$(VENV)/bin/python go test -count=1 -timeout 15m ./...
 	eval "$$(test/services env)" && RUNNEL_TEST_REQUIRE=1 npm test --workspace test/browser
+	$(MAKE) test-designer
 	@echo "The services are still up; stop them with: test/services down"
+
+test-designer: build $(NODE_MODULES) ## Test the designer in Chromium; it needs no service
+	npm run test-designer --workspace test/browser
 
 lint: python $(GOLANGCI) lint-ui ## Lint and type-check all code
 	$(GOLANGCI) run ./...

@@ -55,7 +55,7 @@ func (s *Server) designerRoutes() {
 }
 
 func (s *Server) previewer() preview.Previewer {
-	return preview.Previewer{Registry: s.options.Registry, Files: s.files}
+	return preview.Previewer{Registry: s.options.Registry, Files: s.files, Datasets: s.engine.Datasets()}
 }
 
 // readDraft reads a request whose text may be an edited copy of the file that it names, with that file's secrets hidden.
@@ -80,7 +80,12 @@ func (s *Server) outlineScript(ctx context.Context, input *scriptInput) (outline
 	}
 	program, diagnostics := s.previewer().Draft(ctx, source, "")
 	outline.Diagnostics, outline.Keyspace = describeDiagnostics(diagnostics), run.DefaultKeyspace(source)
-	outline.Parameters, _, _ = formParameters(source)
+	// The request's own values are no defaults.
+	defaults := *source
+	if defaults.Parameters, err = s.readParameters(ctx, ScriptRequest{ParametersFile: request.ParametersFile}); err != nil {
+		return outline, err
+	}
+	outline.Parameters, _, _ = formParameters(&defaults)
 	if program == nil {
 		return outline, nil
 	}

@@ -94,7 +94,9 @@ func (s *Server) listScripts(ctx context.Context, _ *nothing) (list ScriptList, 
 	return list, err
 }
 
-var nodesKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)"nodes"\s*:\s*\{|^\x{FEFF}?['"]?nodes['"]?\s*:`) })
+var nodesKey = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?im)"(nodes|queries)"\s*:\s*\{|^\x{FEFF}?['"]?(nodes|queries)['"]?\s*:`)
+})
 
 // addFile leaves out a file that cannot be read, or that holds data.
 func (s *Server) addFile(ctx context.Context, list *ScriptList, path string) {

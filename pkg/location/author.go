@@ -80,7 +80,7 @@ func stage(root *os.Root, name string, content io.Reader, replaced fs.FileInfo) 
 	mode := fs.FileMode(0o666)
 	if replaced != nil {
 		if mode = replaced.Mode().Perm(); mode&0o222 == 0 {
-			return fs.ErrPermission
+			return fmt.Errorf("the file is read-only: %w", fs.ErrPermission)
 		}
 	}
 	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)

@@ -3,8 +3,8 @@
 //
 // It guarantees that:
 //
-//  1. Nothing outside memory changes. Files and databases are only read, no
-//     delivery is made, no notice is sent and no run is recorded.
+//  1. Nothing outside memory changes. Files, databases, topics and datasets are only read.
+//     No delivery is made, no cursor moves, no notice is sent and no run is recorded.
 //  2. Its work is bounded by the size of the sample, not by that of the sources.
 //  3. A result says which sources were cut short. With none, its rows are those of a run.
 //
@@ -19,6 +19,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runnel-etl/runnel/pkg/dataset"
 	"github.com/runnel-etl/runnel/pkg/inspect"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
@@ -42,6 +43,7 @@ var ErrFailed = errors.New("no preview")
 type Previewer struct {
 	Registry *node.Registry
 	Files    *location.Files
+	Datasets *dataset.Catalog
 }
 
 // Preview is what a node gave.
@@ -67,7 +69,7 @@ type SampledSource struct {
 func (p Previewer) Draft(ctx context.Context, source *script.Source, target string) (*node.Program, script.Diagnostics) {
 	files, sizes := readOnly(p.Files), sampleSizes{target: target, known: map[*script.Node]int64{}}
 	program, diagnostics := node.Draft(source, node.Options{
-		Registry: p.Registry, Now: time.Now().UTC().Truncate(time.Millisecond),
+		Registry: p.Registry, Schemas: p.Datasets.Schema, Now: time.Now().UTC().Truncate(time.Millisecond),
 		Fetch:       func(url string) ([]byte, error) { return files.ReadAll(ctx, url, maxAttachmentBytes) },
 		Inspect:     func(look func(context.Context, *location.Files) error) error { return look(ctx, files) },
 		SampleBytes: func(n *script.Node) int64 { return max(sizes.of(n), sampleBytes) },

@@ -2,8 +2,10 @@ package preview
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/runnel-etl/runnel/pkg/location"
@@ -17,21 +19,23 @@ import (
 // mostHeldBytes bounds the tables of one preview, which a lookup can multiply without end.
 const mostHeldBytes = 256 << 20
 
+// attemptPrefix tells the chunks that a preview wrote from those of datasets.
+const attemptPrefix = "preview-"
+
 // runner runs nodes one batch after another, in memory.
 type runner struct {
 	previewer Previewer
 	storage   table.Storage
 	// written takes the files that nodes write.
-	written  *location.Files
-	outputs  map[string]*node.Output
-	attempts int
+	written *location.Files
+	outputs map[string]*node.Output
 }
 
 func newRunner(previewer Previewer) *runner {
 	previewer.Files = readOnly(previewer.Files)
 	return &runner{
 		previewer: previewer, written: location.NewInMemory(), outputs: map[string]*node.Output{},
-		storage: table.Storage{Blobs: &boundedBlobs{Blobs: memory.New()}, Sizing: table.DefaultSizing()},
+		storage: table.Storage{Blobs: &boundedBlobs{Blobs: memory.New(), stored: previewer.Datasets.Storage().Blobs}, Sizing: table.DefaultSizing()},
 	}
 }
 
@@ -47,7 +51,7 @@ func (r *runner) run(ctx context.Context, compiled *node.Compiled) (*node.Output
 }
 
 func (r *runner) plan(ctx context.Context, compiled *node.Compiled) (*node.Output, error) {
-	planner := node.Planner{Sizing: r.storage.Sizing, Files: r.previewer.Files, RunNumber: 1}
+	planner := node.Planner{Sizing: r.storage.Sizing, Files: r.previewer.Files, Datasets: lookingOnly{r.previewer.Datasets}, RunNumber: 1}
 	planner.Previous = func() (*node.Output, int, error) { return nil, 0, nil }
 	for _, input := range compiled.Inputs {
 		if parent := r.outputs[input.Node.Name]; parent.Skipped {
@@ -59,7 +63,7 @@ func (r *runner) plan(ctx context.Context, compiled *node.Compiled) (*node.Outpu
 		planner.Inputs = append(planner.Inputs, r.input(input))
 	}
 	if delivers(compiled) {
-		return &node.Output{Notes: []string{"a run sends these rows to " + compiled.Destination}}, nil
+		return &node.Output{Notes: []string{"only a run changes " + compiled.Destination}}, nil
 	}
 	for {
 		stage, output, err := compiled.Plan(ctx, planner)
@@ -82,8 +86,7 @@ func delivers(compiled *node.Compiled) bool {
 func (r *runner) runStage(ctx context.Context, compiled *node.Compiled, stage *node.Stage) (*node.Sealed, error) {
 	sealed := &node.Sealed{Stage: stage, Results: make([]*node.Result, len(stage.Batches))}
 	for i, batch := range stage.Batches {
-		r.attempts++
-		id := fmt.Sprint("preview-", r.attempts)
+		id := attemptPrefix + strings.ToLower(rand.Text())
 		attempt := &node.Attempt{ID: id, StagingToken: id, Stage: stage, Batch: &batch, Storage: r.storage, Files: r.previewer.Files, Progress: func(int) {}}
 		if batch.Destination != "" {
 			attempt.Files, batch.Destination = r.written, "/"+id+"/"+location.Base(batch.Destination)
@@ -105,10 +108,18 @@ func (r *runner) runStage(ctx context.Context, compiled *node.Compiled, stage *n
 	return sealed, nil
 }
 
-// boundedBlobs refuses to hold more than mostHeldBytes.
+// boundedBlobs holds up to mostHeldBytes in memory, and reads the chunks of datasets where they are stored.
 type boundedBlobs struct {
 	store.Blobs
-	held atomic.Int64
+	stored store.Blobs
+	held   atomic.Int64
+}
+
+func (b *boundedBlobs) GetBlob(ctx context.Context, bundle store.Bundle, offset int64, into []byte) error {
+	if strings.HasPrefix(bundle.Name, attemptPrefix) {
+		return b.Blobs.GetBlob(ctx, bundle, offset, into)
+	}
+	return b.stored.GetBlob(ctx, bundle, offset, into)
 }
 
 func (b *boundedBlobs) PutBlob(ctx context.Context, bundle store.Bundle, offset int64, data []byte) error {

@@ -15,8 +15,9 @@ export default defineConfig({
     launchOptions: { executablePath: process.env.RUNNEL_TEST_CHROMIUM ?? which.sync("chromium"), args: ["--disable-gpu", "--disable-quic"] },
   },
   projects: [
-    { name: "tests", testMatch: "*.test.ts" },
-    { name: "measure", testMatch: "measure.ts", timeout: 900_000 },
+    { name: "tests", testMatch: "*.test.ts", testIgnore: "designer*" },
+    { name: "designer", testMatch: "designer*.test.ts" },
+    { name: "measure", testMatch: "measure*.ts", timeout: 900_000 },
     { name: "screenshots", testMatch: "screenshots.ts" },
   ],
 });

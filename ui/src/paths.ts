@@ -26,5 +26,7 @@ export function withQuery(path: string, query: Record<string, string | number | 
   return given.length ? `${path}?${new URLSearchParams(given).toString()}` : path;
 }
 
+export const designerPath = (script?: string) => withQuery("/designer", { script });
+
 export const runApiPath = (ref: RunRef) => `/api${runPath(ref)}`;
 export const tableApiPath = (ref: TableRef) => `${runApiPath(ref)}/tables/${part(ref.table)}`;

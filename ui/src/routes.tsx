@@ -38,6 +38,7 @@ const nodeTabs: RouteObject[] = [
 const views: RouteObject[] = [
   { index: true, Component: Home },
   { path: "start", Component: Start },
+  { path: "designer", HydrateFallback: Skeleton, lazy: { Component: async () => (await import("./designer/Designer")).Designer } },
   { path: "audit", Component: Audit },
   { path: "tokens", Component: Tokens },
   { path: "keyspaces/:keyspace", Component: Keyspace },

@@ -38,6 +38,145 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/datasets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Give the latest version of each dataset */
+        get: operations["listDatasets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/datasets/{dataset}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Give a dataset's size, columns, indexes, periods and cursors */
+        get: operations["getDataset"];
+        put?: never;
+        post?: never;
+        /** End a dataset; gc frees its rows */
+        delete: operations["dropDataset"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/datasets/{dataset}/compact": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start a run that merges a dataset's small parts */
+        post: operations["compactDataset"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/datasets/{dataset}/download": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download a dataset's rows as a file */
+        get: operations["downloadDatasetRows"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/datasets/{dataset}/rollback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a new version with the rows of an earlier one */
+        post: operations["rollBackDataset"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/datasets/{dataset}/rows": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Give a page of a dataset's rows */
+        get: operations["listDatasetRows"];
+        put?: never;
+        /** Append NDJSON to a dataset, once per key */
+        post: operations["appendRows"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/datasets/{dataset}/versions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Give a dataset's versions, newest first, with their runs and sources */
+        get: operations["listDatasetVersions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the data files under the roots */
+        get: operations["listFiles"];
+        put?: never;
+        /** Add a data file under the roots, unless its name is taken */
+        post: operations["uploadFile"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/gc": {
         parameters: {
             query?: never;
@@ -617,6 +756,233 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/queries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the published queries */
+        get: operations["listQueries"];
+        put?: never;
+        /** Publish a script's queries */
+        post: operations["publishQueries"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/queries/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Describe a published query */
+        get: operations["getQuery"];
+        put?: never;
+        post?: never;
+        /** Stop serving a query */
+        delete: operations["unpublishQuery"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/queries/{name}/approve": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Serve new data from a query that waits for approval */
+        post: operations["approveQueryData"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/queries/{name}/history": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a query's changes, the newest first */
+        get: operations["getQueryHistory"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/queries/{name}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Lift a rollback of data */
+        post: operations["resumeQuery"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/queries/{name}/rollback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Serve earlier data or code */
+        post: operations["rollBackQuery"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/schedules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the schedules, each with its newest tick */
+        get: operations["listSchedules"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/schedules/{schedule}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Describe a schedule, its ticks and its backfill */
+        get: operations["getSchedule"];
+        /** Replace a schedule's script and timing */
+        put: operations["updateSchedule"];
+        /** Add a schedule */
+        post: operations["addSchedule"];
+        /** Remove a schedule; its runs stay */
+        delete: operations["removeSchedule"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/schedules/{schedule}/backfill": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start or resume a backfill */
+        post: operations["startBackfill"];
+        /** Start no more of a backfill's periods */
+        delete: operations["cancelBackfill"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/schedules/{schedule}/backfill/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** List the periods that a backfill would run */
+        post: operations["planBackfill"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/schedules/{schedule}/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Hold a schedule's ticks */
+        post: operations["pauseSchedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/schedules/{schedule}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Undo a pause */
+        post: operations["resumeSchedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/schedules/{schedule}/run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run the period that is owed, or else the last one again */
+        post: operations["runSchedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/scripts": {
         parameters: {
             query?: never;
@@ -628,6 +994,41 @@ export interface paths {
         get: operations["listScripts"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/scripts/catalogue": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Describe every node kind's keys, and the functions */
+        get: operations["getCatalogue"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/scripts/file": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Give a script's text and version, to edit it */
+        get: operations["openScript"];
+        put?: never;
+        /** Save a script, unless its file has changed */
+        post: operations["saveScript"];
         delete?: never;
         options?: never;
         head?: never;
@@ -679,6 +1080,40 @@ export interface paths {
         put?: never;
         /** Write a first script, which loads a file */
         post: operations["inferScript"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/scripts/outline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Check a script, and give each node's columns despite mistakes */
+        post: operations["outlineScript"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/scripts/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run a node on a sample, in memory */
+        post: operations["previewNode"];
         delete?: never;
         options?: never;
         head?: never;
@@ -891,6 +1326,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/q/openapi.json": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Give an OpenAPI document of the queries that the token may call */
+        get: operations["describeQueries"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/q/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Call a published query; /q/openapi.json has its parameters and its reply */
+        get: operations["callQuery"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -898,6 +1367,19 @@ export interface components {
         Actor: {
             comment?: string;
             user?: string;
+        };
+        Appended: {
+            /** @description The columns for which no line had a key, which may be a misspelling. */
+            absent?: string[];
+            /** @description An earlier request with this key appended them, and this one did nothing. */
+            repeated: boolean;
+            /** Format: int64 */
+            rows: number;
+            /**
+             * Format: int64
+             * @description The dataset's version that has these rows.
+             */
+            version: number;
         };
         Approval: {
             /** Format: date-time */
@@ -961,6 +1443,31 @@ export interface components {
             entries: components["schemas"]["AuditEntry"][];
             /** @description The before of the next page. The last has none. */
             next?: string;
+        };
+        Backfill: {
+            failed?: components["schemas"]["Tick"][];
+            /** Format: int64 */
+            parallel: number;
+            /** Format: int64 */
+            periods: number;
+            range: components["schemas"]["Period"];
+            settled: boolean;
+            /** Format: int64 */
+            succeeded: number;
+            user?: string;
+        };
+        BackfillRequest: {
+            /** @description Starts afresh, though the last backfill was of the same periods. */
+            again?: boolean;
+            /** @description The first period, by where it starts: a year, a month, a date, a label or an RFC 3339 time. */
+            from: string;
+            /**
+             * Format: int64
+             * @description How many runs the schedule may have at once; by default 1.
+             */
+            parallel?: number;
+            /** @description The last period, likewise; by default the last that has had its tick. */
+            to?: string;
         };
         Batch: {
             attempts?: components["schemas"]["Attempt"][];
@@ -1092,6 +1599,14 @@ export interface components {
             name: string;
             passed: boolean;
         };
+        Catalogue: {
+            functions: components["schemas"]["FunctionForm"][];
+            kinds: components["schemas"]["KindForm"][];
+            /** @description The keys of every node. */
+            node: components["schemas"]["KeyForm"][];
+            /** @description The keys at the top of a script. */
+            script: components["schemas"]["KeyForm"][];
+        };
         /** @enum {string} */
         ChangeKind: "edited" | "added" | "removed";
         ChangedRow: {
@@ -1111,6 +1626,18 @@ export interface components {
             side?: string;
             value?: string;
         };
+        Collected: {
+            /** Format: int64 */
+            bytes: number;
+            dataset: string;
+            held?: number[];
+            /** Format: int64 */
+            latest: number;
+            /** Format: int64 */
+            oldest: number;
+            /** Format: int64 */
+            parts: number;
+        };
         CollectedRun: {
             /** Format: int64 */
             bytes: number;
@@ -1125,6 +1652,7 @@ export interface components {
             spare_bytes?: number;
         };
         Collection: {
+            datasets?: components["schemas"]["Collected"][];
             runs: components["schemas"]["CollectedRun"][];
         };
         ColumnChange: {
@@ -1175,6 +1703,11 @@ export interface components {
             /** Format: int64 */
             written: number;
         };
+        CursorPosition: {
+            name: string;
+            position: string;
+            source: string;
+        };
         Daemon: {
             alive: boolean;
             /** Format: int64 */
@@ -1183,6 +1716,28 @@ export interface components {
             name: string;
             /** Format: int64 */
             workers: number;
+        };
+        DataApproval: {
+            comment?: string;
+            /** @description The version of each dataset that is to move, such as the status's latest. */
+            data: {
+                [key: string]: number;
+            };
+        };
+        DataFile: {
+            /** Format: int64 */
+            bytes: number;
+            /** @description Relative if it is under the first root. */
+            path: string;
+            /** @description What a script in the directory calls it. */
+            url: string;
+        };
+        /** @enum {string} */
+        DatasetOperation: "append" | "replace" | "correct" | "compact" | "rollback" | "drop";
+        DatasetRollback: {
+            comment?: string;
+            /** Format: int64 */
+            version: number;
         };
         Diagnostic: {
             /** Format: int64 */
@@ -1239,6 +1794,11 @@ export interface components {
             name: string;
             type: string;
         };
+        FileList: {
+            files: components["schemas"]["DataFile"][];
+            /** @description The roots hold too many files to list them all. */
+            truncated: boolean;
+        };
         FilePreview: {
             binary?: boolean;
             /** Format: int64 */
@@ -1250,6 +1810,16 @@ export interface components {
             text?: string;
             unavailable?: string;
             url?: string;
+        };
+        FileStart: {
+            destination: string;
+            /**
+             * Format: int64
+             * @description How many more files the node would write.
+             */
+            others: number;
+            /** @description Its first lines, if it is text. Otherwise the page has its rows. */
+            text?: string;
         };
         FormParameter: {
             choices?: string[];
@@ -1266,6 +1836,11 @@ export interface components {
             /** Format: int64 */
             rows: number;
             value: string;
+        };
+        FunctionForm: {
+            doc: string;
+            name: string;
+            signatures: string[];
         };
         Gate: {
             decision?: components["schemas"]["GateDecision"];
@@ -1396,15 +1971,49 @@ export interface components {
             /** @description JSON, whose relative paths start from the first root. */
             text: string;
         };
+        KeyForm: {
+            choices?: string[];
+            default?: string;
+            doc?: string;
+            /** @description What its strings name: a table, column, expression, type or file. */
+            holds?: string;
+            /** @description That of a list or a map. */
+            item?: components["schemas"]["KeyForm"];
+            key: string;
+            /** @description An object may stand for the list, and its names go to this key of the items. */
+            keyed?: string;
+            /** @description Those of a struct. */
+            keys?: components["schemas"]["KeyForm"][];
+            /** @description Earlier spellings of the key. */
+            older?: string[];
+            required?: boolean;
+            /** @enum {string} */
+            shape: "any" | "ignored" | "string" | "bool" | "int" | "list" | "map" | "struct";
+            /** @description Its value alone may stand for the whole object. */
+            short?: boolean;
+            /** @description One item may stand for the list. */
+            single?: boolean;
+        };
         KeyspaceSummary: {
             latest: components["schemas"]["Summary"];
             name: string;
             /** @description The newest runs, newest first. */
             recent: components["schemas"]["RunMark"][];
         };
+        KindForm: {
+            /** @description A node is of this kind if its keys imply no other. */
+            default?: boolean;
+            /** @description The paths of keys that make a node without a type one of this kind. */
+            implied_by: string[][];
+            keys: components["schemas"]["KeyForm"][];
+            name: string;
+            summary: string;
+        };
         Login: {
             token: string;
         };
+        /** @enum {string} */
+        MissedRule: "each" | "merge";
         Mistake: {
             hint?: string;
             /** Format: int64 */
@@ -1421,6 +2030,8 @@ export interface components {
             created: string;
             created_by?: string;
             name: string;
+            /** @description If there are any, the only queries that a token with the role query may call. */
+            queries?: string[];
             role: components["schemas"]["Role"];
             /** @description It is shown only this once. */
             secret: string;
@@ -1465,6 +2076,16 @@ export interface components {
             prospect: components["schemas"]["Prospect"];
             reason?: string;
             stage?: string;
+        };
+        NodeOutline: {
+            /** @description What its expressions see as r, l and p. */
+            aliases?: {
+                [key: string]: components["schemas"]["Field"][];
+            };
+            columns: components["schemas"]["Field"][];
+            name: string;
+            /** @description The names of its side tables. */
+            sides?: string[];
         };
         /** @enum {string} */
         NodeState: "pending" | "running" | "succeeded" | "failed" | "skipped" | "held" | "stopped";
@@ -1520,6 +2141,17 @@ export interface components {
         };
         /** @enum {string} */
         Outcome: "succeeded" | "failed" | "gave up" | "crashed" | "unavailable" | "released" | "interrupted";
+        Outline: {
+            diagnostics: components["schemas"]["Diagnostic"][];
+            /** @description Absent if the script does not parse. */
+            graph?: components["schemas"]["Graph"];
+            /** @description The keyspace that the toolbelt would choose. */
+            keyspace: string;
+            nodes: components["schemas"]["NodeOutline"][];
+            parameters: components["schemas"]["FormParameter"][];
+            /** @description The caller can start it. */
+            valid: boolean;
+        };
         Overview: {
             daemons: components["schemas"]["Daemon"][];
             /** @description The recent failures after which no run of the same script has got through. */
@@ -1536,6 +2168,97 @@ export interface components {
             rows: components["schemas"]["Row"][];
             /** Format: int64 */
             total: number;
+        };
+        Pause: {
+            /** Format: date-time */
+            at: string;
+            comment?: string;
+            user?: string;
+        };
+        Period: {
+            /** Format: date-time */
+            end: string;
+            label: string;
+            /** Format: date-time */
+            start: string;
+        };
+        PeriodSize: {
+            /** Format: int64 */
+            parts: number;
+            period: string;
+            /** Format: int64 */
+            rows: number;
+        };
+        Portrait: {
+            /**
+             * Format: int64
+             * @description The rows that it appended, or put in place of others.
+             */
+            added: number;
+            /** Format: date-time */
+            at: string;
+            /**
+             * Format: int64
+             * @description As stored, with the indexes.
+             */
+            bytes: number;
+            /** @description It can no longer be read or rolled back to. */
+            collected: boolean;
+            columns: components["schemas"]["Field"][];
+            /** @description How far each incremental source has been taken in. */
+            cursors: components["schemas"]["CursorPosition"][];
+            dataset: string;
+            /** @description The key of each, by name. */
+            indexes: {
+                [key: string]: string;
+            };
+            operation: components["schemas"]["DatasetOperation"];
+            /** Format: int64 */
+            parts: number;
+            period?: string;
+            /** @description The rows that were written for a period, by its name. */
+            periods: components["schemas"]["PeriodSize"][];
+            /**
+             * Format: int64
+             * @description The version that a rollback went back to.
+             */
+            restores?: number;
+            /** Format: int64 */
+            rows: number;
+            /** Format: int64 */
+            version: number;
+            writer: components["schemas"]["Writer"];
+        };
+        Preview: {
+            checks: components["schemas"]["CheckResult"][];
+            counts: components["schemas"]["Counts"];
+            /** @description The first file that it would write. */
+            file?: components["schemas"]["FileStart"];
+            /** @description The page is of the node's input, since it writes no table. */
+            input: boolean;
+            notes: string[];
+            /** @description The first rows of its table or, if it has none, of its input. */
+            page?: components["schemas"]["Page"];
+            /** @description The sources of which only the start was read. */
+            sampled: components["schemas"]["SampledSource"][];
+            /** @description Why the node would not run. */
+            skipped?: string;
+        };
+        PreviewRequest: {
+            /** @description What the script's relative paths start from; by default the first root. */
+            directory?: string;
+            node: string;
+            /** @description They override those of the file. */
+            parameters?: {
+                [key: string]: string | string[];
+            };
+            parameters_file?: string;
+            /** @description A path under the roots, or a URL on an allowed host. With text it is only a name, whose suffix chooses JSON or YAML. */
+            script: string;
+            /** @description A side table to show in place of the node's own, such as rejects. */
+            side?: string;
+            /** @description The script itself, in place of a file's. */
+            text?: string;
         };
         Problem: {
             /** @description The cause, for a person. */
@@ -1556,6 +2279,24 @@ export interface components {
         };
         /** @enum {string} */
         Prospect: "reused" | "runs" | "depends" | "fails" | "left out";
+        PublishRequest: {
+            comment?: string;
+            /** @description What the script's relative paths start from; by default the first root. */
+            directory?: string;
+            /** @description Also moves a query that waits for approval, or is rolled back, to the newest data. */
+            latest_data?: boolean;
+            /** @description They override those of the file. */
+            parameters?: {
+                [key: string]: string | string[];
+            };
+            parameters_file?: string;
+            /** @description The ones to publish; by default all. */
+            queries?: string[];
+            /** @description A path under the roots, or a URL on an allowed host. With text it is only a name, whose suffix chooses JSON or YAML. */
+            script: string;
+            /** @description The script itself, in place of a file's. */
+            text?: string;
+        };
         PublishedFile: {
             /** Format: int64 */
             bytes: number;
@@ -1563,6 +2304,90 @@ export interface components {
             rows: number;
             unchanged?: boolean;
             url: string;
+        };
+        QueryChange: {
+            /** @description publish, approve, rollback, resume or unpublish; or stall and recover, which a server decides. */
+            action: string;
+            /** Format: date-time */
+            at: string;
+            /**
+             * Format: int64
+             * @description The version that is served, or 0.
+             */
+            code: number;
+            comment?: string;
+            /** Format: int64 */
+            format: number;
+            id: string;
+            /**
+             * Format: int64
+             * @description The highest version so far.
+             */
+            last_code: number;
+            /** Format: int64 */
+            number: number;
+            /** @description The data that is served, unless that is the newest. */
+            pinned?: {
+                [key: string]: number;
+            };
+            /** @description The data that was approved before, which is kept for a rollback. */
+            previous?: {
+                [key: string]: number;
+            };
+            /** @description Why the newest data is not served, if it does not fit. */
+            problem?: string;
+            rolled_back?: boolean;
+            user?: string;
+        };
+        QueryParameter: {
+            choices?: string[];
+            default?: string;
+            doc?: string;
+            name: string;
+            required: boolean;
+            /** @description As a script spells it, such as int or date?. */
+            type: string;
+        };
+        QueryRollback: {
+            /**
+             * Format: int64
+             * @description Rolls back the code instead: to this version, or for 0 to the one before.
+             */
+            code?: number;
+            comment?: string;
+            /** @description The versions to go to; by default the data before its last change. */
+            data?: {
+                [key: string]: number;
+            };
+        };
+        /** @enum {string} */
+        QueryState: "current" | "waiting" | "rolled_back" | "stalled" | "failing";
+        QueryStatus: {
+            /** @description New data waits for approval. */
+            approval: boolean;
+            /**
+             * Format: int64
+             * @description The version of the query's text.
+             */
+            code: number;
+            /** @description The version of each dataset. */
+            data: {
+                [key: string]: number;
+            };
+            description?: string;
+            fields: components["schemas"]["Field"][];
+            last: components["schemas"]["QueryChange"];
+            /** @description The newest version of each dataset. */
+            latest: {
+                [key: string]: number;
+            };
+            name: string;
+            parameters: components["schemas"]["QueryParameter"][];
+            /** @description Why the newest data cannot be served, if it cannot. */
+            problem?: string;
+            state: components["schemas"]["QueryState"];
+            /** @description The query as it is stored: a script in YAML. */
+            text: string;
         };
         Reading: {
             content?: string;
@@ -1613,6 +2438,11 @@ export interface components {
             run: components["schemas"]["Summary"];
             warnings: components["schemas"]["Diagnostic"][];
         };
+        Resumption: {
+            comment?: string;
+            /** @description Gives up the periods that are owed. */
+            skip?: boolean;
+        };
         RetentionRule: {
             /** @description Lists what would happen, and changes nothing. */
             dry_run: boolean;
@@ -1634,8 +2464,39 @@ export interface components {
              */
             older_than_seconds?: number;
         };
+        Revision: {
+            /**
+             * Format: int64
+             * @description The rows that it appended, or put in place of others.
+             */
+            added: number;
+            /** Format: date-time */
+            at: string;
+            /**
+             * Format: int64
+             * @description As stored, with the indexes.
+             */
+            bytes: number;
+            /** @description It can no longer be read or rolled back to. */
+            collected: boolean;
+            dataset: string;
+            operation: components["schemas"]["DatasetOperation"];
+            /** Format: int64 */
+            parts: number;
+            period?: string;
+            /**
+             * Format: int64
+             * @description The version that a rollback went back to.
+             */
+            restores?: number;
+            /** Format: int64 */
+            rows: number;
+            /** Format: int64 */
+            version: number;
+            writer: components["schemas"]["Writer"];
+        };
         /** @enum {string} */
-        Role: "viewer" | "operator" | "admin";
+        Role: "viewer" | "operator" | "admin" | "query";
         Row: {
             cells: (string | null)[];
             /** Format: int64 */
@@ -1694,6 +2555,73 @@ export interface components {
             added: components["schemas"]["Row"][];
             changed: components["schemas"]["ChangedRow"][];
             removed: components["schemas"]["Row"][];
+        };
+        SampledSource: {
+            node: string;
+            /** Format: int64 */
+            rows: number;
+        };
+        SaveRequest: {
+            /** @description A path under the roots. */
+            script: string;
+            text: string;
+            /** @description That of the file which was edited. Without it, there must be no file yet. */
+            version?: string;
+        };
+        SavedSchedule: {
+            schedule: components["schemas"]["Schedule"];
+            warnings: components["schemas"]["Diagnostic"][];
+        };
+        SavedScript: {
+            /** @description Its folder. */
+            directory: string;
+            /** @description With the secrets of its URLs hidden. They come back when it is saved. */
+            text: string;
+            /** @description Empty if there is no such file yet. */
+            version: string;
+        };
+        Schedule: {
+            backfill?: components["schemas"]["Backfill"];
+            description?: string;
+            /** Format: date-time */
+            due: string;
+            /** Format: int64 */
+            failures?: number;
+            held?: string;
+            in_progress?: components["schemas"]["Tick"][];
+            keyspace: string;
+            name: string;
+            next: components["schemas"]["Period"];
+            paused?: components["schemas"]["Pause"];
+            script: string;
+            ticks: components["schemas"]["Tick"][];
+            timing: components["schemas"]["Timing"];
+            /** Format: date-time */
+            updated: string;
+            user?: string;
+        };
+        ScheduleRequest: {
+            description?: string;
+            /** @description What the script's relative paths start from; by default the first root. */
+            directory?: string;
+            /** @description By default one named after the script or, in an update, the one it has. */
+            keyspace?: string;
+            /** @description Runs the start nodes and none of their descendants. */
+            only?: boolean;
+            /** @description They override those of the file. */
+            parameters?: {
+                [key: string]: string | string[];
+            };
+            parameters_file?: string;
+            /** @description Pauses it too. */
+            paused?: boolean;
+            /** @description A path under the roots, or a URL on an allowed host. With text it is only a name, whose suffix chooses JSON or YAML. */
+            script: string;
+            /** @description The nodes to start from; by default all that have no inputs. */
+            start?: string[];
+            /** @description The script itself, in place of a file's. */
+            text?: string;
+            timing: components["schemas"]["Timing"];
         };
         ScriptFile: {
             /** Format: date-time */
@@ -1906,6 +2834,21 @@ export interface components {
             /** @description A path under the roots. */
             script: string;
         };
+        Tick: {
+            /** Format: date-time */
+            at: string;
+            cause: components["schemas"]["TickCause"];
+            /** Format: int64 */
+            number: number;
+            outcome: components["schemas"]["TickOutcome"];
+            period: components["schemas"]["Period"];
+            reason?: string;
+            run?: components["schemas"]["Ref"];
+        };
+        /** @enum {string} */
+        TickCause: "clock" | "hand" | "backfill";
+        /** @enum {string} */
+        TickOutcome: "waiting for files" | "running" | "waiting for approval" | "succeeded" | "failed" | "nothing new" | "skipped";
         Timeline: {
             daemons: components["schemas"]["TimelineLane"][];
             /**
@@ -1941,15 +2884,35 @@ export interface components {
              */
             position: number;
         };
+        Timing: {
+            /** @description Starts a run even if nothing is new. */
+            always?: boolean;
+            /** @description Minute, hour, day, month and weekday, or a word such as @daily. Give this or every. */
+            cron?: string;
+            /** @description How long after a period's end its run starts. */
+            delay?: string;
+            /** @description An interval from 1s to under 24h. */
+            every?: string;
+            /** @description By default each if the script takes its period and ticks are at least a minute apart, and otherwise merge. */
+            missed?: components["schemas"]["MissedRule"];
+            /** @description How long a tick waits for its files before it fails. */
+            wait?: string;
+            /** @description Such as Europe/Berlin; by default UTC. */
+            zone?: string;
+        };
         Token: {
             /** Format: date-time */
             created: string;
             created_by?: string;
             name: string;
+            /** @description If there are any, the only queries that a token with the role query may call. */
+            queries?: string[];
             role: components["schemas"]["Role"];
         };
         TokenRequest: {
             name: string;
+            /** @description With the role query: the only queries that it may call. */
+            queries?: string[];
             role: components["schemas"]["Role"];
         };
         Total: {
@@ -1984,6 +2947,18 @@ export interface components {
             platform: string;
             runnel: string;
         };
+        Writer: {
+            comment?: string;
+            keyspace?: string;
+            /** Format: int64 */
+            more_sources?: number;
+            node?: string;
+            /** Format: int64 */
+            run?: number;
+            run_id?: string;
+            sources?: string[];
+            user?: string;
+        };
     };
     responses: never;
     parameters: never;
@@ -1992,6 +2967,7 @@ export interface components {
     pathItems: never;
 }
 export type Actor = components['schemas']['Actor'];
+export type Appended = components['schemas']['Appended'];
 export type Approval = components['schemas']['Approval'];
 export type ApprovalRequest = components['schemas']['ApprovalRequest'];
 export type ApprovalResult = components['schemas']['ApprovalResult'];
@@ -1999,6 +2975,8 @@ export type Attachment = components['schemas']['Attachment'];
 export type Attempt = components['schemas']['Attempt'];
 export type AuditEntry = components['schemas']['AuditEntry'];
 export type AuditPage = components['schemas']['AuditPage'];
+export type Backfill = components['schemas']['Backfill'];
+export type BackfillRequest = components['schemas']['BackfillRequest'];
 export type Batch = components['schemas']['Batch'];
 export type BatchForecast = components['schemas']['BatchForecast'];
 export type BatchPage = components['schemas']['BatchPage'];
@@ -2017,27 +2995,37 @@ export type CapillariesRun = components['schemas']['CapillariesRun'];
 export type CapillariesStart = components['schemas']['CapillariesStart'];
 export type CapillariesStatus = components['schemas']['CapillariesStatus'];
 export type CaseResult = components['schemas']['CaseResult'];
+export type Catalogue = components['schemas']['Catalogue'];
 export type ChangeKind = components['schemas']['ChangeKind'];
 export type ChangedRow = components['schemas']['ChangedRow'];
 export type CheckAction = components['schemas']['CheckAction'];
 export type CheckResult = components['schemas']['CheckResult'];
+export type Collected = components['schemas']['Collected'];
 export type CollectedRun = components['schemas']['CollectedRun'];
 export type Collection = components['schemas']['Collection'];
 export type ColumnChange = components['schemas']['ColumnChange'];
 export type ColumnProfile = components['schemas']['ColumnProfile'];
 export type ComparedColumn = components['schemas']['ComparedColumn'];
 export type Counts = components['schemas']['Counts'];
+export type CursorPosition = components['schemas']['CursorPosition'];
 export type Daemon = components['schemas']['Daemon'];
+export type DataApproval = components['schemas']['DataApproval'];
+export type DataFile = components['schemas']['DataFile'];
+export type DatasetOperation = components['schemas']['DatasetOperation'];
+export type DatasetRollback = components['schemas']['DatasetRollback'];
 export type Diagnostic = components['schemas']['Diagnostic'];
 export type Diagram = components['schemas']['Diagram'];
 export type Disposal = components['schemas']['Disposal'];
 export type Event = components['schemas']['Event'];
 export type EventKind = components['schemas']['EventKind'];
 export type Field = components['schemas']['Field'];
+export type FileList = components['schemas']['FileList'];
 export type FilePreview = components['schemas']['FilePreview'];
+export type FileStart = components['schemas']['FileStart'];
 export type FormParameter = components['schemas']['FormParameter'];
 export type Format = components['schemas']['Format'];
 export type Frequency = components['schemas']['Frequency'];
+export type FunctionForm = components['schemas']['FunctionForm'];
 export type Gate = components['schemas']['Gate'];
 export type GateDecision = components['schemas']['GateDecision'];
 export type GateState = components['schemas']['GateState'];
@@ -2052,12 +3040,16 @@ export type Health = components['schemas']['Health'];
 export type Imported = components['schemas']['Imported'];
 export type InferenceRequest = components['schemas']['InferenceRequest'];
 export type InferredScript = components['schemas']['InferredScript'];
+export type KeyForm = components['schemas']['KeyForm'];
 export type KeyspaceSummary = components['schemas']['KeyspaceSummary'];
+export type KindForm = components['schemas']['KindForm'];
 export type Login = components['schemas']['Login'];
+export type MissedRule = components['schemas']['MissedRule'];
 export type Mistake = components['schemas']['Mistake'];
 export type NewToken = components['schemas']['NewToken'];
 export type NodeDetail = components['schemas']['NodeDetail'];
 export type NodeForecast = components['schemas']['NodeForecast'];
+export type NodeOutline = components['schemas']['NodeOutline'];
 export type NodeState = components['schemas']['NodeState'];
 export type NodeStatus = components['schemas']['NodeStatus'];
 export type NoticeState = components['schemas']['NoticeState'];
@@ -2065,12 +3057,25 @@ export type NoticeStatus = components['schemas']['NoticeStatus'];
 export type Occasion = components['schemas']['Occasion'];
 export type Origin = components['schemas']['Origin'];
 export type Outcome = components['schemas']['Outcome'];
+export type Outline = components['schemas']['Outline'];
 export type Overview = components['schemas']['Overview'];
 export type Page = components['schemas']['Page'];
+export type Pause = components['schemas']['Pause'];
+export type Period = components['schemas']['Period'];
+export type PeriodSize = components['schemas']['PeriodSize'];
+export type Portrait = components['schemas']['Portrait'];
+export type Preview = components['schemas']['Preview'];
+export type PreviewRequest = components['schemas']['PreviewRequest'];
 export type Problem = components['schemas']['Problem'];
 export type Profile = components['schemas']['Profile'];
 export type Prospect = components['schemas']['Prospect'];
+export type PublishRequest = components['schemas']['PublishRequest'];
 export type PublishedFile = components['schemas']['PublishedFile'];
+export type QueryChange = components['schemas']['QueryChange'];
+export type QueryParameter = components['schemas']['QueryParameter'];
+export type QueryRollback = components['schemas']['QueryRollback'];
+export type QueryState = components['schemas']['QueryState'];
+export type QueryStatus = components['schemas']['QueryStatus'];
 export type Reading = components['schemas']['Reading'];
 export type Ref = components['schemas']['Ref'];
 export type RejectionRequest = components['schemas']['RejectionRequest'];
@@ -2078,7 +3083,9 @@ export type Remark = components['schemas']['Remark'];
 export type RerunPlan = components['schemas']['RerunPlan'];
 export type RerunRequest = components['schemas']['RerunRequest'];
 export type Restarted = components['schemas']['Restarted'];
+export type Resumption = components['schemas']['Resumption'];
 export type RetentionRule = components['schemas']['RetentionRule'];
+export type Revision = components['schemas']['Revision'];
 export type Role = components['schemas']['Role'];
 export type Row = components['schemas']['Row'];
 export type RunDetail = components['schemas']['RunDetail'];
@@ -2086,6 +3093,12 @@ export type RunMark = components['schemas']['RunMark'];
 export type RunPage = components['schemas']['RunPage'];
 export type RunState = components['schemas']['RunState'];
 export type Sample = components['schemas']['Sample'];
+export type SampledSource = components['schemas']['SampledSource'];
+export type SaveRequest = components['schemas']['SaveRequest'];
+export type SavedSchedule = components['schemas']['SavedSchedule'];
+export type SavedScript = components['schemas']['SavedScript'];
+export type Schedule = components['schemas']['Schedule'];
+export type ScheduleRequest = components['schemas']['ScheduleRequest'];
 export type ScriptFile = components['schemas']['ScriptFile'];
 export type ScriptForm = components['schemas']['ScriptForm'];
 export type ScriptList = components['schemas']['ScriptList'];
@@ -2102,15 +3115,20 @@ export type TableDetail = components['schemas']['TableDetail'];
 export type TableDiff = components['schemas']['TableDiff'];
 export type TablePart = components['schemas']['TablePart'];
 export type TestRequest = components['schemas']['TestRequest'];
+export type Tick = components['schemas']['Tick'];
+export type TickCause = components['schemas']['TickCause'];
+export type TickOutcome = components['schemas']['TickOutcome'];
 export type Timeline = components['schemas']['Timeline'];
 export type TimelineLane = components['schemas']['TimelineLane'];
 export type TimelineStage = components['schemas']['TimelineStage'];
+export type Timing = components['schemas']['Timing'];
 export type Token = components['schemas']['Token'];
 export type TokenRequest = components['schemas']['TokenRequest'];
 export type Total = components['schemas']['Total'];
 export type Unit = components['schemas']['Unit'];
 export type Validation = components['schemas']['Validation'];
 export type Version = components['schemas']['Version'];
+export type Writer = components['schemas']['Writer'];
 export type $defs = Record<string, never>;
 export interface operations {
     listAudit: {
@@ -2164,6 +3182,393 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Daemon"][];
                 };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listDatasets: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Revision"][];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getDataset: {
+        parameters: {
+            query?: {
+                /** @description By default the latest. */
+                version?: number;
+            };
+            header?: never;
+            path: {
+                dataset: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Portrait"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    dropDataset: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                dataset: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Revision"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    compactDataset: {
+        parameters: {
+            query?: {
+                /** @description Merges all the parts of each period, however large they are. */
+                full?: boolean;
+            };
+            header?: never;
+            path: {
+                dataset: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Summary"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    downloadDatasetRows: {
+        parameters: {
+            query?: {
+                /** @description By default the latest. */
+                version?: number;
+                /** @description The columns wanted, in order; by default all. */
+                columns?: string[];
+                /** @description A condition on the row r, such as r.total > 100. */
+                where?: string;
+                /** @description csv by default. In spreadsheet, which is CSV too, text stays text. */
+                format?: components["schemas"]["Format"];
+            };
+            header?: never;
+            path: {
+                dataset: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/x-ndjson": string;
+                    "text/csv": string;
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rollBackDataset: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                dataset: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DatasetRollback"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Revision"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listDatasetRows: {
+        parameters: {
+            query?: {
+                /** @description By default the latest. */
+                version?: number;
+                /** @description The columns wanted, in order; by default all. */
+                columns?: string[];
+                /** @description A condition on the row r, such as r.total > 100. */
+                where?: string;
+                /** @description Any position, or an earlier page's next. Give the version too, so that all pages are of one. */
+                from?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                dataset: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    appendRows: {
+        parameters: {
+            query?: {
+                /** @description The rows' columns, as in id:int,note:string?. By default the dataset's; a new dataset needs them. */
+                columns?: string;
+            };
+            header: {
+                /** @description Unique to these rows, and the same each time that they are sent. */
+                "Idempotency-Key": string;
+            };
+            path: {
+                dataset: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/x-ndjson": string;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Appended"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listDatasetVersions: {
+        parameters: {
+            query?: {
+                /** @description Only the versions below this one. */
+                before?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                dataset: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Revision"][];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listFiles: {
+        parameters: {
+            query?: {
+                /** @description The folder of the script that is to read them. */
+                directory?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FileList"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    uploadFile: {
+        parameters: {
+            query: {
+                /** @description A path under the roots. */
+                path: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description A failure */
             default: {
@@ -3385,6 +4790,627 @@ export interface operations {
             };
         };
     };
+    listQueries: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["QueryStatus"][];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    publishQueries: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PublishRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["QueryStatus"][];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getQuery: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["QueryStatus"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    unpublishQuery: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    approveQueryData: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DataApproval"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["QueryStatus"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getQueryHistory: {
+        parameters: {
+            query?: {
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["QueryChange"][];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resumeQuery: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["QueryStatus"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rollBackQuery: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["QueryRollback"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["QueryStatus"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listSchedules: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Schedule"][];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getSchedule: {
+        parameters: {
+            query?: {
+                ticks?: number;
+            };
+            header?: never;
+            path: {
+                schedule: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Schedule"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    updateSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                schedule: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScheduleRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedSchedule"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    addSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                schedule: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScheduleRequest"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedSchedule"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    removeSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                schedule: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    startBackfill: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                schedule: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BackfillRequest"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Schedule"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    cancelBackfill: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                schedule: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    planBackfill: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                schedule: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BackfillRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Period"][];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    pauseSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                schedule: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Remark"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Schedule"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resumeSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                schedule: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Resumption"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Schedule"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    runSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                schedule: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Remark"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Summary"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listScripts: {
         parameters: {
             query?: never;
@@ -3401,6 +5427,100 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ScriptList"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getCatalogue: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Catalogue"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    openScript: {
+        parameters: {
+            query: {
+                /** @description A path under the roots. */
+                path: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedScript"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    saveScript: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SaveRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedScript"];
                 };
             };
             /** @description A failure */
@@ -3500,6 +5620,72 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["InferredScript"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    outlineScript: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScriptRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Outline"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    previewNode: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PreviewRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Preview"];
                 };
             };
             /** @description A failure */
@@ -3985,6 +6171,72 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["CapillariesReplyInterface {}"];
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    describeQueries: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    callQuery: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                    "application/xml": string;
+                    "text/csv": string;
                 };
             };
             /** @description A failure */

@@ -12,13 +12,15 @@ interface FormProps {
   verb: string;
   /** remark asks for a line for the audit trail. */
   remark?: "comment" | "reason";
+  /** failure heads the reason why it could not be done. */
+  failure?: string;
   disabled?: boolean;
   perform: (remark: string) => Promise<unknown>;
   children?: ReactNode;
 }
 
 /** ConfirmationForm asks before doing something, and stays open to show a failure. */
-export function ConfirmationForm({ title, verb, remark, disabled, perform, children }: FormProps) {
+export function ConfirmationForm({ title, verb, remark, failure = "Nothing was changed", disabled, perform, children }: FormProps) {
   const [text, setText] = useState("");
   const action = useMutation({ mutationFn: perform, onSettled: () => void refresh() });
   return (
@@ -37,7 +39,7 @@ export function ConfirmationForm({ title, verb, remark, disabled, perform, child
           {(control) => <input {...control} required={remark === "reason"} value={text} onChange={(event) => setText(event.target.value)} />}
         </Field>
       )}
-      {action.error && <Failure error={action.error} title="Nothing was changed" />}
+      {action.error && <Failure error={action.error} title={failure} />}
       <footer>
         <Button onClick={(event) => event.currentTarget.closest("dialog")?.close()}>Cancel</Button>
         <Button type="submit" className="primary" disabled={action.isPending || disabled}>{verb}</Button>

@@ -4,5 +4,5 @@ import { type ReactNode, useEffect, useRef } from "react";
 export function Dialog({ label, onClose, children }: { label: string; onClose: () => void; children: ReactNode }) {
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => dialog.current?.showModal(), []);
-  return <dialog ref={dialog} aria-label={label} onClose={onClose}>{children}</dialog>;
+  return <dialog ref={dialog} aria-label={label} onClose={({ target }) => target === dialog.current && onClose()}>{children}</dialog>;
 }

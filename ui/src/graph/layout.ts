@@ -1,8 +1,12 @@
 import dagre from "@dagrejs/dagre";
 import type { Node } from "@xyflow/react";
-import type { Graph, GraphEdge, GraphNode } from "../api/schema";
+import type { GraphEdge } from "../api/schema";
 
-export type FlowNode = Node<{ node: GraphNode }>;
+/** Shape is all that a layout depends on. */
+export interface Shape {
+  nodes: string[];
+  edges: GraphEdge[];
+}
 
 /** Wires holds all the edges of each kind as one SVG path, which costs far less than an element for each. */
 export type Wires = Record<GraphEdge["kind"], string>;
@@ -16,10 +20,10 @@ interface Point {
 const size = { width: 196, height: 60 };
 
 /** layOut places a script's nodes from left to right, and leads its edges around them. */
-export function layOut({ nodes, edges }: Graph): { nodes: FlowNode[]; wires: Wires } {
+export function layOut({ nodes, edges }: Shape): { nodes: Node[]; wires: Wires } {
   const layout = new dagre.graphlib.Graph();
   layout.setGraph({ rankdir: "LR", nodesep: 28, ranksep: 44, edgesep: 14 });
-  for (const { name } of nodes) layout.setNode(name, { ...size });
+  for (const name of nodes) layout.setNode(name, { ...size });
   // Where two nodes are joined twice, the first edge is the one shown.
   const shown = [...new Map(edges.toReversed().map((edge) => [JSON.stringify([edge.from, edge.to]), edge])).values()];
   for (const { from, to, kind } of shown) layout.setEdge(from, to, { weight: kind === "reference" ? 1 : 4 });
@@ -32,9 +36,9 @@ export function layOut({ nodes, edges }: Graph): { nodes: FlowNode[]; wires: Wir
     // The inner points alternate between gaps and columns of nodes; only the columns need steering through.
     wires[kind] += route(centre(from), points.slice(1, -1).filter((_, index) => index % 2), centre(to));
   }
-  const place = (node: GraphNode): FlowNode => {
-    const { x, y } = centre(node.name);
-    return { id: node.name, position: { x: x - size.width / 2, y: y - size.height / 2 }, ...size, data: { node } };
+  const place = (name: string): Node => {
+    const { x, y } = centre(name);
+    return { id: name, position: { x: x - size.width / 2, y: y - size.height / 2 }, ...size, data: {} };
   };
   return { nodes: nodes.map(place), wires };
 }

@@ -12,7 +12,8 @@ export function GoTo() {
   const [open, setOpen] = useState(false);
   useEffect(() => {
     const listen = (event: KeyboardEvent) => {
-      const typing = event.target instanceof Element && event.target.matches("input, textarea, select");
+      const [target] = event.composedPath();
+      const typing = target instanceof Element && target.matches("input, textarea, select, [contenteditable]");
       if ((event.key === "k" && (event.ctrlKey || event.metaKey)) || (event.key === "/" && !typing)) {
         event.preventDefault();
         setOpen(true);

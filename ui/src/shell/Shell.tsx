@@ -20,6 +20,7 @@ export function Shell() {
         </Link>
         <nav aria-label="Main" className="row grow">
           <NavLink to="/" end>Home</NavLink>
+          {role !== "viewer" && <NavLink to="/designer">Designer</NavLink>}
           <NavLink to="/audit">Audit</NavLink>
           {role === "admin" && <NavLink to="/tokens">Tokens</NavLink>}
         </nav>

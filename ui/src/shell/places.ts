@@ -11,6 +11,7 @@ interface Place {
 const pages: Place[] = [
   { label: "Home", kind: "page", to: "/" },
   { label: "Start a run", kind: "page", to: "/start" },
+  { label: "Designer", kind: "page", to: "/designer" },
   { label: "Audit", kind: "page", to: "/audit" },
 ];
 

@@ -1,7 +1,4 @@
-import "./start.css";
 import { FileCode2, FolderSearch } from "lucide-react";
-import { useState } from "react";
-import { Link } from "react-router";
 import { api } from "../../api/client";
 import type { ScriptList } from "../../api/schema";
 import { useRefusal, useSession } from "../../api/session";
@@ -12,6 +9,7 @@ import { Loaded } from "../../components/Loaded";
 import { Page } from "../../components/Page";
 import { useQueryString } from "../../components/useQueryString";
 import { withQuery } from "../../paths";
+import { ScriptLinks } from "./ScriptLinks";
 import { StartForm } from "./StartForm";
 
 export function Start() {
@@ -27,7 +25,6 @@ export function Start() {
 function Chooser({ list }: { list: ScriptList }) {
   const { roots } = useSession();
   const [read] = useQueryString();
-  const [search, setSearch] = useState("");
   const script = read("script");
   if (list.scripts.length === 0 && !script) {
     return (
@@ -36,18 +33,10 @@ function Chooser({ list }: { list: ScriptList }) {
       </div>
     );
   }
-  const found = list.scripts.filter(({ path }) => path.toLowerCase().includes(search.toLowerCase()));
   return (
     <div className="start">
       <Card title="Scripts">
-        <nav aria-label="Script files" className="scripts">
-          <input type="search" aria-label="Find a script" placeholder="Find a script" value={search} onChange={(event) => setSearch(event.target.value)} />
-          {found.map(({ path }) => (
-            <Link key={path} className="row wrap" to={withQuery("/start", { script: path })} aria-current={path === script || undefined}><FileCode2 />{path}</Link>
-          ))}
-          {found.length === 0 && <p className="quiet">No script has that name.</p>}
-          {list.truncated && <p className="quiet small">The roots hold too many files to list them all.</p>}
-        </nav>
+        <ScriptLinks list={list} current={script} to={(path) => withQuery("/start", { script: path })} />
       </Card>
       {script
         ? <StartForm key={script} script={script} parametersFiles={list.parameters_files} />

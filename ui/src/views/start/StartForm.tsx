@@ -1,6 +1,6 @@
-import { Play } from "lucide-react";
+import { Pencil, Play } from "lucide-react";
 import { useState } from "react";
-import { useNavigate } from "react-router";
+import { Link, useNavigate } from "react-router";
 import { api } from "../../api/client";
 import type { ScriptFile, ScriptForm } from "../../api/schema";
 import { Button } from "../../components/Button";
@@ -8,7 +8,7 @@ import { Card } from "../../components/Card";
 import { Field } from "../../components/Field";
 import { Failure, Loaded } from "../../components/Loaded";
 import { useQueryString } from "../../components/useQueryString";
-import { refOf, runPath } from "../../paths";
+import { designerPath, refOf, runPath } from "../../paths";
 import { ParameterField, type Values } from "./ParameterField";
 import { useValidation, Verdict } from "./Verdict";
 
@@ -23,7 +23,7 @@ export function StartForm({ script, parametersFiles }: { script: string; paramet
     </select>
   );
   return (
-    <Card title={script} actions={picker}>
+    <Card title={script} actions={<>{picker}<Link className="button" to={designerPath(script)}><Pencil />Edit</Link></>}>
       <Loaded query={form}>{(data) => <Fields key={file} form={data} file={file} firstKeyspace={read("keyspace") || data.keyspace} />}</Loaded>
     </Card>
   );
