@@ -128,14 +128,15 @@ func (a *app) followBackfill(interrupts interrupts, name string) (*schedule.Sche
 			return nil, err
 		}
 		b := s.Backfill
-		if b == nil {
+		switch {
+		case b == nil:
 			return nil, errors.New("the backfill was cancelled")
-		} else if b.Settled {
+		case b.Settled:
 			if local {
 				a.sendNotices(ctx, &run.Status{})
 			}
 			return s, nil
-		} else if b.Succeeded != reported {
+		case b.Succeeded != reported:
 			reported = b.Succeeded
 			fmt.Fprintln(a.stderr, describeBackfill(b))
 		}

@@ -114,7 +114,7 @@ func (a *app) changeScheduleCommand(verb, summary string, change func(*schedule.
 func (a *app) resumeScheduleCommand() *cobra.Command {
 	var skip bool
 	command := a.changeScheduleCommand("resume", "Undo a pause; the periods that are owed then run",
-		func(keeper *schedule.Keeper, ctx context.Context, name string, by run.Actor) error { //nolint:revive // It has the shape of a method.
+		func(keeper *schedule.Keeper, ctx context.Context, name string, by run.Actor) error {
 			return keeper.Resume(ctx, name, skip, by)
 		})
 	command.Flags().BoolVar(&skip, "skip", false, "give up the periods that are owed, and say so in the history")

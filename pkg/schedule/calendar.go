@@ -68,7 +68,7 @@ func (c *calendar) setCron(text string) error {
 	if strings.Contains(text, "TZ=") || strings.Contains(text, "@every") {
 		return fmt.Errorf("cron %q: the time zone and the interval are settings of their own", text)
 	}
-	parsed, err := cron.NewParser(fields).WithMaxSearchYears(searchYears).Parse("TZ=UTC " + strings.TrimSpace(text))
+	parsed, err := cron.MustNewParser(fields).WithMaxSearchYears(searchYears).Parse("TZ=UTC " + strings.TrimSpace(text))
 	if err != nil {
 		return fmt.Errorf("cron %q: %w; the fields are minute, hour, day, month and weekday", text, err)
 	}

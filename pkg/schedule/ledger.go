@@ -97,9 +97,10 @@ func (l *ledger) read(ctx context.Context) (*state, error) {
 		switch {
 		case l.data != nil && l.position >= l.floor:
 			return decode[*state](l.data)
-		case from == l.floor && from == 1:
+		case from != l.floor: // The walk began at a position that is gone.
+		case from == 1:
 			return &state{}, nil
-		case from == l.floor:
+		default:
 			return nil, fmt.Errorf("the store has lost the state of schedule %s", l.name)
 		}
 	}

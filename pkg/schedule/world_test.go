@@ -146,7 +146,7 @@ func (w *world) daemon() *process {
 }
 
 // worker is a daemon that leaves the schedules to others.
-func (w *world) worker() *process { return w.serve(w.newProcess(), nil) }
+func (w *world) worker() { w.serve(w.newProcess(), nil) }
 
 func (w *world) serve(p *process, keeper *schedule.Keeper) *process {
 	send := func(_ context.Context, notice run.Notice) error {
