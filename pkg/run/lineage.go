@@ -46,6 +46,9 @@ type inheritance struct {
 
 // filesOf returns the files as a run may reach them: confined, and with no credentials that another script gave.
 func (e *Engine) filesOf(id string, defined *definition) *location.Files {
+	if e.files == nil { // An engine that only reads the store has none.
+		return nil
+	}
 	return e.files.WithKeyring(cmp.Or(defined.Keyring, id)).Confined(defined.Confinement)
 }
 

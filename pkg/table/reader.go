@@ -68,7 +68,7 @@ func (r *Reader) readBlock() (err error) {
 			return err
 		}
 		if data[0] != formatVersion {
-			return fmt.Errorf("a chunk has format version %d, and this Runnel reads %d: upgrade Runnel", data[0], formatVersion)
+			return fmt.Errorf("a chunk has format version %d, and this Runnel reads %d: use the Runnel that wrote it", data[0], formatVersion)
 		}
 		r.blocks, r.unread = data[1:], r.chunk.Rows
 	}

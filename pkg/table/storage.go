@@ -12,7 +12,7 @@ import (
 )
 
 // formatVersion is the first byte of every chunk.
-const formatVersion = 1
+const formatVersion = 2
 
 // Storage reads and writes chunks in one store.
 type Storage struct {
