@@ -37,7 +37,7 @@ func (n *cluster) keepApart(planner *node.Planner, labels node.Keyed) (_ node.Ke
 	}
 	cut, err := total(split)
 	if cut > 0 {
-		notes = []string{fmt.Sprintf("%d matching pairs were passed over, since they would join records that a decision keeps apart", cut)}
+		notes = []string{fmt.Sprintf("to keep decided pairs apart, clustering passed over %d of the matches", cut)}
 	}
 	return arrows.keyed(split), notes, err
 }
@@ -96,7 +96,7 @@ func (n *cluster) executeSplit(ctx context.Context, attempt *node.Attempt) error
 					out.addArrow(rows.Columns[groupedLeft].Text(row), label)
 					out.addArrow(rows.Columns[groupedRight].Text(row), label)
 				} else if held.AppendRange(rows, row, row+1); held.Size() > holdingLimit(attempt) {
-					return fmt.Errorf("the cluster of record %s is too large to split by a decision: raise the threshold, or --batch-bytes", n.records.describe(label))
+					return fmt.Errorf("the cluster of record %s is too large to split by a decision: raise the threshold or --batch-bytes", n.records.describe(label))
 				}
 			}
 			return out.err

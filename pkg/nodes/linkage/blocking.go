@@ -17,7 +17,7 @@ var blocksSchema = column.Schema{
 func (n *link) skippedSchema() column.Schema {
 	return column.Schema{
 		{Name: "rule", Type: column.String}, {Name: "key", Type: column.String},
-		{Name: "records", Type: column.Int}, {Name: "id", Type: n.records[idColumnOfRecord].Type},
+		{Name: "records", Type: column.Int}, {Name: "id", Type: n.records[recordIDColumn].Type},
 	}
 }
 
@@ -90,7 +90,7 @@ func (p *preparer) leaveOut(oversized map[int64]oversize, skipped *rowBuffer) er
 				return fmt.Errorf("the rule %q puts the %d records with %s in one block of %d pairs, and max_block is %d: "+
 					"add a key to the rule, make such a value null, raise max_block, or set oversized: skip", name, size.records, key, size.pairs, p.maxBlock)
 			}
-			skipped.addValues(name, key, size.records, p.prepared.Columns[idColumnOfRecord].Value(row))
+			skipped.addValues(name, key, size.records, p.prepared.Columns[recordIDColumn].Value(row))
 		}
 	}
 	return nil

@@ -118,7 +118,7 @@ func (n *link) executeSurvey(ctx context.Context, attempt *node.Attempt, side in
 func (p *preparer) addSample(sample *rowBuffer, limit uint64) {
 	var drawn []int32
 	for row := range p.prepared.Rows {
-		if draw := p.draw(p.prepared.Columns[idColumnOfRecord], row, int64(p.side)); draw <= limit {
+		if draw := p.draw(p.prepared.Columns[recordIDColumn], row, int64(p.side)); draw <= limit {
 			p.prepared.Columns[blockColumn].Ints[row], drawn = int64(draw), append(drawn, int32(row))
 		}
 	}

@@ -50,6 +50,7 @@ func buildCluster(builder *node.Builder, settings *node.ProcessorSettings[cluste
 	id := records.idField(builder, given.ID)
 	n := &cluster{records: records.ids(builder, id.Name, id.Type)}
 	if pairs := namedInput(builder, given.Pairs); pairs != nil {
+		refuseOneOfTwo(builder, records, pairs)
 		n.pairs = newPairTable(builder, pairs, id.Type)
 		n.match, n.decided = pairs.optional(builder, matchField, column.Bool), pairs.optional(builder, decidedField, column.Bool)
 		if n.weight = pairs.schema.Index(weightField); n.weight >= 0 && pairs.schema[n.weight].Type.NotNull() != weightType {
@@ -62,6 +63,18 @@ func buildCluster(builder *node.Builder, settings *node.ProcessorSettings[cluste
 	n.writer = builder.TableWriter(&settings.Writer, expression.Input{Alias: "r", Schema: records.schema},
 		expression.Input{Alias: "p", Schema: column.Schema{{Name: entityField, Type: id.Type}}})
 	return n
+}
+
+// refuseOneOfTwo keeps the ids of a second linked table from being taken for those of the first.
+func refuseOneOfTwo(builder *node.Builder, records, pairs *input) {
+	linker := builder.Node.Inputs[pairs.number].Node
+	if linker == nil || linker.Kind.Value != Link.Name || linker.Settings.Member("p").Member("with") == nil || len(linker.Inputs) < 2 {
+		return
+	}
+	if first, second := linker.Inputs[0].Name(), linker.Inputs[1].Name(); first != second && (records.name == first || records.name == second) {
+		builder.Errorf(records.span, "%q links two tables, so both must be clustered", pairs.name).Hint =
+			fmt.Sprintf("read a node with r: [%s, %s], whose ids must all differ", first, second)
+	}
 }
 
 // pairColumns returns those of the pairs' columns that are read.

@@ -79,6 +79,14 @@ func TestClusterIDs(t *testing.T) {
 	repeated.Fails(t, `more than one row of "a" has id = 1`)
 }
 
+func TestOneOfTwoLinkedTablesIsNotClusteredAlone(t *testing.T) {
+	c := kindtest.Case{
+		Tables: kindtest.Tables{"a": people, "b": people},
+		Node:   "r: a, p: {cluster: pairs, id: id}}\n  pairs: {r: a, p: {id: id, with: b, block_on: town" + comparePeople + "}",
+	}
+	c.Fails(t, `"pairs" links two tables, so both must be clustered`)
+}
+
 func TestDecidedPairsStayApart(t *testing.T) {
 	const header = plainPairs + ",match:bool,decided:bool,weight:decimal3"
 	clustering(9, csv(header,
@@ -86,7 +94,7 @@ func TestDecidedPairsStayApart(t *testing.T) {
 		"5,6,true,false,1", "4,5,false,true,0", "6,7,false,false,-1", "7,8,false,true,0", "8,9,true,false,1",
 	)).Check(t, func(t *testing.T, result kindtest.Result) {
 		hasEntities(1, 1, 3, 3, 5, 5, 7, 8, 8)(t, result)
-		assert.Contains(t, notes(result), "1 matching pairs were passed over")
+		assert.Contains(t, notes(result), "passed over 1 of the matches")
 	})
 	clustering(3, csv(header, "1,2,true,true,0", "2,3,true,true,0", "1,3,false,true,0")).Fails(t, "the decisions contradict each other: that 2 and 3 match")
 }

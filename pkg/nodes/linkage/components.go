@@ -56,7 +56,7 @@ func (n *cluster) findComponents(planner *node.Planner) (labels node.Keyed, apar
 // verdict is what a row of the pairs says.
 type verdict int64
 
-// A split takes them from the last down.
+// A cluster that is built again takes them from the last up.
 const (
 	unlinked verdict = iota
 	linked

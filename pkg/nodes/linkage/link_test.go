@@ -275,7 +275,7 @@ func TestOversizedBlocks(t *testing.T) {
 		assert.ElementsMatch(t, []string{"a b", "f g"}, result.Lines("out"), "the later rule still finds a and b")
 		assert.ElementsMatch(t, []string{`town "oslo" 3 a`, `town "oslo" 3 b`, `town "oslo" 3 c`}, result.Lines("out.skipped"))
 		assert.Equal(t, []string{"town 5 1 1 3 1", "last 3 1 1 2 0"}, result.Lines("out.blocks"))
-		assert.Contains(t, notes(result), `the rule "town" skipped 1 blocks`)
+		assert.Contains(t, notes(result), `the rule "town" skipped 1 of its blocks`)
 	})
 }
 

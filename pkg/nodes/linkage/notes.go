@@ -12,7 +12,7 @@ import (
 func (n *link) notes(done *progress, trained, scored *node.Sealed) (notes []string, err error) {
 	for i, each := range n.rules {
 		if found := done.census[i]; found.Skipped > 0 {
-			notes = append(notes, fmt.Sprintf("the rule %q skipped %d blocks of more than %d records; the side table %s lists the records",
+			notes = append(notes, fmt.Sprintf("the rule %q skipped %d of its blocks for having more than %d records; the side table %s lists the records",
 				each.name, found.Skipped, n.maxBlock, skippedSide))
 		}
 	}

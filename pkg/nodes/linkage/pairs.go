@@ -20,7 +20,7 @@ func (n *link) hold(ctx context.Context, attempt *node.Attempt) (*heldRecords, e
 	if err != nil {
 		return nil, err
 	}
-	key := node.KeyOf(schema, []int{blockColumn, sideColumn, idColumnOfRecord})
+	key := node.KeyOf(schema, []int{blockColumn, sideColumn, recordIDColumn})
 	// With each block's records side by side, comparing them stays in the processor's cache.
 	order := new(column.Sorter).Sort(key.NewEncoder().Encode(rows))
 	for position, values := range rows.Columns {

@@ -108,7 +108,7 @@ type patternCounter struct {
 func (c *patternCounter) addBlocks(attempt *node.Attempt, found census) error {
 	draws, limits := make([]uint64, c.rows.Rows), make([]uint64, len(c.rules))
 	for row, side := range c.ints(sideColumn) {
-		draws[row] = c.draw(c.rows.Columns[idColumnOfRecord], row, side)
+		draws[row] = c.draw(c.rows.Columns[recordIDColumn], row, side)
 	}
 	for rule := range limits {
 		limits[rule] = drawLimit(trainingPairs, found[rule].Pairs)

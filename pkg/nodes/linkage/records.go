@@ -20,7 +20,7 @@ import (
 const (
 	blockColumn = iota
 	sideColumn
-	idColumnOfRecord
+	recordIDColumn
 	// ruleColumn says whose the block is: a rule's, or after the last rule a decision's.
 	ruleColumn
 	firstValueColumn
@@ -166,7 +166,7 @@ func (p *preparer) each(ctx context.Context, attempt *node.Attempt, visit func()
 			*p.aligned.Columns[position] = *rows.Columns[positions[i]]
 			p.aligned.Columns[position].Type = p.schema[position].Type
 		}
-		p.prepared.Columns[idColumnOfRecord] = rows.Columns[ids.position]
+		p.prepared.Columns[recordIDColumn] = rows.Columns[ids.position]
 		p.fill(blockColumn, noBlock)
 		p.fill(sideColumn, int64(p.side))
 		p.fill(ruleColumn, 0)

@@ -87,7 +87,7 @@ func (n *link) newScorer(ctx context.Context, attempt *node.Attempt) (*scorer, e
 		return nil, err
 	}
 	if len(s.decided.pairs) > 0 {
-		s.ids = node.KeyOf(n.records.schema(), []int{idColumnOfRecord}).NewEncoder().Encode(held.rows)
+		s.ids = node.KeyOf(n.records.schema(), []int{recordIDColumn}).NewEncoder().Encode(held.rows)
 	}
 	s.sieve = newSieve(&s.model, n.levelCounts(), n.lowestWritten())
 	return s, tallies.scan(ctx, attempt, 1, func(rows *column.Batch) error {
@@ -150,8 +150,8 @@ func (s *scorer) write() error {
 	out, pairs := s.scored.Columns, &s.kept
 	s.scored.Reset()
 	s.scored.Rows = len(pairs.left)
-	out[leftColumn].AppendRows(s.rows.Columns[idColumnOfRecord], pairs.left)
-	out[rightColumn].AppendRows(s.rows.Columns[idColumnOfRecord], pairs.right)
+	out[leftColumn].AppendRows(s.rows.Columns[recordIDColumn], pairs.left)
+	out[rightColumn].AppendRows(s.rows.Columns[recordIDColumn], pairs.right)
 	for range pairs.left {
 		out[weightColumn].AppendInt(s.Prior)
 	}
