@@ -25,7 +25,7 @@ FOLDS = 10
 DEPTHS = [3, 8]
 
 
-def weights(model: Any) -> list[list[float]]:  # noqa: ANN401 - scikit-learn has no types.
+def weights(model: Any) -> list[list[float]]:
     """Return, for each class, the intercept and then the coefficients."""
     table = np.column_stack(
         [np.atleast_1d(model.intercept_), np.atleast_2d(model.coef_)]

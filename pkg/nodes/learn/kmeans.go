@@ -115,13 +115,16 @@ func (k *kMeans) tally(d *data, sums []float64, _ int64) func(*model.Block) {
 	}
 	return func(block *model.Block) {
 		nearest.Find(k.Clusters, d.Fields, block)
+		farthest := -1
 		for row, square := range nearest.Squares[:block.Rows] {
 			records[row] = (1 + int(nearest.Clusters[row])) * size
 			sums[records[row]+rowsAt]++
 			if sums[records[row]+squaresAt] += square; square > sums[squaresAt] {
-				sums[squaresAt] = square
-				copy(sums[termsAt:], termsOf(d.Fields, block, row))
+				sums[squaresAt], farthest = square, row
 			}
+		}
+		if farthest >= 0 {
+			copy(sums[termsAt:], termsOf(d.Fields, block, farthest))
 		}
 		for feature, term := range d.Fields.Terms() {
 			for row, value := range block.Values[feature] {

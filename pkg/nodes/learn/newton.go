@@ -14,7 +14,7 @@ import (
 // maxUnknowns bounds the matrix that each batch sums, at 32 MB.
 const maxUnknowns = 2000
 
-var errSeparated = errors.New(`the features separate some classes perfectly, so without a penalty the coefficients grow for ever; ` +
+var errSeparated = errors.New(`the features separate some classes perfectly, or very nearly, so without a penalty the coefficients do not settle; ` +
 	`set "l2" above 0, and check that no feature gives the target away`)
 
 // newton fits a linear or logistic regression by Newton's method. A round sums the
