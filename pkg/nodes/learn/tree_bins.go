@@ -29,7 +29,7 @@ func thresholdsOf(sampled []float64, all *moments) (thresholds []float64) {
 
 // between returns a value near the middle of two, and below the higher, in as few digits as that takes.
 func between(low, high float64) float64 {
-	middle := (low + high) / 2
+	middle := float64((low + high) / 2)
 	for digits := 1; digits < 17; digits++ {
 		short, _ := strconv.ParseFloat(strconv.FormatFloat(middle, 'g', digits, 64), 64) // It is a number.
 		if math.Abs(short-middle) <= (high-low)/20 && short < high {

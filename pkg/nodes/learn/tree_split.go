@@ -132,7 +132,7 @@ func (s *search) gapOf(feature int, below, above int32) float64 {
 
 // middle returns the one of some sorted thresholds that is nearest to halfway between the first and the last.
 func middle(thresholds []float64) float64 {
-	halfway := (thresholds[0] + thresholds[len(thresholds)-1]) / 2
+	halfway := float64((thresholds[0] + thresholds[len(thresholds)-1]) / 2)
 	return slices.MinFunc(thresholds, func(a, b float64) int { return cmp.Compare(math.Abs(a-halfway), math.Abs(b-halfway)) })
 }
 
