@@ -58,9 +58,10 @@ func (a *app) listQueriesCommand() *cobra.Command {
 
 func describeQueryState(status *query.Status) string {
 	text := strings.ReplaceAll(string(status.State), "_", " ")
-	if status.State == query.Waiting {
+	switch status.State {
+	case query.Waiting:
 		text += " for approval of " + status.Latest.String()
-	} else if status.State == query.RolledBack {
+	case query.RolledBack:
 		text += ", and the newest is " + status.Latest.String()
 	}
 	if status.Problem != "" {

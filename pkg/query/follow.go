@@ -42,7 +42,7 @@ func (s *Service) serving(name string) *Snapshot {
 	return nil
 }
 
-// Watch keeps every published query up to date until ctx ends. While the store is away, they answer as before.
+// Watch keeps every published query up to date until ctx ends. While the store is away, each keeps its snapshot.
 func (s *Service) Watch(ctx context.Context) {
 	ticker := time.NewTicker(PollInterval)
 	defer ticker.Stop()

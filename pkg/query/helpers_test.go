@@ -3,6 +3,7 @@ package query_test
 import (
 	"context"
 	"crypto/rand"
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -114,6 +115,10 @@ func (w *world) commit(change dataset.Change, rows *column.Batch) {
 	}
 	_, err := w.catalog.Commit(w.Context(), change)
 	require.NoError(w, err)
+	// As when the run that wrote them is collected, the chunks now last only as long as the dataset needs them.
+	for _, chunks := range append(slices.Collect(maps.Values(change.Part.Sorted)), change.Part.Chunks) {
+		require.NoError(w, w.catalog.Disown(w.Context(), chunks[0].Bundle))
+	}
 }
 
 func (w *world) write(storage table.Storage, shape table.Shape, rows *column.Batch) *table.Part {

@@ -37,8 +37,8 @@ func (w *world) serves(state query.State, line string) {
 	}
 }
 
-func (w *world) holds(name string) (versions []int) {
-	holds, err := w.catalog.Holds(w.Context(), name)
+func (w *world) holds() (versions []int) {
+	holds, err := w.catalog.Holds(w.Context(), "prices")
 	require.NoError(w, err)
 	for _, hold := range holds {
 		versions = append(versions, hold.Version)
@@ -61,11 +61,18 @@ func TestRollbackStaysUntilLifted(t *testing.T) {
 	require.ErrorContains(t, w.RollBack(ctx, "q", nil, ann), "collected")
 	require.ErrorIs(t, w.RollBack(ctx, "q", query.Data{"prizes": 1}, ann), query.ErrArgument)
 	require.ErrorIs(t, w.Approve(ctx, "q", nil, ann), query.ErrRefused)
-	require.Equal(t, []int{2}, w.holds("prices"))
+	require.Equal(t, []int{2}, w.holds())
 
 	require.NoError(t, w.Resume(ctx, "q", ann))
 	w.serves(query.Current, "40")
-	require.Empty(t, w.holds("prices"))
+	require.Empty(t, w.holds())
+}
+
+func TestACallOutlivesTheCollectionOfItsSnapshot(t *testing.T) {
+	w := prices(t)
+	w.setPrice(2)
+	w.collect()
+	require.Contains(t, w.body(""), `"data":{"prices":2},"more":false,"rows":[{"price":2}]`)
 }
 
 func TestRollbackLooksPastACompaction(t *testing.T) {
@@ -109,7 +116,7 @@ func TestApproval(t *testing.T) {
 
 	require.NoError(t, w.Unpublish(ctx, "q", ann))
 	w.refuses("", query.ErrNotFound, `"q"`)
-	require.Empty(t, w.holds("prices"))
+	require.Empty(t, w.holds())
 }
 
 func TestDataThatDoesNotFitLeavesTheOldServing(t *testing.T) {
@@ -136,7 +143,7 @@ func TestDataThatDoesNotFitLeavesTheOldServing(t *testing.T) {
 			w.serves(query.Stalled, "2")
 			w.setPrice(3)
 			w.serves(query.Current, "3")
-			require.Empty(t, w.holds("prices"))
+			require.Empty(t, w.holds())
 		})
 	}
 }
@@ -214,7 +221,7 @@ func TestRivalChangesEachTakeEffectOnce(t *testing.T) {
 	rivals.Wait()
 	last := w.status().Last
 	require.Equal(t, 7, last.Number)
-	require.ElementsMatch(t, []int{last.Pinned["prices"], last.Previous["prices"]}, w.holds("prices"))
+	require.ElementsMatch(t, []int{last.Pinned["prices"], last.Previous["prices"]}, w.holds())
 }
 
 // Each append adds one row to each of 20 keys, and each new version of rates holds its own number. So

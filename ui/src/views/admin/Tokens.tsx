@@ -15,6 +15,7 @@ import { Table } from "../../components/Table";
 import { Ago } from "../../components/Time";
 
 const powers: Record<Role, string> = {
+  query: "Can only call published queries.",
   viewer: "Can look at runs and download their data.",
   operator: "Can also start, stop, approve and re-run.",
   admin: "Can also manage tokens, drop keyspaces and submit Python.",
