@@ -298,8 +298,8 @@ func TestDegenerateInput(t *testing.T) {
 
 func TestMistakesInALink(t *testing.T) {
 	for settings, message := range map[string]string{
-		"block_on: twon" + comparePeople:                                     `did you mean "town"`,
-		"block_on: town, compare: {first: nmae, last: name}":                 `did you mean "name"`,
+		"block_on: towm" + comparePeople:                                     `did you mean "town"`,
+		"block_on: town, compare: {first: nane, last: name}":                 `did you mean "name"`,
 		"block_on: town, compare: {first: date, last: name}":                 `"first" is string?, so it cannot be compared as date`,
 		"block_on: town, compare: {first: name}":                             `"compare"`,
 		"block_on: town, threshold: 90" + comparePeople:                      "a number from 0 to 1",

@@ -17,7 +17,7 @@ SELECT sum(n * (n - 1) / 2) FROM sizes GROUP BY kind ORDER BY kind
 """
 
 if __name__ == "__main__":
-    [(right,), (found,), (true,)] = duckdb.sql(QUERY).fetchall()
+    [(right,), (found,), (true,)] = duckdb.execute(QUERY).fetchall()
     sys.stdout.write(
         f"precision={right / found}\nrecall={right / true}\n"
         f"f1={2 * right / (found + true)}\n"
