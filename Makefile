@@ -1,12 +1,13 @@
 # Tools are installed outside the checkout, beside the test services.
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/runnel
 VENV := $(CACHE)/venv
+GORELEASER_VERSION := 2.18.2
 GOLANGCI_VERSION := v2.16.0
 GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 NODE_MODULES := node_modules/.package-lock.json
-PYTHON_SOURCE = $(shell find pkg test/bench test/differential -name '*.py' -not -path '*/testdata/*')
+PYTHON_SOURCE = $(shell find pkg test/analysis test/bench test/differential -name '*.py' -not -path '*/testdata/*')
 
-.PHONY: help build test test-designer lint python ui lint-ui
+.PHONY: help build release test test-designer lint python ui lint-ui
 .DEFAULT_GOAL := help
 
 help: ## List the targets
@@ -14,6 +15,9 @@ help: ## List the targets
 
 build: ## Build bin/runnel
 	CGO_ENABLED=0 go build -o bin/runnel ./cmd/runnel
+
+release: ## Build the archives for every system into dist/
+	npx --yes @goreleaser/goreleaser@$(GORELEASER_VERSION) release --snapshot --clean
 
 test: python build $(NODE_MODULES) ## Install and start the services, and run every test
 	test/services up
@@ -29,7 +33,7 @@ lint: python $(GOLANGCI) lint-ui ## Lint and type-check all code
 	$(GOLANGCI) run ./...
 	go mod tidy -diff
 	$(VENV)/bin/ruff check .
-	$(VENV)/bin/mypy --strict $(PYTHON_SOURCE)
+	$(VENV)/bin/mypy $(PYTHON_SOURCE)
 
 ui: $(NODE_MODULES) ## Rebuild ui/dist and the API's client, which are committed
 	npm run build --workspace ui

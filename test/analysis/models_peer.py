@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import datasets  # type: ignore[import-untyped]
-from sklearn.cluster import KMeans  # type: ignore[import-untyped]
-from sklearn.linear_model import (  # type: ignore[import-untyped]
+from sklearn import datasets
+from sklearn.cluster import KMeans
+from sklearn.linear_model import (
     LinearRegression,
     LogisticRegression,
     Ridge,
 )
-from sklearn.preprocessing import StandardScaler  # type: ignore[import-untyped]
-from sklearn.tree import (  # type: ignore[import-untyped]
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
 )

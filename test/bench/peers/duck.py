@@ -13,6 +13,7 @@ from pathlib import Path
 
 import duckdb
 import sources
+from duckdb.func import PythonUDFType
 
 TYPES = {
     "string": "VARCHAR",
@@ -50,10 +51,10 @@ def run_steps(inputs: list[sources.Source], files: list[str], *, keep: bool) -> 
                 f"CREATE TEMP VIEW {source.name}_file AS FROM {reader(source)}"
             )
         if "basket_score(" in sql:
-            import baskets  # noqa: PLC0415 - Other jobs should not pay for loading Arrow.
+            import baskets  # Other jobs should not pay for loading Arrow.
 
             connection.create_function(
-                "basket_score", baskets.score_all, [str], int, type="arrow"
+                "basket_score", baskets.score_all, [str], int, type=PythonUDFType.ARROW
             )
         connection.execute(sql)  # Each statement commits.
         connection.execute("CHECKPOINT")

@@ -199,7 +199,7 @@ def sort(items: LazyFrame) -> None:
 def expressions(shipments: LazyFrame) -> None:
     """Derive amounts, texts and dates for each row, and total them."""
     gross = exact("unit_price", 5) * col("quantity")
-    bulk = col("quantity") >= 10  # noqa: PLR2004
+    bulk = col("quantity") >= 10
     net = money(pl.when(bulk).then(gross * Decimal("0.925")).otherwise(gross))
     name = col("recipient").str.split_exact(" ", 1).struct
     rows = shipments.select(
@@ -214,7 +214,7 @@ def expressions(shipments: LazyFrame) -> None:
         ),
         due=col("shipped_at").dt.date().dt.offset_by("1mo"),
         month=col("shipped_at").dt.strftime("%Y-%m"),
-        weekend=col("shipped_at").dt.weekday() > 5,  # noqa: PLR2004
+        weekend=col("shipped_at").dt.weekday() > 5,
         vowels=col("recipient").str.contains("ar", literal=True),
     )
     write(
@@ -226,7 +226,7 @@ def expressions(shipments: LazyFrame) -> None:
 
 def baskets_job(orders: LazyFrame, items: LazyFrame) -> None:
     """Score each order's prices, joined as text, in Python."""
-    import baskets  # noqa: PLC0415 - Other jobs should not pay for loading Arrow.
+    import baskets  # Other jobs should not pay for loading Arrow.
 
     joined = items.group_by("order_id").agg(
         basket=col("price").cast(pl.String).str.join(" ")
@@ -254,7 +254,7 @@ def item_totals(items: LazyFrame) -> None:
 
 def wide(survey: LazyFrame) -> None:
     """Total every tenth column that is a number."""
-    numbers = [f"c{n:03}" for n in range(0, 300, 10) if n % 3 != 2]  # noqa: PLR2004
+    numbers = [f"c{n:03}" for n in range(0, 300, 10) if n % 3 != 2]
     write(survey.group_by("c002").agg(col(numbers).sum()))
 
 
@@ -305,7 +305,7 @@ def tpch_q6(lineitem: LazyFrame) -> None:
     rows = lineitem.filter(
         col("l_shipdate").is_between(date(1994, 1, 1), date(1995, 1, 1), closed="left"),
         col("l_discount").is_between(Decimal("0.05"), Decimal("0.07")),
-        col("l_quantity") < 24,  # noqa: PLR2004
+        col("l_quantity") < 24,
     )
     write(rows.select(revenue=(exact("l_extendedprice", 4) * col("l_discount")).sum()))
 

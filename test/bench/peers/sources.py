@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-
 _ITEMS = {
     "order_id": "string",
     "order_item_id": "int",

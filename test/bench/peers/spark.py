@@ -76,7 +76,7 @@ def tagged_view(folder: Path) -> str:
         )
         cases.append(f"CASE WHEN {conditions} THEN '{tag}' END")
     tags = f"explode(array_compact(array({', '.join(cases)})))"
-    return f"SELECT {tags} AS tag, product_id, price FROM products"  # noqa: S608 - The benchmark wrote it.
+    return f"SELECT {tags} AS tag, product_id, price FROM products"
 
 
 def run(session: SparkSession, folder: Path, statement: str, *, keep: bool) -> None:
@@ -91,7 +91,7 @@ def run(session: SparkSession, folder: Path, statement: str, *, keep: bool) -> N
     elif copy := re.fullmatch(r"(?s)COPY (.*) TO '([^']*)'.*", statement):
         writer = session.sql(
             f"SELECT * FROM {copy[1]}" if copy[1].isidentifier() else copy[1]
-        ).write  # noqa: S608
+        ).write
         if copy[2].endswith(".parquet"):
             writer.parquet(str(folder / copy[2]), compression="snappy")
         else:

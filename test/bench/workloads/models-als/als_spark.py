@@ -6,8 +6,8 @@ They cover reading and fitting, in a session that has already fitted a model.
 import sys
 import time
 
-import pyarrow as pa  # type: ignore[import-untyped]
-import pyarrow.parquet as pq  # type: ignore[import-untyped]
+import pyarrow as pa
+import pyarrow.parquet as pq
 import spark
 from pyspark.ml.recommendation import ALS, ALSModel
 from pyspark.sql import SparkSession
