@@ -4,7 +4,7 @@ import { defineConfig } from "vite";
 const server = { target: "http://127.0.0.1:6543", changeOrigin: false };
 
 export default defineConfig({
-  server: { proxy: { "/api": server } },
+  server: { proxy: { "/api": server, "/q/": server } },
   build: {
     target: ["chrome125", "firefox128", "safari18"],
     // The server's content security policy allows no inline code.

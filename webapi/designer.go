@@ -79,6 +79,11 @@ func (s *Server) outlineScript(ctx context.Context, input *scriptInput) (outline
 		return outline, err
 	}
 	program, diagnostics := s.previewer().Draft(ctx, source, "")
+	if diagnostics.Err() == nil {
+		if diagnostics, err = s.checkQueries(ctx, program, diagnostics); err != nil && diagnostics.Err() == nil {
+			return outline, err
+		}
+	}
 	outline.Diagnostics, outline.Keyspace = describeDiagnostics(diagnostics), run.DefaultKeyspace(source)
 	// The request's own values are no defaults.
 	defaults := *source

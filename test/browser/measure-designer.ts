@@ -11,8 +11,14 @@ const rounds = 7;
 
 test.describe.configure({ mode: "default" });
 
-/** timed returns the milliseconds from the action's last input event to the first painted frame in which an element has some text. */
-async function timed(page: Page, selector: string, text: string, act: () => Promise<unknown>): Promise<number> {
+/** Time is in milliseconds. The CPU time of the page's main thread says something even on a busy machine. */
+interface Time {
+  wall: number;
+  cpu: number;
+}
+
+/** timed measures from the action's last input event to the first painted frame in which an element has some text. */
+async function timed(page: Page, selector: string, text: string, act: () => Promise<unknown>): Promise<Time> {
   const watch = await page.evaluateHandle(({ selector, text }) => {
     let began = NaN;
     for (const type of ["beforeinput", "click", "keydown"]) addEventListener(type, ({ timeStamp }) => (began = timeStamp), { capture: true });
@@ -23,13 +29,22 @@ async function timed(page: Page, selector: string, text: string, act: () => Prom
       }),
     };
   }, { selector, text });
+  const tools = await page.context().newCDPSession(page);
+  await tools.send("Performance.enable", { timeDomain: "threadTicks" });
   await act();
-  return Math.round(await watch.evaluate(({ elapsed }) => elapsed));
+  const wall = await watch.evaluate(({ elapsed }) => elapsed);
+  const cpu = (await tools.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")?.value ?? NaN;
+  await tools.detach();
+  return { wall: Math.round(wall), cpu: Math.round(1000 * cpu) };
 }
 
-function report(what: string, times: Record<string, number[]>) {
+function report(what: string, times: Record<string, Time[]>) {
   console.log(`${what}, at a load of ${loadavg()[0]?.toFixed(1) ?? "?"}`);
-  for (const [name, each] of Object.entries(times)) console.log(`  ${name}, ms: ${each.join(" ")}; median ${each.toSorted((a, b) => a - b)[each.length >> 1] ?? "?"}`);
+  const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
+  for (const [name, each] of Object.entries(times)) {
+    const walls = each.map(({ wall }) => wall);
+    console.log(`  ${name}, ms: ${walls.join(" ")}; median ${median(walls)}, with ${median(each.map(({ cpu }) => cpu))} of CPU`);
+  }
 }
 
 for (const script of ["wide.json", "wide.yaml"]) {
@@ -42,7 +57,7 @@ for (const script of ["wide.json", "wide.yaml"]) {
     }
     project.write(script, script.endsWith("json") ? { nodes } : stringify({ nodes }));
     await openDesigner(page, project, script);
-    const times = { "a mistake shows": [] as number[], "a mistake clears": [] as number[], "a node is added": [] as number[] };
+    const times = { "a mistake shows": [] as Time[], "a mistake clears": [] as Time[], "a node is added": [] as Time[] };
     for (let round = 0; round < rounds; round++) {
       await box(page, "n100").dispatchEvent("click");
       await expect(page.locator(".preview[aria-busy=false]")).toBeVisible();
@@ -71,7 +86,7 @@ test("previews of a 1 GB file", async ({ page, project }) => {
   project.write("tall.json", { nodes });
   await openDesigner(page, project, "tall.json");
   await expect(state(page)).toContainText("Valid");
-  const times = { declared: [] as number[], inferred: [] as number[], grouped: [] as number[], joined: [] as number[] };
+  const times = { declared: [] as Time[], inferred: [] as Time[], grouped: [] as Time[], joined: [] as Time[] };
   for (let round = 0; round < rounds; round++) {
     for (const [name, each] of Object.entries(times)) each.push(await timed(page, `table[aria-label="Rows of ${name}"]`, "an item", () => box(page, name).click()));
   }

@@ -28,5 +28,10 @@ export function withQuery(path: string, query: Record<string, string | number | 
 
 export const designerPath = (script?: string) => withQuery("/designer", { script });
 
+/** datasetPath leads to a tab of a dataset's version, by default the latest. */
+export const datasetPath = (dataset: string, version?: number, tab = "") => withQuery(`/datasets/${part(dataset)}${tab}`, { version });
+export const schedulePath = (schedule: string) => `/schedules/${part(schedule)}`;
+export const queryPath = (query: string) => `/queries/${part(query)}`;
+
 export const runApiPath = (ref: RunRef) => `/api${runPath(ref)}`;
 export const tableApiPath = (ref: TableRef) => `${runApiPath(ref)}/tables/${part(ref.table)}`;

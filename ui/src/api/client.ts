@@ -12,6 +12,9 @@ export class ApiError extends Error {
 
 export const problemOf = (error: unknown) => (error instanceof ApiError ? error.problem : undefined);
 
+/** isRefusal tells an error that the server means from an outage. */
+export const isRefusal = (error: unknown) => (problemOf(error)?.status ?? 500) < 500;
+
 /** http calls the API. A call that fails throws. */
 export const http = createFetchClient<paths>();
 http.use({

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { problemOf } from "../api/client";
+import { isRefusal, problemOf } from "../api/client";
 import { capitalized } from "../text/format";
 import { Callout } from "./Callout";
 
@@ -35,8 +35,7 @@ interface Query<Data> {
 
 /** Loaded shows a query's data, or that it is on its way, or why it is not. Old data outlasts an outage, but not a refusal. */
 export function Loaded<Data>({ query, children }: { query: Query<Data>; children: (data: Data) => ReactNode }) {
-  const refused = (problemOf(query.error)?.status ?? 500) < 500;
-  if (query.data !== undefined && !refused) return children(query.data);
+  if (query.data !== undefined && !isRefusal(query.error)) return children(query.data);
   if (!query.error) return <Skeleton />;
   return (
     <div className="padded">

@@ -1,6 +1,6 @@
 import { Panel, useNodes, useReactFlow, useViewportStore } from "@xyflow/react";
 import { CircleAlert, Hand, TriangleAlert, Workflow } from "lucide-react";
-import { createContext, type KeyboardEvent, type MouseEvent, type PointerEvent, use, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+import { createContext, type KeyboardEvent, memo, type MouseEvent, type PointerEvent, use, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import type { Graph, GraphNode } from "../api/schema";
 import { Empty } from "../components/Empty";
@@ -178,12 +178,17 @@ function Follow({ name, nodes }: { name?: string; nodes: number }) {
 
 function Box({ node }: { node: GraphNode }) {
   const { selected, focal, columns, faults, targets } = use(LooksContext);
-  const { name, kind, table, manual, description } = node;
-  const { errors = 0, warnings = 0 } = faults.get(name) ?? {};
-  const count = columns.get(name) ?? 0;
+  const { name } = node;
+  return <Face {...node} {...faults.get(name)} count={columns.get(name)} selected={name === selected} focal={name === focal} ports={targets?.get(name)} />;
+}
+
+type FaceProps = GraphNode & { errors?: number; warnings?: number; count?: number; selected: boolean; focal: boolean; ports?: Port[] };
+
+/** Face is drawn again only if it has changed, as few of a large graph's have. */
+const Face = memo(function Face({ name, kind, table, manual, description, errors = 0, warnings = 0, count = 0, selected, focal, ports }: FaceProps) {
   return (
     <div className="design-node nopan" data-node={name}>
-      <button type="button" className="graph-box" data-tone={errors ? "bad" : warnings ? "warn" : "plain"} aria-pressed={name === selected} tabIndex={name === focal ? 0 : -1} title={description}>
+      <button type="button" className="graph-box" data-tone={errors ? "bad" : warnings ? "warn" : "plain"} aria-pressed={selected} tabIndex={focal ? 0 : -1} title={description}>
         <span className="row"><strong className="grow clip">{name}</strong>{manual && <Hand aria-label="Waits for approval" />}</span>
         <span className="row">
           <span className="kind grow clip">{kindName(kind)}</span>
@@ -192,12 +197,12 @@ function Box({ node }: { node: GraphNode }) {
           {errors + warnings === 0 && count > 0 && <span className="columns nowrap">{plural(count, "column")}</span>}
         </span>
       </button>
-      {table && <button type="button" className="outlet" aria-label={`Connect ${name}`} title="Connect" tabIndex={name === selected ? 0 : -1} />}
-      {targets?.has(name) && (
+      {table && <button type="button" className="outlet" aria-label={`Connect ${name}`} title="Connect" tabIndex={selected ? 0 : -1} />}
+      {ports && (
         <span className="inlets">
-          {targets.get(name)?.map(({ label }) => <button key={label} type="button" className="inlet" data-port={label} aria-label={`Connect to ${name} as ${label}`}>{label}</button>)}
+          {ports.map(({ label }) => <button key={label} type="button" className="inlet" data-port={label} aria-label={`Connect to ${name} as ${label}`}>{label}</button>)}
         </span>
       )}
     </div>
   );
-}
+});

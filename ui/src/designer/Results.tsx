@@ -60,8 +60,11 @@ function MistakeList() {
 }
 
 function NodePreview({ node, side, tabs }: { node: string; side: string; tabs: ReactNode }) {
-  const [request, settled] = useSettled(useBench().request);
-  const { data, error, isFetching, refetch } = api.useQuery("post", "/api/scripts/preview", { body: { ...request, node, side } }, { placeholderData: keepPreviousData, gcTime: 0, refetchOnWindowFocus: false });
+  const { request: latest, checked } = useBench();
+  const [request, settled] = useSettled(latest);
+  // The check goes first, since the graph and the forms wait for it.
+  const options = { enabled: checked?.text === request.text, placeholderData: keepPreviousData, gcTime: 0, staleTime: Infinity };
+  const { data, error, isFetching, refetch } = api.useQuery("post", "/api/scripts/preview", { body: { ...request, node, side } }, options);
   const blockers = problemOf(error)?.diagnostics?.filter(({ warning }) => !warning);
   const stale = isFetching || !settled;
   return (

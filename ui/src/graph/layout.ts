@@ -18,11 +18,13 @@ interface Point {
 
 // With the size given, nothing has to be measured before the first paint.
 const size = { width: 196, height: 60 };
+/** A larger graph is ranked in half the time, at the cost of a few longer edges. */
+const mostRankedExactly = 60;
 
 /** layOut places a script's nodes from left to right, and leads its edges around them. */
 export function layOut({ nodes, edges }: Shape): { nodes: Node[]; wires: Wires } {
   const layout = new dagre.graphlib.Graph();
-  layout.setGraph({ rankdir: "LR", nodesep: 28, ranksep: 44, edgesep: 14 });
+  layout.setGraph({ rankdir: "LR", nodesep: 28, ranksep: 44, edgesep: 14, ranker: nodes.length > mostRankedExactly ? "tight-tree" : "network-simplex" });
   for (const name of nodes) layout.setNode(name, { ...size });
   // Where two nodes are joined twice, the first edge is the one shown.
   const shown = [...new Map(edges.toReversed().map((edge) => [JSON.stringify([edge.from, edge.to]), edge])).values()];

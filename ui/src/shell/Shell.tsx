@@ -21,6 +21,9 @@ export function Shell() {
         <nav aria-label="Main" className="row grow">
           <NavLink to="/" end>Home</NavLink>
           {role !== "viewer" && <NavLink to="/designer">Designer</NavLink>}
+          <NavLink to="/datasets">Datasets</NavLink>
+          <NavLink to="/schedules">Schedules</NavLink>
+          <NavLink to="/queries">Queries</NavLink>
           <NavLink to="/audit">Audit</NavLink>
           {role === "admin" && <NavLink to="/tokens">Tokens</NavLink>}
         </nav>

@@ -12,6 +12,9 @@ const pages: Place[] = [
   { label: "Home", kind: "page", to: "/" },
   { label: "Start a run", kind: "page", to: "/start" },
   { label: "Designer", kind: "page", to: "/designer" },
+  { label: "Datasets", kind: "page", to: "/datasets" },
+  { label: "Schedules", kind: "page", to: "/schedules" },
+  { label: "Queries", kind: "page", to: "/queries" },
   { label: "Audit", kind: "page", to: "/audit" },
 ];
 

@@ -1,6 +1,6 @@
 import { Download } from "lucide-react";
 import type { Format } from "../api/schema";
-import { tableApiPath, type TableRef, withQuery } from "../paths";
+import { withQuery } from "../paths";
 
 const formats: { format: Format; label: string; help: string }[] = [
   { format: "spreadsheet", label: "CSV for a spreadsheet", help: "Text stays text, and no formula runs" },
@@ -9,7 +9,7 @@ const formats: { format: Format; label: string; help: string }[] = [
 ];
 
 /** Downloads offers all the rows that pass the filter. */
-export function Downloads({ table, choice }: { table: TableRef; choice: { where?: string; part?: number } }) {
+export function Downloads({ apiPath, choice }: { apiPath: string; choice: { where?: string; part?: number; version?: number } }) {
   return (
     <details
       className="menu"
@@ -20,7 +20,7 @@ export function Downloads({ table, choice }: { table: TableRef; choice: { where?
       <ul>
         {formats.map(({ format, label, help }) => (
           <li key={format}>
-            <a tabIndex={0} href={withQuery(`${tableApiPath(table)}/download`, { ...choice, format })} download>
+            <a tabIndex={0} href={withQuery(`${apiPath}/download`, { ...choice, format })} download>
               {label} <span className="quiet small">{help}</span>
             </a>
           </li>

@@ -1,12 +1,12 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { SearchX, X } from "lucide-react";
 import { api, frozen, http, problemOf } from "../api/client";
-import type { Page } from "../api/schema";
+import type { Field, Page } from "../api/schema";
 import { Button } from "../components/Button";
 import { Empty } from "../components/Empty";
 import { Failure, Loaded } from "../components/Loaded";
 import { useQueryString, wholeNumber } from "../components/useQueryString";
-import type { TableRef } from "../paths";
+import { tableApiPath, type TableRef } from "../paths";
 import { count, plural } from "../text/format";
 import { Downloads } from "./Downloads";
 import { Filter, Mistakes } from "./Filter";
@@ -14,21 +14,37 @@ import { RowGrid } from "./RowGrid";
 
 const pageRows = 200;
 
-/** Rows shows a table of any size. The filter, the batch and the first row are in the URL. */
+/** Rows shows a run's table. */
 export function Rows({ table }: { table: TableRef }) {
+  const columns = api.useQuery("get", "/api/keyspaces/{keyspace}/runs/{run}/tables/{table}", { params: { path: table } }, frozen).data?.columns ?? [];
+  return (
+    <RowBrowser
+      name={table.table} columns={columns} apiPath={tableApiPath(table)}
+      fetchPage={async (query, signal) => (await http.GET("/api/keyspaces/{keyspace}/runs/{run}/tables/{table}/rows", { params: { path: table, query }, signal })).data}
+    />
+  );
+}
+
+interface Source {
+  name: string;
+  columns: Field[];
+  /** apiPath and a dataset's version say which rows these are, and where their downloads are. */
+  apiPath: string;
+  version?: number;
+  fetchPage: (query: { where?: string; part?: number; from: number; limit: number }, signal: AbortSignal) => Promise<Page | undefined>;
+}
+
+/** RowBrowser shows any number of rows. The filter, the batch and the first row are in the URL. */
+export function RowBrowser({ name, columns, apiPath, version, fetchPage }: Source) {
   const [read, change] = useQueryString();
   const choice = { where: read("where") || undefined, part: wholeNumber(read("part")) };
   const from = wholeNumber(read("from")) ?? 0;
-  const columns = api.useQuery("get", "/api/keyspaces/{keyspace}/runs/{run}/tables/{table}", { params: { path: table } }, frozen).data?.columns ?? [];
   const query = useInfiniteQuery({
     ...frozen,
-    queryKey: ["rows", table, choice, from],
+    queryKey: ["rows", apiPath, version, choice, from],
     initialPageParam: from,
     getNextPageParam: (page?: Page) => page?.next,
-    queryFn: async ({ pageParam, signal }) => {
-      const params = { path: table, query: { ...choice, from: pageParam, limit: pageRows } };
-      return (await http.GET("/api/keyspaces/{keyspace}/runs/{run}/tables/{table}/rows", { params, signal })).data;
-    },
+    queryFn: ({ pageParam, signal }) => fetchPage({ ...choice, from: pageParam, limit: pageRows }, signal),
   });
   const mistakes = problemOf(query.error)?.mistakes;
   const more = query.hasNextPage && !query.isFetching && !query.error ? query.fetchNextPage : undefined;
@@ -38,7 +54,7 @@ export function Rows({ table }: { table: TableRef }) {
       <div className="toolbar">
         <Filter key={choice.where} applied={choice.where ?? ""} columns={columns} invalid={!!mistakes} onApply={(where) => change({ where, from: "" })} />
         {choice.part !== undefined && <Button icon={X} title="Show all batches" onClick={() => change({ part: "", from: "" })}>Batch {choice.part} only</Button>}
-        <Downloads table={table} choice={choice} />
+        <Downloads apiPath={apiPath} choice={{ ...choice, version }} />
       </div>
       {mistakes ? <Mistakes expression={choice.where ?? ""} mistakes={mistakes} /> : (
         <Loaded query={query}>
@@ -49,7 +65,7 @@ export function Rows({ table }: { table: TableRef }) {
               <>
                 {rows.length === 0 && next === undefined
                   ? <Empty icon={SearchX} title={total === 0 ? "This table has no rows" : "No row matches"} />
-                  : <RowGrid key={`${choice.where} ${choice.part} ${from}`} label={`Rows of ${table.table}`} columns={shown} rows={rows} onNearEnd={more} />}
+                  : <RowGrid key={`${choice.where} ${choice.part} ${from}`} label={`Rows of ${name}`} columns={shown} rows={rows} onNearEnd={more} />}
                 {query.error && <div className="padded"><Failure error={query.error} retry={() => query.fetchNextPage()} /></div>}
                 <footer>
                   <span className="grow" role="status">{choice.where ? matches(rows.length, from, next, total) : plural(total, "row")}</span>

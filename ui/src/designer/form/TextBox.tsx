@@ -86,7 +86,7 @@ export function TextBox({ label, value, id, describedBy, placeholder, invalid, o
           {options.map((option, index) => (
             <li
               key={option.label} id={`${list}${index}`} role="option" aria-selected={index === active} title={option.info} onClick={() => take(option)}
-              ref={(item) => void (index === active && item?.scrollIntoView({ block: "nearest" }))}
+              ref={index === active ? (item) => item?.scrollIntoView({ block: "nearest" }) : undefined}
             >
               <span className="mono">{option.label}</span> <span className="quiet small clip">{option.detail}</span>
             </li>

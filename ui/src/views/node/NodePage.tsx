@@ -3,6 +3,7 @@ import { RotateCw, SearchX } from "lucide-react";
 import { Fragment, Suspense } from "react";
 import { Link, NavLink, Outlet, useParams } from "react-router";
 import type { NodeStatus } from "../../api/schema";
+import { useDrawings } from "../../charts/useDrawings";
 import { Badge } from "../../components/Badge";
 import { Callout } from "../../components/Callout";
 import { Empty } from "../../components/Empty";
@@ -71,12 +72,14 @@ function Inputs({ node }: { node: NodeStatus }) {
 function Tabs({ node }: { node: NodeStatus }) {
   const { path } = useRun();
   const base = nodePath(path, node.name);
+  const { drawn } = useDrawings(node);
   const passed = node.checks?.filter((check) => check.passed).length ?? 0;
   return (
     <nav className="tabs" aria-label="Views of the node">
       {node.table && (
         <>
           <NavLink to={base} end>Rows</NavLink>
+          {drawn.length > 0 && <NavLink to={`${base}/charts`}>Charts</NavLink>}
           <NavLink to={`${base}/profile`}>Profile</NavLink>
           <NavLink to={`${base}/changes`}>Changes</NavLink>
         </>

@@ -1,30 +1,38 @@
-import { useState } from "react";
+import { Suspense, useState } from "react";
 import { Link } from "react-router";
 import { api, frozen } from "../../api/client";
 import type { GateTable } from "../../api/schema";
+import { drawingOf } from "../../charts/drawings";
 import { Card } from "../../components/Card";
 import { Choice } from "../../components/Choice";
-import { Loaded } from "../../components/Loaded";
+import { Loaded, Skeleton } from "../../components/Loaded";
 import { tablePath, type TableRef } from "../../paths";
 import { Difference } from "../../table/Difference";
 import { RowGrid } from "../../table/RowGrid";
 import { count, plural } from "../../text/format";
 import { useRun } from "../run/useRun";
 
-/** ReviewedTable leads with what has changed since the last approval, if there was one. */
-export function ReviewedTable({ table: { name, node, run, rows, last_approved: approved } }: { table: GateTable }) {
+/** ReviewedTable leads with its chart, or else with what has changed since the last approval, if there was one. */
+export function ReviewedTable({ table: { name, node, run, rows, schema, last_approved: approved } }: { table: GateTable }) {
   const table = { keyspace: useRun().path.keyspace, run, table: name };
+  const drawing = drawingOf({ columns: schema, rows });
+  const options = [
+    ...(drawing ? [{ value: "chart", label: "Chart" }] : []),
+    ...(approved ? [{ value: "changes", label: `Since run ${approved}` }] : []),
+    { value: "rows", label: "Rows" },
+  ];
   // A side table is read for its rows, and a sum of line numbers says nothing.
-  const [view, setView] = useState(name.includes(".") ? "rows" : "changes");
+  const [view, setView] = useState(drawing ? "chart" : name.includes(".") ? "rows" : "changes");
   const actions = (
     <>
-      {approved && <Choice label={`View of ${name}`} value={view} onChange={setView} options={[{ value: "changes", label: `Since run ${approved}` }, { value: "rows", label: "Rows" }]} />}
+      {options.length > 1 && <Choice label={`View of ${name}`} value={view} onChange={setView} options={options} />}
       <Link className="button small" to={tablePath(table, node, name)} aria-label={`Open ${name}`}>Open</Link>
     </>
   );
   return (
     <Card title={name} note={plural(rows, "row")} actions={actions}>
-      {approved && view === "changes" ? <Changes table={table} from={approved} /> : <FirstRows table={table} />}
+      {drawing && view === "chart" ? <Suspense fallback={<Skeleton />}><drawing.Chart table={table} /></Suspense>
+        : approved && view === "changes" ? <Changes table={table} from={approved} /> : <FirstRows table={table} />}
     </Card>
   );
 }
