@@ -2,6 +2,7 @@ package query
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/column"
@@ -13,12 +14,16 @@ import (
 // default would otherwise stand in for it without a word.
 func (x *execution) bind(arguments string) (format Format, err error) {
 	x.arguments.Reset()
+	x.given = x.given[:0]
 	for pair := range strings.SplitSeq(arguments, "&") {
 		name, value, err := splitPair(pair)
 		switch {
 		case err != nil:
 			return "", failf(ErrArgument, "%q is not NAME=VALUE as a URL spells it: %v", clip(pair), err)
 		case pair == "":
+			continue
+		case slices.Contains(x.given, name):
+			return "", failf(ErrArgument, "the parameter %q is given twice", name)
 		case name == FormatParameter:
 			format = Format(value)
 		default:
@@ -26,6 +31,7 @@ func (x *execution) bind(arguments string) (format Format, err error) {
 				return "", err
 			}
 		}
+		x.given = append(x.given, name)
 	}
 	for i, p := range x.plan.parameters {
 		if x.arguments.Columns[i].Len() > 0 {
@@ -48,15 +54,12 @@ func splitPair(pair string) (name, value string, err error) {
 }
 
 func (x *execution) give(name, value string) error {
-	i := indexOfParameter(x.plan.parameters, name)
+	i := slices.IndexFunc(x.plan.parameters, func(p *parameter) bool { return p.Name == name })
 	if i < 0 {
 		names := append(x.plan.inputs[parametersInput].Schema.Names(), FormatParameter)
 		return failf(ErrArgument, "there is no parameter %q. %s", clip(name), node.Choices(name, "The parameters are", names))
 	}
 	p, into := x.plan.parameters[i], x.arguments.Columns[i]
-	if into.Len() > 0 {
-		return failf(ErrArgument, "the parameter %q is given twice", name)
-	}
 	if value == "" && p.valueType.Kind != column.KindString { // A form sends its empty fields.
 		return nil
 	}

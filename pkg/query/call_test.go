@@ -54,6 +54,8 @@ func TestParameters(t *testing.T) {
 		"id=1.5":                  `"id" must be a whole number that fits in 64 bits, and is "1.5"`,
 		"id=9223372036854775808":  `fits in 64 bits`,
 		"id=1&id=2":               `given twice`,
+		"id=&id=2":                `given twice`,
+		"id=1&format=csv&format=": `given twice`,
 		"id=1&laest=2":            `no parameter "laest". did you mean "least"?`,
 		"id=1&least=1.005":        `16 digits before the point and 2 after it`,
 		"id=1&least=1e-9":         `2 after it`,

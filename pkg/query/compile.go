@@ -164,7 +164,8 @@ func (p *plan) addWriter(b *node.Builder) {
 		settings.Imply(nil, p.impliedFields())
 		p.writer = b.TableWriter(settings, p.inputs...)
 	}
-	if given.Top.Order.Present() {
+	// Without its datasets, the keys and implied fields that an order may name are not known.
+	if given.Top.Order.Present() && p.known() {
 		p.order = b.KeyList([]script.Text{given.Top.Order}, p.writer.Schema)
 	}
 	if limit := given.Top.Limit; limit != nil {

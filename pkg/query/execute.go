@@ -21,9 +21,11 @@ const (
 type execution struct {
 	plan      *plan
 	arguments *column.Batch
-	start     batches
-	first     stage
-	joins     []*join
+	// given has the names that the call has given so far.
+	given []string
+	start batches
+	first stage
+	joins []*join
 	// grouper is nil without group_by.
 	grouper   *grouper
 	projector *node.Projector

@@ -58,8 +58,20 @@ type term struct {
 	expression *expression.Expression
 	evaluator  *expression.Evaluator
 	keyType    column.Type
-	values     *column.Vector
-	narrowed   column.Vector
+	// values is exact as the index would store it.
+	exact, values *column.Vector
+	narrowed      column.Vector
+}
+
+// excess compares a row's value as it was computed with the nearest that the index can hold, which stands in for it.
+func (t *term) excess(row int) int {
+	switch exact := t.exact; {
+	case t.keyType.Kind == column.KindDecimal && (exact.Wide() || exact.Type.Scale > t.keyType.Scale):
+		return exact.Decimal(row).Cmp(t.values.Decimal(row))
+	case t.keyType.Kind == column.KindDatetime && exact.Wide() && !t.keyType.DateOnly:
+		return exact.Time(row).Compare(t.values.Time(row))
+	}
+	return 0
 }
 
 // prefixEncoder encodes a key's first components as they stand at the start of the whole key.
@@ -122,11 +134,10 @@ func (b *bounds) addTerm(value *expression.Expression, component int) *term {
 }
 
 // evaluate works out the terms for some rows.
-func (b *bounds) evaluate(inputs batches) error {
+func (b *bounds) evaluate(inputs batches) (err error) {
 	for i, t := range b.terms {
-		values, err := t.evaluator.Evaluate(inputs.rows(), inputs...)
-		if err == nil {
-			t.values, err = column.Narrow(values, t.keyType, &t.narrowed)
+		if t.exact, err = t.evaluator.Evaluate(inputs.rows(), inputs...); err == nil {
+			t.values, err = column.Narrow(t.exact, t.keyType, &t.narrowed)
 		}
 		if err != nil {
 			return onRow(node.Explain(err, "the key of "+b.source.dataset, t.expression, b.inputs, inputs...))
@@ -143,7 +154,7 @@ func (b *bounds) evaluate(inputs batches) error {
 // in the key matches nothing, and a null prefix or limit leaves its end open.
 func (b *bounds) of(row int, keys *interval) bool {
 	for _, t := range b.terms[:len(b.source.equal)] {
-		if t.values.Nulls.Has(row) {
+		if t.values.Nulls.Has(row) || t.excess(row) != 0 {
 			return false
 		}
 	}
@@ -162,10 +173,10 @@ func (b *bounds) of(row int, keys *interval) bool {
 		keys.raise(b.scratch)
 		keys.lower(successor(b.scratch))
 	}
-	if b.encodeNext(b.low, row, equalBytes, keys) && !b.cut(keys, !component.Descending, b.source.low.inclusive) {
+	if b.encodeNext(b.low, row, equalBytes, keys) && !b.cut(keys, !component.Descending, b.source.low.includes(b.low.excess(row))) {
 		return false
 	}
-	if b.encodeNext(b.high, row, equalBytes, keys) && !b.cut(keys, component.Descending, b.source.high.inclusive) {
+	if b.encodeNext(b.high, row, equalBytes, keys) && !b.cut(keys, component.Descending, b.source.high.includes(-b.high.excess(row))) {
 		return false
 	}
 	return keys.reaches(keys.start)

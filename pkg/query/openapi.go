@@ -11,6 +11,9 @@ import (
 // PathPrefix is where a server answers queries, each under its name.
 const PathPrefix = "/q/"
 
+// FormMediaType is that of a body which has parameters as a URL does.
+const FormMediaType = "application/x-www-form-urlencoded"
+
 // The headers that say what made a reply. They are all that a CSV reply has to say it with.
 const (
 	CodeHeader = "Runnel-Code"
@@ -20,11 +23,11 @@ const (
 
 type object = map[string]any
 
-// Document returns an OpenAPI document that has an operation for each snapshot's query.
+// Document returns an OpenAPI document that has a GET and a POST for each snapshot's query.
 func Document(snapshots []*Snapshot) map[string]any {
 	paths := object{}
 	for _, s := range snapshots {
-		paths[PathPrefix+s.Name] = object{"get": s.plan.operation()}
+		paths[PathPrefix+s.Name] = object{"get": s.plan.get(), "post": s.plan.post()}
 	}
 	problem := record(object{"status": typed("integer"), "title": typed("string"), "detail": typed("string")}, "status", "title", "detail")
 	return object{
@@ -43,20 +46,37 @@ func record(properties object, required ...string) object {
 	return object{"type": "object", "properties": properties, "required": required}
 }
 
-func (p *plan) operation() object {
+func (p *plan) get() object {
 	var parameters []object
 	for _, each := range p.parameters {
 		parameters = append(parameters, object{
 			"name": each.Name, "in": "query", "description": each.Doc, "required": each.Required, "schema": each.schema(),
 		})
 	}
+	return p.operation(p.name, parameters)
+}
+
+func (p *plan) post() object {
+	properties, required := object{}, []string{}
+	for _, each := range p.parameters {
+		if properties[each.Name] = each.schema(); each.Required {
+			required = append(required, each.Name)
+		}
+	}
+	body := object{"schema": record(properties, required...)}
+	operation := p.operation(p.name+".post", nil) // No query has a dot in its name.
+	operation["requestBody"] = object{"required": len(required) > 0, "content": object{JSON.MediaType(): body, FormMediaType: body}}
+	return operation
+}
+
+func (p *plan) operation(id string, parameters []object) object {
 	parameters = append(parameters, object{
 		"name": FormatParameter, "in": "query", "schema": object{"type": "string", "enum": formats},
 		"description": "Overrides the header Accept. In json_strings every value of a row but null is a string.",
 	})
 	problem := object{JSON.MediaType(): object{"schema": object{"$ref": "#/components/schemas/Problem"}}}
 	return object{
-		"operationId": p.name, "description": p.settings.Description, "parameters": parameters,
+		"operationId": id, "description": p.settings.Description, "parameters": parameters,
 		"responses": object{
 			"200":     p.success(),
 			"400":     object{"description": "A parameter is missing, unknown or wrong.", "content": problem},

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"go/token"
 	"math"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -186,7 +185,3 @@ func expectation(t column.Type) string {
 }
 
 func clip(text string) string { return cell.Clip([]byte(text), 60) }
-
-func indexOfParameter(parameters []*parameter, name string) int {
-	return slices.IndexFunc(parameters, func(p *parameter) bool { return p.Name == name })
-}

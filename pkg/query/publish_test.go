@@ -119,6 +119,17 @@ func TestApproval(t *testing.T) {
 	require.Empty(t, w.holds())
 }
 
+func TestRollingBackCodeServesNoUnapprovedData(t *testing.T) {
+	w := prices(t)
+	w.publish("new_data: approve", "r: prices", "w: {fields: {price: r.price}}")
+	w.setPrice(2)
+	w.serves(query.Waiting, "1")
+	require.NoError(t, w.RollBackCode(t.Context(), "q", 0, ann))
+	w.serves(query.RolledBack, "1")
+	require.NoError(t, w.Resume(t.Context(), "q", ann))
+	w.serves(query.Current, "2")
+}
+
 func TestDataThatDoesNotFitLeavesTheOldServing(t *testing.T) {
 	for problem, spoil := range map[string]func(*world){
 		`"r.price"`:       func(w *world) { w.replace("prices", w.shapeOf("id:int cost:int", "by_id=id"), "1,5") },

@@ -45,9 +45,10 @@ func (r *result) begin(arguments *column.Batch) error {
 	switch {
 	case err != nil:
 		return failf(ErrArgument, "the limit: %w", err)
+	case limit.Nulls.Has(0):
 	case limit.Ints[0] < 0:
 		return failf(ErrArgument, "the limit, %s, cannot be %d", r.plan.limit.Source(), limit.Ints[0])
-	case !limit.Nulls.Has(0):
+	default:
 		r.limit = int(min(limit.Ints[0], math.MaxInt32))
 	}
 	return nil

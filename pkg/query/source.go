@@ -52,6 +52,10 @@ type limit struct {
 	inclusive bool
 }
 
+// includes reports whether the range has the value that this end was rounded to.
+// The true end lies further into the range if inward is positive, and further out if it is negative.
+func (l limit) includes(inward int) bool { return inward < 0 || inward == 0 && l.inclusive }
+
 func (p *plan) checkAlias(b *node.Builder, alias script.Text) {
 	taken := slices.ContainsFunc(p.inputs, func(input expression.Input) bool { return input.Alias == alias.Value })
 	if taken || !token.IsIdentifier(alias.Value) || slices.Contains([]string{modelAlias, "p", "w", "time"}, alias.Value) {
@@ -63,7 +67,8 @@ func findShape(b *node.Builder, name script.Text, shapes map[string]*shape) *sha
 	if err := dataset.CheckName(name.Value); err != nil && name.Present() {
 		b.Errorf(name.Span, "%v", err)
 	} else if shapes[name.Value] == nil && name.Present() {
-		b.Warnf(name.Span, "the dataset %q does not exist yet, so the query's expressions are not checked", name.Value)
+		b.Warnf(name.Span, "the dataset %q does not exist yet, so the query's expressions are not checked", name.Value).Hint =
+			"before publishing, run the script that writes it; a run with no rows will do"
 	}
 	return shapes[name.Value]
 }

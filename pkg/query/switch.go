@@ -78,7 +78,7 @@ func (s *Service) stepBack(ctx context.Context, head *Change, c *code, served Da
 
 // RollBackCode serves another version of a query, or for 0 the one before, until the next publication. The data stays.
 func (s *Service) RollBackCode(ctx context.Context, name string, number int, by Actor) error {
-	return s.steer(ctx, name, "rollback", by, func(head *Change, _ *code, served Data) (*Change, error) {
+	return s.steer(ctx, name, "rollback", by, func(head *Change, current *code, served Data) (*Change, error) {
 		c, err := s.earlierCode(ctx, name, head, number)
 		if err != nil {
 			return nil, err
@@ -91,7 +91,9 @@ func (s *Service) RollBackCode(ctx context.Context, name string, number int, by 
 		if err != nil {
 			return nil, err
 		}
-		return s.unlessUnfit(ctx, head.serving(c, snapshot.Data, head.RolledBack), c, snapshot.Data)
+		// Code that needs no approval would at once serve the data that waits for one.
+		stays := head.RolledBack || current.approval && !c.approval
+		return s.unlessUnfit(ctx, head.serving(c, snapshot.Data, stays), c, snapshot.Data)
 	})
 }
 
