@@ -28,7 +28,7 @@ func (a *app) datasetCommand() *cobra.Command {
 func (a *app) catalog(ctx context.Context, name string) (*dataset.Catalog, error) {
 	if a.engine == nil {
 		if err := a.connect(ctx, withStore); errors.Is(err, store.ErrNotCreated) {
-			return nil, fmt.Errorf("dataset %q: %w, since the %w", name, dataset.ErrNotFound, err)
+			return nil, fmt.Errorf("dataset %q: %w (%w)", name, dataset.ErrNotFound, err)
 		} else if err != nil {
 			return nil, err
 		}

@@ -28,7 +28,8 @@ for approval or held, and every run that a kept run reads from.
 
 A run is retired first, and deleted by the first gc after the grace period.
 
-Without --keyspace, the same rule goes for the versions of each dataset.`,
+The same rule goes for the versions of datasets. --keyspace and --dataset limit
+gc to what they name.`,
 		Example: "  runnel gc --keep 5 --older-than 30d --dry-run",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -46,6 +47,7 @@ Without --keyspace, the same rule goes for the versions of each dataset.`,
 	flags.IntVar(&request.Keep, "keep", request.Keep, "keep the `N` newest runs of each keyspace")
 	flags.Var((*age)(&request.OlderThan), "older-than", "keep the runs that ended less long ago, such as 36h or 30d")
 	flags.Var((*age)(&request.Grace), "grace", "how long a retired run's data stays, for those already reading it")
+	flags.StringSliceVar(&request.Datasets, "dataset", nil, "collect the versions of these datasets, and no keyspace but --keyspace")
 	flags.BoolVar(&request.DryRun, "dry-run", false, "list what would happen, and change nothing")
 	declareJSON(command, &asJSON)
 	return command
@@ -64,14 +66,36 @@ func (a *app) collect(ctx context.Context, request run.CollectRequest, asJSON bo
 		return a.printJSON(collection)
 	}
 	table := newListing("KEYSPACE", "RUN:", "SIZE:", "FATE", "REASON")
-	for _, r := range collection.Runs {
-		table.add(r.Keyspace, strconv.Itoa(r.Number), size(r.Bytes), string(r.Disposal), r.Reason)
+	for runs := collection.Runs; len(runs) > 0; {
+		count, r := alike(runs), runs[0]
+		numbers := strconv.Itoa(r.Number)
+		if count > 1 {
+			numbers = fmt.Sprintf("%d-%d", runs[count-1].Number, r.Number)
+		}
+		_, bytes := (&run.Collection{Runs: runs[:count]}).Total(r.Disposal)
+		table.add(r.Keyspace, numbers, size(bytes), string(r.Disposal), r.Reason)
+		runs = runs[count:]
 	}
 	if err := table.print(a.stdout); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(a.stdout, "\n%s\n", describeCollection(collection, request))
 	return err
+}
+
+// alike returns how many of the first runs share a line: a long stretch with one fate, or else one.
+func alike(runs []run.CollectedRun) int {
+	const shortest = 20
+	first, count := runs[0], 1
+	for ; count < len(runs); count++ {
+		if r := runs[count]; r.Keyspace != first.Keyspace || r.Number != first.Number-count || r.Disposal != first.Disposal || r.Reason != first.Reason {
+			break
+		}
+	}
+	if count < shortest {
+		return 1
+	}
+	return count
 }
 
 func describeCollection(collection *run.Collection, request run.CollectRequest) string {

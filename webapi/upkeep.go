@@ -33,11 +33,12 @@ type AuditPage struct {
 
 // RetentionRule says which runs to collect. What it leaves out is as in the toolbelt's default rule.
 type RetentionRule struct {
-	Keyspace  string `json:"keyspace,omitempty" doc:"By default all."`
-	Keep      *int   `json:"keep,omitempty" minimum:"0" doc:"How many of each keyspace's newest runs stay."`
-	OlderThan *int   `json:"older_than_seconds,omitempty" minimum:"0" maximum:"4000000000" doc:"The runs that ended less long ago stay."`
-	Grace     *int   `json:"grace_seconds,omitempty" minimum:"0" maximum:"4000000000" doc:"How long a retired run's data stays."`
-	DryRun    bool   `json:"dry_run" doc:"Lists what would happen, and changes nothing."`
+	Keyspace  string   `json:"keyspace,omitempty" doc:"With neither this nor datasets, all keyspaces and datasets are collected."`
+	Datasets  []string `json:"datasets,omitempty" doc:"The datasets to collect."`
+	Keep      *int     `json:"keep,omitempty" minimum:"0" doc:"How many of each keyspace's newest runs stay."`
+	OlderThan *int     `json:"older_than_seconds,omitempty" minimum:"0" maximum:"4000000000" doc:"The runs that ended less long ago stay."`
+	Grace     *int     `json:"grace_seconds,omitempty" minimum:"0" maximum:"4000000000" doc:"How long a retired run's data stays."`
+	DryRun    bool     `json:"dry_run" doc:"Lists what would happen, and changes nothing."`
 }
 
 type importQuery struct {
@@ -72,7 +73,7 @@ func (s *Server) listAudit(ctx context.Context, query *auditQuery) (page AuditPa
 
 func (s *Server) collectRuns(ctx context.Context, input *struct{ Body RetentionRule }) (*run.Collection, error) {
 	rule := input.Body
-	request := run.CollectRequest{Keyspace: rule.Keyspace, Retention: run.DefaultRetention(), DryRun: rule.DryRun, Actor: actor(ctx, "")}
+	request := run.CollectRequest{Keyspace: rule.Keyspace, Datasets: rule.Datasets, Retention: run.DefaultRetention(), DryRun: rule.DryRun, Actor: actor(ctx, "")}
 	if rule.Keep != nil {
 		request.Keep = *rule.Keep
 	}

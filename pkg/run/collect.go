@@ -1,11 +1,11 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/runnel-etl/runnel/pkg/dataset"
@@ -29,8 +29,9 @@ func DefaultRetention() Retention {
 
 // CollectRequest asks for a collection.
 type CollectRequest struct {
-	// Keyspace is empty for all of them.
+	// Keyspace and Datasets choose what is collected. If both are empty, all is.
 	Keyspace string
+	Datasets []string
 	Retention
 	// DryRun reports what would be done, and writes nothing.
 	DryRun bool
@@ -64,7 +65,7 @@ type CollectedRun struct {
 // Collection lists the runs that still had data, by keyspace and newest first.
 type Collection struct {
 	Runs []CollectedRun `json:"runs"`
-	// Datasets is empty if one keyspace was asked for.
+	// Datasets is empty if only a keyspace was asked for.
 	Datasets []dataset.Collected `json:"datasets,omitempty"`
 }
 
@@ -106,15 +107,17 @@ func (e *Engine) Collect(ctx context.Context, request CollectRequest) (*Collecti
 	}
 	if request.Keyspace != "" {
 		names = []string{request.Keyspace}
+	} else if len(request.Datasets) > 0 {
+		names = nil
 	}
 	collection := &Collection{Runs: []CollectedRun{}}
 	for _, name := range names {
-		c := &collector{CollectRequest: request, engine: e, byID: map[string]*specimen{}}
+		c := &collector{CollectRequest: request, engine: e, byID: map[string]*CollectedRun{}, seen: map[tableCopy]bool{}}
 		if err := c.collect(ctx, name); err != nil && !errors.Is(err, errDropped) {
 			return nil, err
 		}
-		for _, s := range c.runs {
-			collection.Runs = append(collection.Runs, s.report)
+		for _, report := range c.reports {
+			collection.Runs = append(collection.Runs, *report)
 		}
 	}
 	if collection.Datasets, err = e.collectDatasets(ctx, request); err != nil {
@@ -123,19 +126,30 @@ func (e *Engine) Collect(ctx context.Context, request CollectRequest) (*Collecti
 	return collection, nil
 }
 
-// collector collects one keyspace.
+// collector collects one keyspace, some runs at a time and newest first.
 type collector struct {
 	CollectRequest
 	engine *Engine
-	// runs are those not purged yet, newest first.
-	runs []*specimen
-	byID map[string]*specimen
+	// reports are of the runs that were not purged yet, newest first.
+	reports []*CollectedRun
+	byID    map[string]*CollectedRun
+	// position counts the runs so far that were not retired, and seen has their tables.
+	position int
+	seen     map[tableCopy]bool
+
+	mutex sync.Mutex
+	// purged has the numbers of the runs that were found so, or made so.
+	purged []int
 }
 
 // specimen is a run as the store has it now, and not as this process may remember it.
 type specimen struct {
 	*view
-	report CollectedRun
+	report *CollectedRun
+	// rootWaits is set if it follows a run that waits for approval.
+	rootWaits bool
+	// freed is set on retiring it. The report follows later, since others are reading that.
+	freed bool
 	// judged is the length of the log that its disposal follows from.
 	judged int
 }
@@ -151,170 +165,155 @@ func (c *collector) collect(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	if err := c.engine.eachRun(ctx, k, 0, func(id string, number int) (bool, error) {
-		err := c.load(ctx, id, number)
-		return err == nil, err
-	}); err != nil {
-		return err
-	}
-	if err := c.judge(ctx); err != nil {
-		return err
-	}
-	// A run usually reads older ones, so that one round does it all.
-	for progress := true; progress; {
-		if progress, err = c.retireRound(ctx); err != nil {
-			return err
-		}
-	}
-	for _, s := range c.runs {
-		if err := c.dispose(ctx, s); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *collector) load(ctx context.Context, id string, number int) error {
-	e := c.engine
-	stored, err := e.readDefinition(ctx, id)
+	newest, err := c.engine.last(ctx, k.numbers())
 	if err != nil {
 		return err
 	}
-	if stored.Head.Purged {
-		if stored.Pages == nil || c.DryRun {
-			return nil
+	known, err := c.engine.readRemains(ctx, k)
+	if err != nil {
+		return err
+	}
+	numbers := known.between(0, newest)
+	if err := c.collectRuns(ctx, k, numbers); err != nil || c.DryRun || len(c.purged) == 0 {
+		return err
+	}
+	slices.Sort(c.purged)
+	return c.engine.writeRemains(ctx, k, newest, slices.DeleteFunc(numbers, func(number int) bool {
+		_, purged := slices.BinarySearch(c.purged, number)
+		return purged
+	}))
+}
+
+func (c *collector) collectRuns(ctx context.Context, k keyspace, numbers []int) error {
+	// pinned are the runs that only a reader keeps, which may be an older run.
+	var pinned []*specimen
+	for some := range slices.Chunk(numbers, runsAtOnce) {
+		runs, err := c.loadRuns(ctx, k, some)
+		if err == nil {
+			err = c.judge(ctx, runs)
 		}
-		return e.bury(ctx, stored)
+		if err == nil {
+			err = c.retire(ctx, runs)
+		}
+		if err != nil {
+			return err
+		}
+		for _, s := range runs {
+			if s.isCandidate() {
+				pinned = append(pinned, s)
+			}
+		}
+		if err := c.disposeAll(ctx, slices.DeleteFunc(runs, (*specimen).isCandidate)); err != nil {
+			return err
+		}
+	}
+	if err := c.retire(ctx, pinned); err != nil {
+		return err
+	}
+	for _, s := range pinned {
+		c.explain(s)
+	}
+	return c.disposeAll(ctx, pinned)
+}
+
+// isCandidate reports whether the run is kept, with no reason of its own.
+func (s *specimen) isCandidate() bool {
+	return s.report.Disposal == DisposalKept && s.report.Reason == ""
+}
+
+func (c *collector) disposeAll(ctx context.Context, runs []*specimen) error {
+	return sideBySide(c.engine, runs, func(s *specimen) error { return c.dispose(ctx, s) })
+}
+
+func (c *collector) notePurged(number int, err error) error {
+	if err == nil {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		c.purged = append(c.purged, number)
+	}
+	return err
+}
+
+// loadRuns returns those of some runs that are not purged, in order.
+func (c *collector) loadRuns(ctx context.Context, k keyspace, numbers []int) ([]*specimen, error) {
+	runs := make([]*specimen, len(numbers))
+	err := sideBySide(c.engine, numbers, func(number int) error {
+		id, err := c.engine.runID(ctx, k, number)
+		if err == nil {
+			runs[slices.Index(numbers, number)], err = c.load(ctx, id, number)
+		}
+		return unlessNotFound(err)
+	})
+	runs = slices.DeleteFunc(runs, func(s *specimen) bool { return s == nil })
+	for _, s := range runs {
+		c.reports, c.byID[s.ID] = append(c.reports, s.report), s.report
+	}
+	return runs, err
+}
+
+func (c *collector) load(ctx context.Context, id string, number int) (*specimen, error) {
+	e := c.engine
+	stored, err := e.readDefinition(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if stored.Head.Purged {
+		if stored.Pages != nil && !c.DryRun {
+			err = e.bury(ctx, stored)
+		}
+		return nil, c.notePurged(number, err)
 	}
 	var defined definition
 	if err := stored.load(ctx, e, &defined); err != nil {
-		return fmt.Errorf("run %d: %w", number, err)
+		return nil, fmt.Errorf("run %d: %w", number, err)
 	}
 	v := e.newView(&stored.Head, number, &defined)
 	// The log is read last: see mayHaveLent.
 	if err := errors.Join(v.refreshNodes(ctx), v.log.refresh(ctx)); err != nil {
-		return err
+		return nil, err
 	}
-	s := &specimen{view: v, judged: len(v.events()), report: CollectedRun{Ref: v.ref(), Disposal: DisposalKept}}
+	s := &specimen{view: v, judged: len(v.events()), report: &CollectedRun{Ref: v.ref(), Disposal: DisposalKept}}
 	if v.events().retirement() != nil {
 		s.report.Disposal = DisposalRetired
 	}
-	c.runs, c.byID[id] = append(c.runs, s), s
-	return nil
+	if v.Root != "" {
+		s.rootWaits, err = e.isWaiting(ctx, v.Root)
+	}
+	return s, unlessNotFound(err)
 }
 
-// judge gives a reason to each run that stays for its own sake.
-func (c *collector) judge(ctx context.Context) error {
-	unsent, err := c.engine.outbox(ctx)
+func (e *Engine) isWaiting(ctx context.Context, id string) (bool, error) {
+	stored, err := e.readDefinition(ctx, id)
 	if err != nil {
-		return err
+		return false, err
 	}
-	active, err := c.engine.activeRuns(ctx, "")
-	if err != nil {
-		return err
-	}
-	seen, position := map[tableCopy]bool{}, 0
-	for _, s := range c.runs {
-		if s.report.Disposal != DisposalKept {
-			continue
+	log := e.newLog(id)
+	err = log.refresh(ctx)
+	return summarize(&stored.Head, 0, log.snapshot().values()).State == Waiting, err
+}
+
+// retire retires each run that has no reason to stay and no reader left, which may free those that it read.
+func (c *collector) retire(ctx context.Context, runs []*specimen) error {
+	for progress := true; progress; {
+		runs = slices.DeleteFunc(slices.Clone(runs), func(s *specimen) bool { return !s.isCandidate() })
+		err := sideBySide(c.engine, runs, func(s *specimen) error {
+			reader, err := c.releasePins(ctx, s)
+			if s.freed = reader == nil; s.freed && err == nil && !c.DryRun {
+				s.freed, err = s.retire(ctx, s.judged, c.Actor)
+			}
+			return err
+		})
+		if err != nil {
+			return err
 		}
-		position++
-		summary, newest := s.summary(), s.newestCopy(seen)
-		switch {
-		case s.isLive():
-			s.report.Reason = "running"
-		case summary.State == Waiting:
-			s.report.Reason = string(Waiting)
-		case c.byID[s.Root] != nil && c.byID[s.Root].summary().State == Waiting:
-			s.report.Reason = "follows a run that is " + string(Waiting)
-		case slices.ContainsFunc(s.events(), (*Event).begets) && slices.ContainsFunc(active, func(a activeRun) bool { return a.RunID == s.ID }):
-			s.report.Reason = "starting another run"
-		case s.events().held():
-			s.report.Reason = "held"
-		case newest != "":
-			s.report.Reason = newest
-		case position <= c.Keep:
-			s.report.Reason = fmt.Sprintf("one of the newest %d", c.Keep)
-		case !hasPassed(c.OlderThan, s.lastChange()):
-			s.report.Reason = "not old enough"
-		case slices.ContainsFunc(unsent, func(letter envelope) bool { return letter.RunID == s.ID }):
-			s.report.Reason = "has notices to send"
-		}
-	}
-	return nil
-}
-
-// lastChange is when the run ended, was stopped or was imported.
-func (s *specimen) lastChange() (last time.Time) {
-	for _, event := range s.events() {
-		if slices.Contains([]EventKind{EventEnd, EventStop, EventImport}, event.Kind) && event.At.After(last) {
-			last = event.At
-		}
-	}
-	return last
-}
-
-func (s *specimen) isLive() bool {
-	if s.events().stop() != nil {
-		return s.publishing()
-	}
-	return s.summary().State == Running || s.outcome() == Running
-}
-
-// tableCopy is a table, or a writer's output, in a run that meets some demand. The newest of each is kept.
-type tableCopy struct {
-	table, demand string
-	// local leaves out imported runs, which have the newest numbers but not the times that a policy may go by.
-	local bool
-}
-
-// newestCopy notes the run's tables, and says why no newer run can stand in for it, if that is so.
-func (s *specimen) newestCopy(seen map[tableCopy]bool) (reason string) {
-	state := s.summary().State
-	note := func(n *nodeView, demand string, meets bool) {
-		for _, each := range []tableCopy{{n.Table, demand, false}, {n.Table, demand, s.Origin == nil}} {
-			if meets && n.Table != "" && !seen[each] {
-				seen[each], reason = true, fmt.Sprintf("the newest %s table %q", demand, n.Table)
+		progress = false
+		for _, s := range runs {
+			if s.freed {
+				s.report.Disposal, progress = DisposalRetired, true
 			}
 		}
 	}
-	noteWriter := func(n *nodeView, demand string, meets bool) {
-		if each := (tableCopy{table: n.Name, demand: demand}); meets && n.Writes && s.Origin == nil && !seen[each] {
-			seen[each], reason = true, cmp.Or(reason, fmt.Sprintf("the newest %s to publish node %q", demand, n.Name))
-		}
-	}
-	for _, n := range slices.Backward(s.nodes) {
-		readable := state != Stopped && n.storedTable() != nil
-		// A failed or stopped run bars later ones from reading an older copy, and must go on doing so.
-		note(n, "attempt at", true)
-		note(n, "successful run with", readable && (state == Succeeded || state == Approved))
-		note(n, "copy of", readable)
-		// A stopped or failed publication can be taken up again, and the run behind what is published exported.
-		noteWriter(n, "attempt", true)
-		noteWriter(n, "run", n.output() != nil)
-	}
-	return reason
-}
-
-// retireRound retires each run that has no reason to stay and no reader left. It reports whether any was.
-func (c *collector) retireRound(ctx context.Context) (progress bool, err error) {
-	for _, s := range c.runs {
-		if s.report.Disposal != DisposalKept || s.report.Reason != "" {
-			continue
-		}
-		reader, err := c.releasePins(ctx, s)
-		retired := reader == nil
-		if retired && err == nil && !c.DryRun {
-			retired, err = s.retire(ctx, s.judged, c.Actor)
-		}
-		if err != nil {
-			return false, err
-		}
-		if retired {
-			s.report.Disposal, progress = DisposalRetired, true
-		}
-	}
-	return progress, nil
+	return nil
 }
 
 // releasePins lets go the pins that a record proves needless, and returns one that stays, if any.
@@ -322,7 +321,7 @@ func (c *collector) releasePins(ctx context.Context, s *specimen) (staying *Even
 	for _, pin := range s.events().pins() {
 		var needless bool
 		if reader := c.byID[pin.ReaderID]; reader != nil {
-			needless = reader.report.Disposal != DisposalKept
+			needless = reader.Disposal != DisposalKept
 		} else {
 			needless, err = c.engine.isRetired(ctx, pin.ReaderID)
 		}
@@ -362,18 +361,23 @@ func (c *collector) dispose(ctx context.Context, s *specimen) error {
 		s.report.Disposal = DisposalRetired
 		return err
 	}
-	return s.purge(ctx)
+	return c.notePurged(s.number, s.purge(ctx))
+}
+
+// explain says why a candidate could not be retired.
+func (c *collector) explain(s *specimen) {
+	if !s.isCandidate() {
+		return
+	}
+	s.report.Reason = "changed meanwhile"
+	for _, pin := range s.events().pins() {
+		if reader := c.byID[pin.ReaderID]; reader == nil || reader.Disposal == DisposalKept {
+			s.report.Reason = fmt.Sprintf("read by run %d", pin.Reader)
+		}
+	}
 }
 
 func (c *collector) keep(ctx context.Context, s *specimen, spare []spareAttempt) error {
-	if s.report.Reason == "" {
-		s.report.Reason = "changed meanwhile"
-		for _, pin := range s.events().pins() {
-			if reader := c.byID[pin.ReaderID]; reader == nil || reader.report.Disposal == DisposalKept {
-				s.report.Reason = fmt.Sprintf("read by run %d", pin.Reader)
-			}
-		}
-	}
 	for _, attempt := range spare {
 		s.report.SpareAttempts++
 		s.report.SpareBytes += attempt.bytes

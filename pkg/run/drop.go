@@ -51,14 +51,7 @@ func (e *Engine) decideDrop(ctx context.Context, k keyspace, by Actor) error {
 }
 
 func (e *Engine) eraseKeyspace(ctx context.Context, k keyspace) error {
-	err := e.eachRun(ctx, k, 0, func(id string, number int) (bool, error) {
-		err := e.eraseRun(ctx, id, number)
-		if err == nil {
-			err = e.store.DeleteDecision(ctx, k.numbers().key(number))
-		}
-		return err == nil, err
-	})
-	if err != nil {
+	if err := errors.Join(e.eraseRuns(ctx, k), e.eraseRemains(ctx, k)); err != nil {
 		return err
 	}
 	// A run whose starter died may be listed without a number.
@@ -72,6 +65,30 @@ func (e *Engine) eraseKeyspace(ctx context.Context, k keyspace) error {
 		return err
 	}
 	return e.store.Delete(ctx, keyspacesPartition, k.String())
+}
+
+// eraseRuns frees the numbers from the newest down, so that a drop that was cut short leaves no gap.
+func (e *Engine) eraseRuns(ctx context.Context, k keyspace) error {
+	newest, err := e.last(ctx, k.numbers())
+	if err != nil {
+		return err
+	}
+	for numbers := range slices.Chunk(remains{}.between(0, newest), runsAtOnce) {
+		err := sideBySide(e, numbers, func(number int) error {
+			id, err := e.runID(ctx, k, number)
+			if err == nil {
+				err = e.eraseRun(ctx, id, number)
+			}
+			return unlessNotFound(err)
+		})
+		for i := 0; i < len(numbers) && err == nil; i++ {
+			err = e.store.DeleteDecision(ctx, k.numbers().key(numbers[i]))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // eraseRun deletes each record only after those that it leads to.

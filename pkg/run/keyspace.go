@@ -109,7 +109,8 @@ func (e *Engine) claimNumber(ctx context.Context, h *header, number int) (owner 
 }
 
 // eachRun visits the runs numbered below before, or all if that is 0, newest
-// first, until visit returns false. It passes over runs that the store has lost.
+// first, until visit returns false. It passes over runs that the store has lost
+// and, once visit has returned ErrCollected, over those that are known to be deleted.
 func (e *Engine) eachRun(ctx context.Context, k keyspace, before int, visit func(id string, number int) (bool, error)) error {
 	newest, err := e.last(ctx, k.numbers())
 	if err != nil {
@@ -118,17 +119,33 @@ func (e *Engine) eachRun(ctx context.Context, k keyspace, before int, visit func
 	if before > 0 {
 		newest = min(newest, before-1)
 	}
-	for number := newest; number > 0; number-- {
+	var known remains
+	for number, asked := newest, false; number > 0; number = known.below(number) {
 		var more bool
 		id, err := e.runID(ctx, k, number)
 		if err == nil {
 			more, err = visit(id, number)
+		}
+		if errors.Is(err, ErrCollected) && !asked {
+			known, err = e.readRemains(ctx, k)
+			more, asked = err == nil, true
 		}
 		if !more && !errors.Is(err, ErrNotFound) {
 			return err
 		}
 	}
 	return nil
+}
+
+// runsAtOnce bounds the runs in memory of an operation on a whole keyspace.
+const runsAtOnce = 256
+
+// unlessNotFound forgives a run that the store has lost.
+func unlessNotFound(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
 }
 
 // lives returns every keyspace that has records, dropped or not.

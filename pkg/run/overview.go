@@ -20,7 +20,7 @@ type KeyspaceOverview struct {
 }
 
 // Overviewer describes every keyspace, again and again. Only its first look
-// reads every run; later ones cost a read for each run that they return.
+// reads every run that gc has not deleted; later ones cost a read for each run that they return.
 type Overviewer struct {
 	engine    *Engine
 	mutex     sync.Mutex
@@ -90,21 +90,54 @@ func (o *Overviewer) findKeyspaces(ctx context.Context) error {
 
 // findNew goes on from the last number that it saw, so a look that is cut short loses nothing.
 func (k *watchedKeyspace) findNew(ctx context.Context, e *Engine) error {
-	for ; ; k.newest++ {
-		id, err := e.runID(ctx, k.keyspace, k.newest+1)
-		if errors.Is(err, ErrNotFound) {
-			return nil
-		}
+	newest, err := e.last(ctx, k.numbers())
+	old := max(k.newest, newest-RecentRuns)
+	var known remains
+	if err == nil && old > k.newest {
+		known, err = e.readRemains(ctx, k.keyspace)
+	}
+	if err != nil {
+		return err
+	}
+	unseen := slices.Concat(remains{}.between(old, newest), known.between(k.newest, old))
+	slices.Reverse(unseen)
+	var mutex sync.Mutex
+	for numbers := range slices.Chunk(unseen, runsAtOnce) {
+		err := sideBySide(e, numbers, func(number int) error {
+			watched, err := k.open(ctx, e, number)
+			if err == nil && (number > old || isUnfinished(watched.summary(number))) {
+				mutex.Lock()
+				defer mutex.Unlock()
+				k.runs[number] = watched
+			}
+			return unlessNotFound(err)
+		})
 		if err != nil {
 			return err
 		}
-		if stored, err := e.readDefinition(ctx, id); err == nil {
-			k.runs[k.newest+1] = watchedRun{&stored.Head, e.newLog(id)}
-		} else if !errors.Is(err, ErrNotFound) {
-			return err
-		}
+		k.newest = numbers[len(numbers)-1]
 	}
+	return nil
 }
+
+func (k *watchedKeyspace) open(ctx context.Context, e *Engine, number int) (watchedRun, error) {
+	id, err := e.runID(ctx, k.keyspace, number)
+	if err != nil {
+		return watchedRun{}, err
+	}
+	stored, err := e.readDefinition(ctx, id)
+	if err != nil {
+		return watchedRun{}, err
+	}
+	watched := watchedRun{&stored.Head, e.newLog(id)}
+	return watched, watched.log.refresh(ctx)
+}
+
+func (w watchedRun) summary(number int) Summary {
+	return summarize(w.header, number, w.log.snapshot().values())
+}
+
+func isUnfinished(s Summary) bool { return s.State == Running || s.State == Waiting }
 
 // findResumed watches again the old runs that have come back to life.
 func (k *watchedKeyspace) findResumed(ctx context.Context, e *Engine, active []activeRun) error {
@@ -128,8 +161,8 @@ func (k *watchedKeyspace) summaries(ctx context.Context) (runs []Summary, err er
 		if err := watched.log.refresh(ctx); err != nil {
 			return nil, err
 		}
-		summary := summarize(watched.header, number, watched.log.snapshot().values())
-		if len(runs) < RecentRuns || summary.State == Running || summary.State == Waiting {
+		summary := watched.summary(number)
+		if len(runs) < RecentRuns || isUnfinished(summary) {
 			runs = append(runs, summary)
 		} else {
 			delete(k.runs, number)
