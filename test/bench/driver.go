@@ -9,6 +9,7 @@ type driver func(ctx context.Context, b *bench, w workload, folder string) ([]re
 // drivers returns them by the name that a bench.yaml gives.
 func drivers() map[string]driver {
 	return map[string]driver{
+		"delay":   measureDelay,
 		"inspect": measureInspection,
 		"nodes":   measureNodes,
 		"traffic": measureTraffic,

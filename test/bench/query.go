@@ -152,17 +152,23 @@ func (s querySite) prepareQueries(ctx context.Context) (token string, err error)
 // serve starts a server with an empty cache that has room for both datasets.
 func (s querySite) serve(ctx context.Context) (server *exec.Cmd, address string, err error) {
 	server = s.runnelCommand(ctx, "serve", "--listen", "127.0.0.1:0", "--no-first-token", "--query-cache", "1200MiB")
+	address, err = startServer(server)
+	return server, address, err
+}
+
+// startServer starts a "runnel serve", and waits until it listens.
+func startServer(server *exec.Cmd) (address string, err error) {
 	output, err := server.StdoutPipe()
 	if err == nil {
 		err = server.Start()
 	}
 	if err != nil {
-		return nil, "", err
+		return "", err
 	}
 	if _, err := fmt.Fscanf(output, "Serving at http://%s", &address); err != nil {
-		return nil, "", errors.Join(fmt.Errorf("read the server's address: %w", err), server.Process.Kill(), server.Wait())
+		return "", errors.Join(fmt.Errorf("read the server's address: %w", err), server.Process.Kill(), server.Wait())
 	}
-	return server, address, nil
+	return address, nil
 }
 
 func (s querySite) measure(ctx context.Context) (result, error) {
