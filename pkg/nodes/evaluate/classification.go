@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/cell"
@@ -19,8 +20,10 @@ var classificationSchema = measuresSchema("accuracy", "precision", "recall", "f1
 type classification struct {
 	compared
 	// positive holds the positive class as one row, or is nil if none is given or needed.
-	positive  *column.Vector
-	threshold float64
+	positive *column.Vector
+	// assumesOne says that the positive class is 1 only by default.
+	assumesOne bool
+	threshold  float64
 	// cells is the schema of the confusion matrix. With a threshold, its classes say whether a row is positive.
 	cells  column.Schema
 	writer *node.TableWriter
@@ -56,7 +59,7 @@ func (n *classification) setPositive(builder *node.Builder, given *evaluateSetti
 	case n.probability < 0:
 		return
 	case figures.Numeric(class):
-		positive = &script.Value{Text: "1"}
+		positive, n.assumesOne = &script.Value{Text: "1"}, true
 	default:
 		builder.Errorf(given.Probability.Span, `"probability" needs "positive", the class that it is the probability of`)
 		return
@@ -93,14 +96,24 @@ func (n *classification) Plan(_ context.Context, planner *node.Planner) (*node.O
 	}
 	output.Sides, sides[confusionSide] = sides, measured.SideTable(n.cells)
 	if n.probability >= 0 && found.Count > 0 {
-		output.Notes = append(output.Notes, n.explainNulls(found.ranking)...)
+		output.Notes = append(output.Notes, n.explainRanking(found.ranking)...)
+	}
+	var absent bool
+	if err := json.Unmarshal(measured.Results[0].Detail, &absent); err != nil {
+		return nil, err
+	}
+	if absent && n.probability < 0 {
+		output.Notes = append(output.Notes, fmt.Sprintf("recall is null, since %s is never %s", n.schema[n.actual].Name, n.positive.Describe(0)))
 	}
 	return output, nil
 }
 
-func (n *classification) explainNulls(found ranking) (notes []string) {
+func (n *classification) explainRanking(found ranking) (notes []string) {
 	if found.AUC == nil {
 		notes = append(notes, fmt.Sprintf("auc is null, since %s is %s in every row or in none", n.schema[n.actual].Name, n.positive.Describe(0)))
+	} else if *found.AUC < 0.5 {
+		notes = append(notes, fmt.Sprintf("auc is below 0.5: check that %s is the probability of %s, and not of another class",
+			n.schema[n.probability].Name, n.positive.Describe(0)))
 	}
 	if found.LogLoss == nil {
 		notes = append(notes, fmt.Sprintf("log_loss is null, since %s is not always from 0 to 1", n.schema[n.probability].Name))
@@ -131,6 +144,9 @@ func (n *classification) compare(ctx context.Context, attempt *node.Attempt) err
 			if rows, err = clean(rows); err != nil {
 				return err
 			}
+			if err := n.checkDefault(rows.Columns[n.actual]); err != nil {
+				return err
+			}
 			if n.probability >= 0 {
 				positives += n.score(rows, scores)
 				if err := write(scores); err != nil {
@@ -154,6 +170,20 @@ func (n *classification) compare(ctx context.Context, attempt *node.Attempt) err
 	return figures.WriteRows(ctx, attempt, n.cells, matrix.cells)
 }
 
+// checkDefault refuses to assume that 1 is positive beside a higher class, whose probability scoring would give.
+func (n *classification) checkDefault(actual *column.Vector) error {
+	if !n.assumesOne {
+		return nil
+	}
+	var classes column.Vector
+	figures.SetFloats(&classes, actual)
+	if row := slices.IndexFunc(classes.Floats(), func(class float64) bool { return class > 1 }); row >= 0 {
+		return fmt.Errorf(`field %q has the class %s, so give "positive", the class that %q is the probability of`,
+			n.schema[n.actual].Name, actual.Describe(row), n.schema[n.probability].Name)
+	}
+	return nil
+}
+
 // score replaces the contents of scores with those of some rows, and returns how many are positive.
 func (n *classification) score(rows, scores *column.Batch) (positives int64) {
 	scores.Reset()
@@ -167,6 +197,7 @@ func (n *classification) score(rows, scores *column.Batch) (positives int64) {
 	return positives
 }
 
+// measure writes the figures. Its result's Detail says whether a positive class was sought among some rows in vain.
 func (n *classification) measure(ctx context.Context, attempt *node.Attempt) error {
 	var found ranked
 	if err := json.Unmarshal(attempt.Batch.Detail, &found); err != nil {
@@ -189,6 +220,7 @@ func (n *classification) measure(ctx context.Context, attempt *node.Attempt) err
 	}
 	classes, measures := classesOf(cells), figures.NewBatch(classificationSchema)
 	precision, recall, f1 := classes.rates(positive)
+	attempt.Result.Detail = node.Detail(n.positive != nil && found.Count > 0 && recall == nil)
 	figures.AppendRow(measures, found.Count, found.Skipped, classes.accuracy(), precision, recall, f1, orNull(found.AUC), orNull(found.LogLoss))
 	return figures.WriteResult(ctx, attempt, n.writer, measures)
 }

@@ -102,6 +102,30 @@ func TestClasses(t *testing.T) {
 	}
 }
 
+func TestOneIsNotTakenAsPositiveBesideAHigherClass(t *testing.T) {
+	// Scoring gives the probability of the second class, which here is 2.
+	const rows = "y:int,p:float\n1,0.1\n2,0.9\n"
+	evaluated(rows, "actual: y, probability: p").Fails(t, `"y" has the class 2`, `give "positive"`)
+	for _, c := range []kindtest.Case{evaluated(rows, "actual: y, probability: p, positive: 2"), evaluated("y:int,p:float\n-1,0.1\n1,0.9\n", "actual: y, probability: p")} {
+		c.Check(t, func(t *testing.T, result kindtest.Result) {
+			expect(t, result, 2, 0, 1, 1, 1, 1, 1, -math.Log(0.9))
+			assert.Empty(t, result.Outputs["out"].Notes)
+		})
+	}
+}
+
+func TestAWrongPositiveClassGetsANote(t *testing.T) {
+	const rows = "y:string,guess:string,p:float\nleft,left,0.1\nstayed,stayed,0.9\n"
+	for settings, want := range map[string]string{
+		"probability: p, positive: left":   `auc is below 0.5: check that p is the probability of "left", and not of another class`,
+		"predicted: guess, positive: Left": `recall is null, since y is never "Left"`,
+	} {
+		evaluated(rows, "actual: y, "+settings).Check(t, func(t *testing.T, result kindtest.Result) {
+			assert.Equal(t, []string{want}, result.Outputs["out"].Notes)
+		})
+	}
+}
+
 func TestFiguresServeInChecksAndConditions(t *testing.T) {
 	const script = `r: a, p: {evaluate: {actual: y, probability: p}}, checks: [w.auc > %v]}
   good: {r: a, when: min(out.accuracy) >= 0.75}
@@ -121,7 +145,8 @@ func TestMistakes(t *testing.T) {
 	for settings, want := range map[string]string{
 		"actual: y":                                         `give "predicted", "probability" or both`,
 		"actual: yy, predicted: y":                          `unknown field "yy"`,
-		"actual: y, predicted: p":                           `field "y" is bool, but a number is needed`,
+		"actual: y, predicted: p":                           `a probability goes in "probability"`,
+		"actual: y, predicted: p, task: regression":         `field "y" is bool, but a number is needed`,
 		"actual: y, predicted: s":                           "the actual class is bool",
 		"actual: s, probability: p":                         `needs "positive"`,
 		"actual: n, probability: p, positive: x":            "one value of the type int",
