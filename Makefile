@@ -1,7 +1,6 @@
 # Tools are installed outside the checkout, beside the test services.
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/runnel
 VENV := $(CACHE)/venv
-GORELEASER_VERSION := 2.18.2
 GOLANGCI_VERSION := v2.16.0
 GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 NODE_MODULES := node_modules/.package-lock.json
@@ -16,8 +15,8 @@ help: ## List the targets
 build: ## Build bin/runnel
 	CGO_ENABLED=0 go build -o bin/runnel ./cmd/runnel
 
-release: ## Build the archives for every system into dist/
-	npx --yes @goreleaser/goreleaser@$(GORELEASER_VERSION) release --snapshot --clean
+release: ## Build the archives for every system into dist/; it needs GoReleaser 2
+	goreleaser release --snapshot --clean
 
 test: python build $(NODE_MODULES) ## Install and start the services, and run every test
 	test/services up
