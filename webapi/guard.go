@@ -164,9 +164,8 @@ func (s *Server) dispatch(reply http.ResponseWriter, request *http.Request) {
 		writeProblem(reply, problemf(http.StatusNotFound, "there is no such route; %s lists them", documentPath))
 		return
 	}
-	reply.Header().Set("Allow", allowed)
-	if request.Method != http.MethodOptions {
-		writeProblem(reply, problemf(http.StatusMethodNotAllowed, "this route takes %s", allowed))
+	if problem := refuseMethod(reply, allowed); request.Method != http.MethodOptions {
+		writeProblem(reply, problem)
 	}
 }
 

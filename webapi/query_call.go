@@ -70,9 +70,10 @@ func (s *Server) serveQuery(reply http.ResponseWriter, request *http.Request, na
 	switch problem := s.origins.check(request); {
 	case problem != nil:
 		err = problem
-	case !isRead(request):
-		reply.Header().Set("Allow", http.MethodGet)
-		err = problemf(http.StatusMethodNotAllowed, "this route takes %s", http.MethodGet)
+	case name == queriesDocument && !isRead(request):
+		err = refuseMethod(reply, http.MethodGet)
+	case !isRead(request) && request.Method != http.MethodPost:
+		err = refuseMethod(reply, "GET, POST")
 	case name == queriesDocument:
 		err = s.describeQueries(reply, request, holder)
 	case !holder.MayCall(name):
@@ -80,18 +81,37 @@ func (s *Server) serveQuery(reply http.ResponseWriter, request *http.Request, na
 	default:
 		err = s.callQuery(reply, request, name)
 	}
-	if errors.Is(err, query.ErrRow) && holder.Role == token.Query {
-		// The message has values of columns that the query may not return.
-		s.options.Log.Warn().Str("query", name).Err(err).Msg("a call failed")
-		err = problemf(http.StatusUnprocessableEntity, "an expression of the query failed on a row; the server's log says why")
-	}
 	if err != nil {
-		writeProblem(reply, s.explain(request.Context(), "callQuery", err))
+		writeProblem(reply, s.explainCall(request.Context(), holder, name, err))
 	}
 }
 
+func refuseMethod(reply http.ResponseWriter, allowed string) *Problem {
+	reply.Header().Set("Allow", allowed)
+	return problemf(http.StatusMethodNotAllowed, "this route takes %s", allowed)
+}
+
+// explainCall tells a token that may only call queries nothing of what lies behind one:
+// neither the values and names of columns that it does not return, nor the store's affairs.
+func (s *Server) explainCall(ctx context.Context, holder *token.Token, name string, err error) *Problem {
+	problem := s.explain(ctx, "callQuery", err)
+	switch {
+	case holder.Role != token.Query:
+	case errors.Is(err, query.ErrRow):
+		s.options.Log.Warn().Str("query", name).Err(err).Msg("a call failed")
+		return problemf(problem.Status, "an expression of the query failed on a row; the server's log says why")
+	case problem.Status >= http.StatusInternalServerError: // It has been logged.
+		return problemf(problem.Status, "the query cannot be answered now; the server's log says why")
+	}
+	return problem
+}
+
 func (s *Server) callQuery(reply http.ResponseWriter, request *http.Request, name string) error {
-	call := query.Request{Name: name, Arguments: request.URL.RawQuery}
+	arguments, err := callArguments(reply, request)
+	if err != nil {
+		return err
+	}
+	call := query.Request{Name: name, Arguments: arguments}
 	if accept := request.Header.Get("Accept"); accept != "" {
 		call.Format = acceptedFormats[negotiation.SelectQValueFast(accept, acceptedTypes)]
 	}
@@ -136,6 +156,10 @@ func (s *Server) documentQueryCalls() {
 		content: map[string]*huma.MediaType{query.JSON.MediaType(): anyObject, query.XML.MediaType(): text, query.CSV.MediaType(): text},
 	})
 	call.Parameters = []*huma.Param{{Name: "name", In: "path", Required: true, Schema: text.Schema}}
-	s.api.OpenAPI().AddOperation(&describe)
-	s.api.OpenAPI().AddOperation(&call)
+	post := call
+	post.OperationID, post.Method, post.Summary = "callQueryWithBody", http.MethodPost, "Call a published query, with its parameters in the body"
+	post.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{query.JSON.MediaType(): anyObject, query.FormMediaType: anyObject}}
+	for _, operation := range []*huma.Operation{&describe, &call, &post} {
+		s.api.OpenAPI().AddOperation(operation)
+	}
 }

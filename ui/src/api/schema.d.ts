@@ -1353,7 +1353,8 @@ export interface paths {
         /** Call a published query; /q/openapi.json has its parameters and its reply */
         get: operations["callQuery"];
         put?: never;
-        post?: never;
+        /** Call a published query, with its parameters in the body */
+        post: operations["callQueryWithBody"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2444,6 +2445,8 @@ export interface components {
             skip?: boolean;
         };
         RetentionRule: {
+            /** @description The datasets to collect. */
+            datasets?: string[];
             /** @description Lists what would happen, and changes nothing. */
             dry_run: boolean;
             /**
@@ -2456,7 +2459,7 @@ export interface components {
              * @description How many of each keyspace's newest runs stay.
              */
             keep?: number;
-            /** @description By default all. */
+            /** @description With neither this nor datasets, all keyspaces and datasets are collected. */
             keyspace?: string;
             /**
              * Format: int64
@@ -6225,6 +6228,50 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                    "application/xml": string;
+                    "text/csv": string;
+                };
+            };
+            /** @description A failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    callQueryWithBody: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    [key: string]: unknown;
+                };
+                "application/x-www-form-urlencoded": {
+                    [key: string]: unknown;
+                };
+            };
+        };
         responses: {
             /** @description OK */
             200: {
