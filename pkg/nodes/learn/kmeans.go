@@ -43,7 +43,7 @@ func (k *kMeans) encoding(of *moments) (mean, scale float64) {
 	if k.scaled {
 		return of.standard()
 	}
-	return of.Mean, 1
+	return of.Mean(), 1
 }
 
 func (k *kMeans) begin(d *data, s *sample) error {
@@ -157,11 +157,14 @@ func (k *kMeans) update(d *data, total []float64) (done bool, err error) {
 		} else if next[i], empty = cluster.Centre, empty+1; empty == 1 {
 			next[i] = slices.Clone(total[termsAt:size])
 		}
-		for term, value := range next[i] {
-			shift += float64((value - cluster.Centre[term]) * (value - cluster.Centre[term]))
-		}
+		shift += squaredDistance(next[i], cluster.Centre)
 	}
 	k.Converged = shift <= max(k.tolerance, rounding)*k.Variance
+	if k.Converged && empty == 0 && len(next) > 1 && d.Round < k.maxRounds {
+		if better := k.relocate(next, total[termsAt:size]); better != nil {
+			next, k.Converged = better, false
+		}
+	}
 	switch spent := d.Round >= k.maxRounds; {
 	case empty > 0 && total[squaresAt] <= rounding*k.Variance:
 		return false, fmt.Errorf("%d clusters need at least as many different rows, and there are %d", len(next), len(next)-empty)
@@ -174,6 +177,38 @@ func (k *kMeans) update(d *data, total []float64) (done bool, err error) {
 		k.Clusters[i].Centre = centre
 	}
 	return false, nil
+}
+
+// relocate returns the means with two of them joined and a last one at the farthest row, or nil unless that
+// is sure to lower the inertia. It gives a centre to outliers that the sample lacked, which moving never would.
+func (k *kMeans) relocate(means [][]float64, farthest []float64) [][]float64 {
+	first, second, cost := 0, 0, math.Inf(1)
+	for j := range means {
+		for i := range j {
+			a, b := float64(k.Clusters[i].Rows), float64(k.Clusters[j].Rows)
+			if rise := float64(a * b / (a + b) * squaredDistance(means[i], means[j])); rise < cost {
+				first, second, cost = i, j, rise
+			}
+		}
+	}
+	joined, share := slices.Clone(means[first]), float64(k.Clusters[second].Rows)/float64(k.Clusters[first].Rows+k.Clusters[second].Rows)
+	for term, value := range means[second] {
+		joined[term] += float64(share * (value - joined[term]))
+	}
+	centres := slices.Delete(slices.Clone(means), second, second+1)
+	centres[first] = joined
+	// The margin keeps rounding from trading two equal choices for ever.
+	if slices.ContainsFunc(centres, func(centre []float64) bool { return squaredDistance(centre, farthest) <= cost*1.001 }) {
+		return nil
+	}
+	return append(centres, slices.Clone(farthest))
+}
+
+func squaredDistance(a, b []float64) (sum float64) {
+	for term, value := range a {
+		sum += float64((value - b[term]) * (value - b[term]))
+	}
+	return sum
 }
 
 func meanOf(features model.Features, centre, record []float64) []float64 {

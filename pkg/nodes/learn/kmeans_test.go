@@ -48,3 +48,8 @@ func TestSizesAndInertiaAreThoseOfScoring(t *testing.T) {
 		}
 	}
 }
+
+func TestAFarRowThatTheSampleLacksTakesTheLeastUsefulCentre(t *testing.T) {
+	rows := kindtest.Lines("x:int", 100_002, func(i int) string { return fmt.Sprint([]int{i % 4, 1e5, 2e5}[max(0, i-99_999)]) })
+	hasValues(t, inBatches(t, training(rows, "k_means: {clusters: 4, scale: false}")), 1e-6, map[string]float64{"fact inertia": 25_000})
+}

@@ -12,6 +12,9 @@ import (
 	"github.com/runnel-etl/runnel/pkg/node"
 )
 
+// missingValue says in messages what model.Missing finds.
+const missingValue = "a value that is null, NaN or beyond ±1e100"
+
 var errNoRows = errors.New("there are no rows to train on")
 
 // sieve leaves out the rows in which a feature or the target is missing.
@@ -56,7 +59,7 @@ func (s *sieve) sift(rows *column.Batch, counts *node.Counts) *column.Batch {
 
 func (t *trainer) missingError(missing []int64) error {
 	field := slices.IndexFunc(missing, func(count int64) bool { return count > 0 })
-	return fmt.Errorf(`the field %q has a null, NaN or infinite value; fill it in, or set "missing: skip" to leave such rows out`, t.fields[field].Name)
+	return fmt.Errorf(`the field %q has %s; fill it in, or set "missing: skip" to leave such rows out`, t.fields[field].Name, missingValue)
 }
 
 // describeMissing says which fields have missing values.
@@ -67,5 +70,5 @@ func (t *trainer) describeMissing(found []census) string {
 			counts = append(counts, fmt.Sprintf("%d in %q", found[i].Missing, field.Name))
 		}
 	}
-	return "a null, NaN or infinite value: " + strings.Join(counts, ", ")
+	return missingValue + ": " + strings.Join(counts, ", ")
 }

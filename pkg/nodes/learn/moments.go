@@ -1,22 +1,27 @@
 package learn
 
-import "math"
+import (
+	"math"
 
-// moments describes some numbers in a form that stays exact when their mean dwarfs their spread.
+	"github.com/runnel-etl/runnel/pkg/nodes/internal/figures"
+)
+
+// leastRange is the least by which a field's values may differ, if they do, for their squares to keep their digits.
+const leastRange = 1e-100
+
+// moments describes one field's numbers.
 type moments struct {
-	Count, Mean, Min, Max float64
-	// Squares is the sum of squared distances from the mean.
-	Squares float64
+	figures.Spread
+	Min, Max float64
 }
 
+// momentsOf overwrites the values.
 func momentsOf(values []float64) moments {
 	if len(values) == 0 {
 		return moments{}
 	}
-	origin := values[0]
-	sum, least, most := 0.0, origin, origin
+	least, most := values[0], values[0]
 	for _, value := range values {
-		sum += value - origin
 		if value < least {
 			least = value
 		}
@@ -24,34 +29,24 @@ func momentsOf(values []float64) moments {
 			most = value
 		}
 	}
-	mean, squares := origin+sum/float64(len(values)), 0.0
-	for _, value := range values {
-		squares += float64((value - mean) * (value - mean))
-	}
-	return moments{Count: float64(len(values)), Mean: mean, Min: least, Max: most, Squares: squares}
+	return moments{Spread: figures.Centre(values), Min: least, Max: most}
 }
 
-// merge adds other numbers, by the formula of Chan, Golub and LeVeque.
 func (m *moments) merge(other moments) {
 	if m.Count == 0 {
 		*m = other
-		return
+	} else if other.Count > 0 {
+		m.Merge(other.Spread)
+		m.Min, m.Max = min(m.Min, other.Min), max(m.Max, other.Max)
 	}
-	if other.Count == 0 {
-		return
-	}
-	gap, share := other.Mean-m.Mean, other.Count/(m.Count+other.Count)
-	m.Squares += other.Squares + float64(gap*gap*m.Count*share)
-	m.Mean += float64(gap * share)
-	m.Count, m.Min, m.Max = m.Count+other.Count, min(m.Min, other.Min), max(m.Max, other.Max)
 }
 
 func (m *moments) variance() float64 { return m.Squares / m.Count }
 
 // standard returns the mean and the standard deviation, which is 1 for a constant, as in scikit-learn.
 func (m *moments) standard() (mean, scale float64) {
-	if scale = math.Sqrt(m.variance()); scale < 1e-100 {
-		scale = 1
+	if m.Min == m.Max {
+		return m.Mean(), 1
 	}
-	return m.Mean, scale
+	return m.Mean(), math.Sqrt(m.variance())
 }

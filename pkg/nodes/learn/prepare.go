@@ -134,6 +134,11 @@ func (d *data) check() error {
 	if target := d.target(); target != nil && len(target.Categories) == 1 {
 		return fmt.Errorf("the target %q is %s in all %d rows, and a classifier needs at least two classes", target.Name, target.Categories[0], d.Rows)
 	}
+	for i, found := range d.Moments {
+		if span := found.Max - found.Min; span > 0 && span < leastRange {
+			return fmt.Errorf("the values of %q differ by only %.3g, which is too little to square; scale them up, or round them", d.Fields[i].Name, span)
+		}
+	}
 	if terms := d.features().Width(); terms > maxTerms {
 		return fmt.Errorf("the features have %d numbers and categories in all, and the limit is %d", terms, maxTerms)
 	}

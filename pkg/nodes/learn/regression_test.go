@@ -143,9 +143,9 @@ func TestMissingValuesAreLeftOutAndCounted(t *testing.T) {
 			hasValues(t, result, 1e-3, want)
 			written := result.Table("out").Rows()
 			require.Equal(t, node.Counts{Read: 7, Merged: 4, Filtered: 3, Added: written, Written: written}, result.Counts())
-			require.Contains(t, notes(result), `left out 3 of 7 rows for a null, NaN or infinite value: 1 in "s", 2 in "x", 1 in "y"`)
+			require.Contains(t, notes(result), `left out 3 of 7 rows for a value that is null, NaN or beyond ±1e100: 1 in "s", 2 in "x", 1 in "y"`)
 		})
-		training(clean+",a,1\n", algorithm+", missing: fail}").Fails(t, `the field "x" has a null`)
+		training(clean+",a,1\n", algorithm+", missing: fail}").Fails(t, `the field "x" has a value that is null`)
 		training("x:float?,y:int\n,1\n,2\n", algorithm+"}").Fails(t, "no rows to train on", `2 in "x"`)
 		training("x:float,y:int\n", algorithm+"}").Fails(t, "no rows to train on")
 	}
@@ -192,5 +192,12 @@ func TestMistakesComeOutAtValidation(t *testing.T) {
 		"score: {}":  `"model"`,
 	} {
 		training(rows, p).Fails(t, "script.yaml:", message)
+	}
+}
+
+func TestValuesThatDifferTooLittleAreRefused(t *testing.T) {
+	const rows = "x:float,y:float,class:bool\n1e-160,1,false\n2e-160,2,false\n4e-160,4,true\n"
+	for _, p := range []string{"logistic_regression: class", "linear_regression: {target: y, solver: sgd}", "linear_regression: x", "k_means: 2"} {
+		training(rows, p).Fails(t, `the values of "x" differ by only 3e-160`)
 	}
 }

@@ -102,7 +102,7 @@ func (n *score) notes(written *node.Sealed) (notes []string, err error) {
 		total.Missing, total.Unseen = total.Missing+found.Missing, total.Unseen+found.Unseen
 	}
 	if total.Missing > 0 {
-		notes = append(notes, fmt.Sprintf("rows left unscored for a null, NaN or infinite feature: %d", total.Missing))
+		notes = append(notes, fmt.Sprintf("rows left unscored for %s: %d", missingValue, total.Missing))
 	}
 	if fate := "left unscored for"; total.Unseen > 0 {
 		if n.options.Unseen == model.Ignore {

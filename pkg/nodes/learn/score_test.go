@@ -18,7 +18,7 @@ func TestRulesForNullsAndUnseenCategories(t *testing.T) {
 			require.Equal(t, "plan:string?,age:float?,prediction:string?,probability:float?,confidence:float?", result.Header())
 			require.Equal(t, []string{"b 1 yes 1 1", second, "- 1 - - -", "c - - - -"}, result.Lines("out"))
 			require.EqualValues(t, 3, result.Counts().Unmatched)
-			require.Contains(t, notes(result), "infinite feature: 2")
+			require.Contains(t, notes(result), "beyond ±1e100: 2")
 			require.Contains(t, notes(result), "did not see: 1")
 		})
 	}

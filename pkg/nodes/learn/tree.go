@@ -44,7 +44,7 @@ func (t *tree) begin(d *data, s *sample) error {
 	if size := t.recordSize(d); size > maxNodeSums {
 		return fmt.Errorf("a node of the tree would count %d pairs of a class and a range or category, and the limit is %d; use fewer features", size, maxNodeSums)
 	}
-	t.Nodes, t.Open = model.Tree{{Rows: d.Rows, Value: d.Moments[len(d.Moments)-1].Mean, Counts: d.target().Counts}}, []openLeaf{{}}
+	t.Nodes, t.Open = model.Tree{{Rows: d.Rows, Value: d.Moments[len(d.Moments)-1].Mean(), Counts: d.target().Counts}}, []openLeaf{{}}
 	return nil
 }
 

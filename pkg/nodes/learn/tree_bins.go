@@ -9,19 +9,24 @@ import (
 const (
 	// maxBins is the most ranges into which a tree cuts a number.
 	maxBins = 256
+	// evenBins of them are of even width, so that a long tail is not all in the last quantile.
+	evenBins = 32
 	// gridCells is many times maxBins, so that few cells hold a threshold.
 	gridCells = 4096
 )
 
-// thresholdsOf returns where a number may be split: between all its sampled values if they are few, and otherwise at quantiles.
+// thresholdsOf returns where a number may be split: between all its sampled values
+// if they are few, and otherwise at quantiles and at even steps of its range.
 func thresholdsOf(sampled []float64, all *moments) (thresholds []float64) {
 	// The extremes let a split find a rare value that the sample lacks.
 	sorted := append(slices.Clone(sampled), all.Min, all.Max)
 	slices.Sort(sorted)
 	few := len(slices.Compact(slices.Clone(sorted))) <= maxBins
+	step := func(value float64) int { return min(int((value-all.Min)/(all.Max-all.Min)*evenBins), evenBins-1) }
 	for i, passed := 1, 0; i < len(sorted); i++ {
-		if quantile := i * maxBins / len(sorted); sorted[i-1] < sorted[i] && (few || quantile > passed) {
-			thresholds, passed = append(thresholds, between(sorted[i-1], sorted[i])), quantile
+		low, high, quantile := sorted[i-1], sorted[i], i*(maxBins-evenBins)/len(sorted)
+		if low < high && (few || quantile > passed || step(low) < step(high)) {
+			thresholds, passed = append(thresholds, between(low, high)), quantile
 		}
 	}
 	return thresholds

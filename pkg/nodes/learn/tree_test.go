@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/runnel-etl/runnel/pkg/nodes/internal/kindtest"
+	"github.com/runnel-etl/runnel/pkg/table"
 	"github.com/stretchr/testify/require"
 )
 
@@ -75,4 +76,12 @@ func TestTreeCountsEveryRowAsScoringRoutesIt(t *testing.T) {
 	}
 	require.Equal(t, counted, predicted)
 	require.Greater(t, right, 38_400)
+}
+
+func TestTreeSplitsWithinALongTail(t *testing.T) {
+	// The last eight rows are all in one quantile, and only four of them are late.
+	rows := kindtest.Lines("amount:int,late:bool", 8000, func(i int) string { return fmt.Sprint(i+100_000*max(0, i-7991), ",", i >= 7996) })
+	result, err := training(rows, "decision_tree: late").Run(t, table.DefaultSizing())
+	require.NoError(t, err)
+	require.Equal(t, []string{"1|amount <= 460000|7996|false|1", "1|amount > 460000|4|true|1"}, nodesOf(t, result)[1:])
 }

@@ -139,10 +139,10 @@ func (n *correlation) correlate(ctx context.Context, attempt *node.Attempt) erro
 	rows := figures.NewBatch(correlationSchema)
 	for i, pair := range n.pairs {
 		x, y := n.input[n.columns[pair[0]]].Name, n.input[n.columns[pair[1]]].Name
-		if !figures.Finite(totals[i].x.squares) || !figures.Finite(totals[i].y.squares) {
+		if !figures.Finite(totals[i].x.Squares) || !figures.Finite(totals[i].y.Squares) {
 			return fmt.Errorf("the values of %q or %q are too large for their squares to fit a float", x, y)
 		}
-		figures.AppendRow(rows, x, y, int64(totals[i].count), totals[i].pearson())
+		figures.AppendRow(rows, x, y, int64(totals[i].x.Count), totals[i].pearson())
 	}
 	return figures.WriteResult(ctx, attempt, n.writer, rows)
 }
