@@ -4,13 +4,10 @@ package analysis
 
 import (
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
-	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/test/harness"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -80,37 +77,10 @@ func alsTables(p *harness.Project, meanwhile func(running *harness.Process)) map
 	return tables
 }
 
-// alsAttemptsInFlight counts the batches of solving with an attempt that has recorded no end.
-func alsAttemptsInFlight(p *harness.Project) (count int) {
-	for _, stage := range harness.JSON[[]run.StageHistory](p, "history", "--node", "tastes") {
-		for _, batch := range stage.Batches {
-			unended := func(attempt run.Attempt) bool { return attempt.Ended.IsZero() }
-			if strings.HasPrefix(stage.Name, "solve") && slices.ContainsFunc(batch.Attempts, unended) {
-				count++
-			}
-		}
-	}
-	return count
-}
-
 func TestALSGivesTheSameBytesOnAClusterThatLosesADaemon(t *testing.T) {
 	p := harness.Cluster(t)
 	want := alsTables(harness.Local(t), func(*harness.Process) {})
-	got := alsTables(p, func(running *harness.Process) {
-		running.Says("No daemon is consuming")
-		victim := p.Daemon()
-		// Frozen, the daemon cannot finish a batch between the look and the kill.
-		harness.Await(t, "a batch of training in flight", func() bool {
-			victim.Signal(syscall.SIGSTOP)
-			if alsAttemptsInFlight(p) > 0 {
-				return true
-			}
-			victim.Signal(syscall.SIGCONT)
-			return false
-		})
-		victim.Kill()
-		p.Daemon()
-		p.Daemon()
-	})
+	near := func() bool { return len(stagesOf(p, "tastes", "solve")) > 0 }
+	got := alsTables(p, losingADaemon(t, p, near, func() bool { return inFlight(stagesOf(p, "tastes", "solve")) }))
 	assert.Equal(t, want, got)
 }

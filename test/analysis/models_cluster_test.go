@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/runnel-etl/runnel/pkg/run"
@@ -84,42 +83,14 @@ func inRounds(p *harness.Project) []run.NodeStatus {
 	return slices.DeleteFunc(harness.JSON[run.Status](p, "status").Nodes, func(status run.NodeStatus) bool { return !strings.HasPrefix(status.Stage, "round") })
 }
 
-// roundInFlight reports whether a batch of some round of training has an attempt that has recorded no end.
-func roundInFlight(p *harness.Project) bool {
-	for _, training := range inRounds(p) {
-		for _, stage := range harness.JSON[[]run.StageHistory](p, "history", "--node", training.Name) {
-			for _, batch := range stage.Batches {
-				unended := func(attempt run.Attempt) bool { return attempt.Ended.IsZero() }
-				if strings.HasPrefix(stage.Name, "round") && slices.ContainsFunc(batch.Attempts, unended) {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
 func TestModelsAreTheSameBytesOnAClusterThatLosesADaemon(t *testing.T) {
 	p, local := harness.Cluster(t), harness.Local(t)
 	// The local run has one core, and a processor that seems to lack fused multiply-add.
 	local.Env["GOMAXPROCS"], local.Env["GODEBUG"] = "1", "cpu.all=off"
 	want := trainEveryModel(local, func(*harness.Process) {})
-	got := trainEveryModel(p, func(running *harness.Process) {
-		running.Says("No daemon is consuming")
-		victim := p.Daemon()
-		harness.Await(t, "the first round", func() bool { return len(inRounds(p)) > 0 })
-		// Frozen, the daemon cannot finish a batch between the look and the kill.
-		harness.Await(t, "a round of training in flight", func() bool {
-			victim.Signal(syscall.SIGSTOP)
-			if roundInFlight(p) {
-				return true
-			}
-			victim.Signal(syscall.SIGCONT)
-			return false
-		})
-		victim.Kill()
-		p.Daemon()
-		p.Daemon()
-	})
+	training := func() bool {
+		return slices.ContainsFunc(inRounds(p), func(node run.NodeStatus) bool { return inFlight(stagesOf(p, node.Name, "round")) })
+	}
+	got := trainEveryModel(p, losingADaemon(t, p, func() bool { return len(inRounds(p)) > 0 }, training))
 	assert.Equal(t, want, got)
 }
