@@ -2,10 +2,12 @@ package dataset
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/runnel-etl/runnel/pkg/column"
@@ -32,6 +34,9 @@ const (
 // Catalog reads and changes the datasets of a store. It is safe for concurrent
 // use, remembers a bounded number of versions, and needs no closing.
 type Catalog struct {
+	// NewID returns a name that is never used again. It may be replaced before the first call.
+	NewID func() string
+
 	store     store.Store
 	newest    *lru.Cache[string, *Version]
 	versions  *lru.Cache[string, *Version]
@@ -41,7 +46,7 @@ type Catalog struct {
 
 // New returns the catalogue of a store. It makes no call to it.
 func New(s store.Store) *Catalog {
-	c := &Catalog{store: s}
+	c := &Catalog{store: s, NewID: func() string { return strings.ToLower(rand.Text()) }}
 	// These refuse only a size below 1.
 	c.newest, _ = lru.New[string, *Version](cachedNames)
 	c.versions, _ = lru.New[string, *Version](cachedVersions)
@@ -74,10 +79,14 @@ func (c *Catalog) Latest(ctx context.Context, name string) (*Version, error) {
 	if err != nil {
 		return nil, err
 	}
+	return nil, noSuchDataset(name, names)
+}
+
+func noSuchDataset(name string, names []string) error {
 	if hint := suggest.Hint(name, names); hint != "" {
-		return nil, refuse(ErrNotFound, "there is no dataset %q; %s", name, hint)
+		return refuse(ErrNotFound, "there is no dataset %q; %s", name, hint)
 	}
-	return nil, refuse(ErrNotFound, "there is no dataset %q", name)
+	return refuse(ErrNotFound, "there is no dataset %q", name)
 }
 
 // Schemas returns the columns of a dataset's version or, for 0, of its latest.

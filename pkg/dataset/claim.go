@@ -30,13 +30,33 @@ const (
 	mostInlineBytes  = 8000
 )
 
-// claim keeps the bundles of one part. It is stored before the version that adds the part.
-type claim struct {
+// intent is stored before a bid, and leads to the version if that was made.
+type intent struct {
 	Format int `json:"format"`
 	// ID is that of the version, which is numbered above After.
-	ID      string         `json:"id"`
-	After   int            `json:"after"`
-	At      time.Time      `json:"at"`
+	ID    string    `json:"id"`
+	After int       `json:"after"`
+	At    time.Time `json:"at"`
+}
+
+// fateOf returns the version, up to head, that added the part of an intent. Failing that, it reports whether none ever will.
+func (c *Catalog) fateOf(ctx context.Context, head *Version, intended intent) (made *Version, never bool, err error) {
+	for number := intended.After + 1; number <= head.Number; number++ {
+		switch v, err := c.version(ctx, head.Dataset, number); {
+		case err != nil:
+			return nil, false, err
+		case v.ID == intended.ID && v.Added != nil:
+			return v, false, nil
+		case v.At.Sub(intended.At) > claimLifetime+clockMargin:
+			return nil, true, nil // Its writer died, and no bid of its can stand now.
+		}
+	}
+	return nil, false, nil
+}
+
+// claim keeps the bundles of one part. It is stored before the version that adds the part.
+type claim struct {
+	intent
 	Bundles []store.Bundle `json:"bundles"`
 	// Own lists those of the bundles that no run owns.
 	Own []store.Bundle `json:"own,omitempty"`
@@ -46,24 +66,43 @@ func claimants(bundle store.Bundle) string {
 	return fmt.Sprintf("%s%d/%s", claimantsPartition, bundle.Class, bundle.Name)
 }
 
+// stake claims bundles for the version that the change will make after another.
+func (x *commit) stake(ctx context.Context, after int, borrowed, own []store.Bundle) error {
+	if x.claim == nil {
+		x.claim = &claim{intent: intent{Format: format, ID: x.id, After: after, At: time.Now().UTC()}}
+	}
+	if len(borrowed)+len(own) == 0 {
+		return nil
+	}
+	x.claim.Bundles, x.claim.Own = slices.Concat(x.claim.Bundles, borrowed, own), append(x.claim.Own, own...)
+	return x.catalog.storeClaim(ctx, x.Dataset, x.claim)
+}
+
+// abandon gives up the change's claim, if it has one. A collection finishes what this does not.
+func (x *commit) abandon(ctx context.Context) {
+	if x.claim != nil {
+		_ = x.catalog.release(ctx, x.Dataset, x.claim)
+	}
+}
+
 // claimChunks makes the part safe to refer to, the first time, and completes the version with its manifest.
 func (x *commit) claimChunks(ctx context.Context, next *Version) error {
 	if x.added != nil {
 		next.Added = x.added
 		return nil
 	}
-	x.added, x.claim = next.Added, &claim{Format: format, ID: x.id, After: next.Number - 1, At: time.Now().UTC(), Bundles: bundlesOf(x.Part.allChunks())}
-	if x.ownsChunks {
-		x.claim.Own = slices.Clone(x.claim.Bundles)
+	var borrowed, own []store.Bundle
+	if x.added = next.Added; !x.wroteChunks {
+		borrowed = bundlesOf(x.Part.allChunks())
 	}
 	manifest := encode(&x.Part)
 	if len(manifest) <= mostInlineBytes {
 		x.added.Part = &x.Part
 	} else {
 		x.added.Pages = &table.Chunk{Bundle: store.Bundle{Name: x.id}, Size: len(manifest), Checksum: xxh3.Hash(manifest)}
-		x.claim.Bundles, x.claim.Own = append(x.claim.Bundles, x.added.Pages.Bundle), append(x.claim.Own, x.added.Pages.Bundle)
+		own = append(own, x.added.Pages.Bundle)
 	}
-	if err := x.catalog.storeClaim(ctx, x.Dataset, x.claim); err != nil {
+	if err := x.stake(ctx, next.Number-1, borrowed, own); err != nil {
 		return err
 	}
 	if pages := x.added.Pages; pages != nil {
@@ -74,10 +113,15 @@ func (x *commit) claimChunks(ctx context.Context, next *Version) error {
 			return err
 		}
 	}
-	if x.Confirm == nil {
-		return nil
+	if x.Confirm != nil {
+		if err := x.Confirm(ctx); err != nil {
+			return err
+		}
 	}
-	return x.Confirm(ctx)
+	if err := x.leaveReceipts(ctx); err != nil || x.wroteChunks {
+		return err
+	}
+	return x.readBack(ctx)
 }
 
 func bundlesOf(chunks table.Chunks) (bundles []store.Bundle) {

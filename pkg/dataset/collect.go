@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 )
 
 // Rule says which versions a collection keeps. The latest and the held ones stay whatever it says.
 type Rule struct {
+	// Only names the datasets to collect. None means all.
+	Only []string
 	// Keep is how many of each dataset's newest versions stay.
 	Keep int
 	// OlderThan spares the versions that were still the latest less long ago.
@@ -40,7 +43,15 @@ func (c *Catalog) Collect(ctx context.Context, rule Rule) (all []Collected, err 
 	if err != nil {
 		return nil, err
 	}
+	for _, name := range rule.Only {
+		if !slices.Contains(names, name) {
+			return nil, noSuchDataset(name, names)
+		}
+	}
 	for _, name := range names {
+		if len(rule.Only) > 0 && !slices.Contains(rule.Only, name) {
+			continue
+		}
 		x := &collector{Rule: rule, catalog: c, report: Collected{Dataset: name}}
 		if err := x.collect(ctx, name); err != nil {
 			return nil, err
@@ -84,19 +95,23 @@ func (x *collector) collect(ctx context.Context, name string) (err error) {
 	if err != nil {
 		return err
 	}
-	for i := range claims {
+	return x.releaseClaims(ctx, claims, floor, needed)
+}
+
+func (x *collector) releaseClaims(ctx context.Context, claims []claim, floor int, needed map[int]bool) error {
+	var mutex sync.Mutex
+	return sideBySide(len(claims), func(i int) error {
 		part, dead, err := x.judge(ctx, &claims[i], floor, needed)
 		if dead && err == nil && !x.DryRun {
-			err = c.release(ctx, name, &claims[i])
-		}
-		if err != nil {
-			return err
+			err = x.catalog.release(ctx, x.head.Dataset, &claims[i])
 		}
 		if dead && part != nil && (i == 0 || claims[i-1].ID != claims[i].ID) {
+			mutex.Lock()
+			defer mutex.Unlock()
 			x.report.Parts, x.report.Bytes = x.report.Parts+1, x.report.Bytes+part.Added.Bytes
 		}
-	}
-	return nil
+		return err
+	})
 }
 
 // expire records what the rule no longer keeps. It returns the version below which the grace period is over.
@@ -215,17 +230,11 @@ func (x *collector) neededParts(ctx context.Context, floor int) (map[int]bool, e
 
 // judge returns the version that a claim is for, if it was made, and whether a record proves the claim needless.
 func (x *collector) judge(ctx context.Context, claimed *claim, floor int, needed map[int]bool) (part *Version, dead bool, err error) {
-	for number := claimed.After + 1; claimed.After < floor && number <= x.head.Number; number++ {
-		v, err := x.catalog.version(ctx, x.head.Dataset, number)
-		if err != nil {
-			return nil, false, err
-		}
-		if v.ID == claimed.ID {
-			return v, number < floor && !needed[number], nil
-		}
-		if v.At.Sub(claimed.At) > claimLifetime+clockMargin {
-			return nil, true, nil // Its writer died, and no bid of its can stand now.
-		}
+	if claimed.After >= floor {
+		return nil, false, nil
 	}
-	return nil, false, nil
+	if part, dead, err = x.catalog.fateOf(ctx, x.head, claimed.intent); part != nil {
+		dead = part.Number < floor && !needed[part.Number]
+	}
+	return part, dead, err
 }

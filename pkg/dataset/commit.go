@@ -2,12 +2,10 @@ package dataset
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/runnel-etl/runnel/pkg/store"
@@ -25,12 +23,18 @@ type Change struct {
 	Part Part `json:"part"`
 	// Merged lists the parts that a compaction takes the place of.
 	Merged []int `json:"merged,omitempty"`
+	// Again asks the run not to set Files.
+	Again bool `json:"again,omitempty"`
 
 	// Key makes the change happen once. If an append comes again with other rows, it
 	// corrects the first if a run makes it, and is otherwise refused.
 	Key    string `json:"-"`
 	Moves  []Move `json:"-"`
 	Writer Writer `json:"-"`
+	// Files are those whose rows an append has. Each is taken once by a node, in a period.
+	Files []File `json:"-"`
+	// Basis is set if the rows of a replace were made from the dataset itself.
+	Basis *Basis `json:"-"`
 	// Confirm, unless nil, is called once the catalogue has a claim on the part's
 	// chunks. It returns an error if their owner may have deleted them before that.
 	Confirm func(context.Context) error `json:"-"`
@@ -38,8 +42,13 @@ type Change struct {
 	// content stands in for the hash of the part's rows. restores is the version that a rollback goes to.
 	content  string
 	restores *Version
-	// ownsChunks is set if the chunks belong to no run.
-	ownsChunks bool
+}
+
+// Basis is the version that a replace was made from. Rows added since would be lost unseen, and so forbid it.
+type Basis struct {
+	Version int
+	// Superseded has the ids of the runs whose rows the replace is meant to undo.
+	Superseded []string
 }
 
 // Move takes a cursor from its Position to another.
@@ -61,12 +70,14 @@ type commit struct {
 	*Change
 	catalog *Catalog
 	id      string
-	once    *once
+	once    once
 	// corrects is the append that the change takes the place of, or nil.
 	corrects *Version
-	// added and claim are set once the part's chunks are claimed.
+	// added is set once the part's chunks are claimed, and claim once any may be.
 	added *Summary
 	claim *claim
+	// wroteChunks is set if this call stored the part's chunks, after its claim.
+	wroteChunks bool
 }
 
 // Commit makes a change, on top of whatever others have made meanwhile. It refuses
@@ -78,23 +89,24 @@ func (c *Catalog) Commit(ctx context.Context, change Change) (Outcome, error) {
 			return Outcome{}, refuse(ErrInvalid, "the cursor of %s is not JSON", move.Source)
 		}
 	}
-	if change.content == "" {
-		change.content = hashOf(change.Period, change.Part.Chunks.Content(), string(encode(change.Schema.Names())))
+	return (&commit{Change: &change, catalog: c, id: c.NewID()}).complete(ctx)
+}
+
+func (x *commit) complete(ctx context.Context) (Outcome, error) {
+	if x.content == "" {
+		x.content = hashOf(x.Period, x.Part.Chunks.Content(), string(encode(x.Schema.Names())))
 	}
-	x := &commit{Change: &change, catalog: c, id: newID()}
 	outcome, err := x.decide(ctx)
+	if err == nil && !outcome.Unchanged && outcome.Version.Repeats > 0 {
+		outcome.Version, err = x.catalog.version(ctx, x.Dataset, outcome.Version.Repeats)
+		outcome.Repeated = true
+	}
 	// After an outage the bid may yet stand. Otherwise a claim that no version names is of no use.
-	lost := err == nil && outcome.Version.ID != x.id || errors.As(err, new(*refusal))
-	switch {
-	case x.claim == nil && x.ownsChunks:
-		c.discard(ctx, bundlesOf(x.Part.allChunks()))
-	case x.claim != nil && lost:
-		_ = c.release(ctx, change.Dataset, x.claim) // A collection finishes what this does not.
+	if err == nil && (outcome.Version.ID != x.id || outcome.Version.Added == nil) || errors.As(err, new(*refusal)) {
+		x.abandon(ctx)
 	}
 	return outcome, err
 }
-
-func newID() string { return strings.ToLower(rand.Text()) }
 
 func (x *commit) decide(ctx context.Context) (Outcome, error) {
 	for tries := 0; ; tries++ {
@@ -118,8 +130,11 @@ func (x *commit) decide(ctx context.Context) (Outcome, error) {
 			return Outcome{Version: head, Unchanged: true}, err
 		}
 		winner, err := x.bid(ctx, next)
-		if err != nil || winner.ID == x.id {
-			return Outcome{Version: winner}, err
+		if err != nil {
+			return Outcome{}, err
+		}
+		if winner.ID == x.id {
+			return Outcome{Version: winner}, x.confirm(ctx, head)
 		}
 	}
 }
@@ -164,7 +179,7 @@ func (c *Catalog) Rollback(ctx context.Context, name string, number int, by Writ
 	if !target.Exists() {
 		return nil, refuse(ErrInvalid, "version %d of dataset %q is its drop; choose one before", number, name)
 	}
-	hold := Hold{Version: target.Number, Holder: "rollback " + newID(), Until: time.Now().Add(claimLifetime + clockMargin)}
+	hold := Hold{Version: target.Number, Holder: "rollback " + c.NewID(), Until: time.Now().Add(claimLifetime + clockMargin)}
 	if err := c.Hold(ctx, name, hold); err != nil {
 		return nil, err
 	}

@@ -1,26 +1,24 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"slices"
-	"strconv"
 )
 
 // once is a search for the version that has a key.
 //
 // The first call with a key decides the version after which it may be used, so that
 // a later one need only read on from there, and usually finds it at once. Each
-// correction has a key of its own, which follows from the version that it corrects.
+// correction, or repeat after a rollback or drop, has a key of its own, which follows from the version before it.
 type once struct {
 	key string
-	// dropped is that of the dataset when the search began, since a drop frees all keys.
-	dropped int
 	// searched is the last version known not to have the key.
 	searched int
-	// earlier holds what other runs have appended under the change's key, oldest first.
+	// earlier holds what others have appended under the change's key, oldest first.
 	earlier []*Version
 }
 
@@ -29,8 +27,8 @@ func (x *commit) findEarlier(ctx context.Context, head *Version) (*Version, erro
 	if x.Key == "" {
 		return nil, nil
 	}
-	if x.once == nil || x.once.dropped != head.Dropped {
-		if err := x.beginSearch(ctx, head, hashOf(x.Key, strconv.Itoa(head.Dropped))); err != nil {
+	if x.once.key == "" {
+		if err := x.beginSearch(ctx, head, hashOf(x.Key)); err != nil {
 			return nil, err
 		}
 	}
@@ -42,17 +40,18 @@ func (x *commit) findEarlier(ctx context.Context, head *Version) (*Version, erro
 		if x.once.searched++; earlier.Key != x.once.key {
 			continue
 		}
-		if x.Writer.RunID == "" && earlier.Content != x.content {
-			return nil, refuse(ErrConflict, "the key was used for other rows, in version %d of dataset %q", earlier.Number, x.Dataset)
-		}
-		if earlier.Writer.RunID == x.Writer.RunID {
+		if x.Writer.RunID != "" && earlier.Writer.RunID == x.Writer.RunID {
 			return earlier, nil
 		}
-		before := x.once.earlier
+		// Without a run there are no corrections, so the first append that stands ends the search.
+		if x.once.earlier = append(x.once.earlier, earlier); x.Writer.RunID == "" {
+			if done, err := x.judgeEarlier(ctx, head); done != nil || err != nil {
+				return done, err
+			}
+		}
 		if err := x.beginSearch(ctx, head, hashOf(x.once.key, earlier.ID)); err != nil {
 			return nil, err
 		}
-		x.once.earlier = slices.Concat(before, []*Version{earlier})
 	}
 	return x.judgeEarlier(ctx, head)
 }
@@ -64,7 +63,7 @@ func (x *commit) beginSearch(ctx context.Context, head *Version, key string) err
 	}
 	var after numbered
 	err = decode(data, &after)
-	x.once = &once{key: key, dropped: head.Dropped, searched: min(after.Number, head.Number)}
+	x.once.key, x.once.searched = key, min(after.Number, head.Number)
 	return err
 }
 
@@ -79,9 +78,11 @@ func (x *commit) judgeEarlier(ctx context.Context, head *Version) (*Version, err
 		case undone:
 		case earlier.Content == x.content:
 			return earlier, nil
+		case x.Writer.RunID == "":
+			return nil, refuse(ErrConflict, "the key was used for other rows, in version %d of dataset %q", earlier.Number, x.Dataset)
 		default:
-			x.corrects = earlier
-			return nil, nil
+			x.corrects, err = x.catalog.version(ctx, x.Dataset, cmp.Or(earlier.Repeats, earlier.Number))
+			return nil, err
 		}
 	}
 	return nil, nil

@@ -11,10 +11,7 @@ import (
 func (x *commit) propose(ctx context.Context, head *Version) (*Version, error) {
 	next := &Version{
 		Format: format, Dataset: x.Dataset, Number: head.Number + 1, Operation: x.Operation, Writer: x.Writer.brief(), Period: x.Period,
-		Contents: head.Contents, Changed: head.Changed, Rewound: head.Rewound, Dropped: head.Dropped, ID: x.id, Content: x.content,
-	}
-	if x.once != nil {
-		next.Key = x.once.key
+		Contents: head.Contents, Changed: head.Changed, Rewound: head.Rewound, Dropped: head.Dropped, ID: x.id, Key: x.once.key, Content: x.content,
 	}
 	switch x.Operation {
 	case Rollback:
@@ -23,6 +20,15 @@ func (x *commit) propose(ctx context.Context, head *Version) (*Version, error) {
 	case Drop:
 		next.Contents, next.Changed, next.Rewound, next.Dropped = Contents{}, next.Number, next.Number, next.Number
 		return next, nil
+	}
+	if repeated, err := x.findRepeated(ctx, head); err != nil {
+		return nil, err
+	} else if repeated != nil {
+		next.Repeats = repeated.Number // The version is made so that a re-run finds what to correct.
+		return next, nil
+	}
+	if err := x.checkBasis(ctx, head); err != nil {
+		return nil, err
 	}
 	if err := x.changeParts(ctx, head, next); err != nil {
 		return nil, err
@@ -34,6 +40,28 @@ func (x *commit) propose(ctx context.Context, head *Version) (*Version, error) {
 		return nil, nil
 	}
 	return next, nil
+}
+
+// checkBasis refuses a replace that would remove rows which its writer has not seen.
+func (x *commit) checkBasis(ctx context.Context, head *Version) error {
+	if x.Basis == nil {
+		return nil
+	}
+	pieces, err := x.catalog.Pieces(ctx, head, x.Basis.Version)
+	if err != nil {
+		return err
+	}
+	for _, piece := range pieces {
+		part, err := x.catalog.version(ctx, x.Dataset, piece.Number)
+		if err != nil {
+			return err
+		}
+		if (x.Period == "" || x.Period == part.Period) && !slices.Contains(x.Basis.Superseded, part.Writer.RunID) {
+			return refuse(ErrConflict, "dataset %q has changed since its version %d was read, and replacing it would lose the rows that came meanwhile; "+
+				"nothing was written, and a new run or a re-run with --changed reads them too", x.Dataset, x.Basis.Version)
+		}
+	}
+	return nil
 }
 
 func (w Writer) brief() Writer {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/store"
@@ -14,7 +13,7 @@ import (
 // Rows is an append of rows that are in memory.
 type Rows struct {
 	Dataset string
-	// Key makes the append happen once, until the dataset is dropped. If empty, each call appends.
+	// Key makes the append happen once, until a drop or a rollback undoes it. If empty, each call appends.
 	Key string
 	// Content, unless empty, tells a repeat from other rows under the same key, in place
 	// of the rows' own hash. A hash of the request does so even after a column was added.
@@ -39,7 +38,7 @@ func (c *Catalog) AppendRows(ctx context.Context, rows Rows) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	change := Change{Dataset: rows.Dataset, Operation: Append, Writer: rows.Writer, ownsChunks: true}
+	change := Change{Dataset: rows.Dataset, Operation: Append, Writer: rows.Writer}
 	if rows.Key != "" {
 		change.Key = "rows " + rows.Key
 	}
@@ -49,19 +48,19 @@ func (c *Catalog) AppendRows(ctx context.Context, rows Rows) (Outcome, error) {
 	if change.Shape, err = head.Conform(Shape{Schema: rows.Schema}); err != nil {
 		return Outcome{}, err
 	}
-	if change.Part, err = c.writePart(ctx, change.Shape, Arrange(rows.Batch, rows.Schema, change.Schema)); err != nil {
+	// The bundles are claimed before they are written, so that a collection finds them if this process dies.
+	x, bundles := &commit{Change: &change, catalog: c, id: c.NewID(), wroteChunks: true}, make([]store.Bundle, 1+len(change.Indexes))
+	for i := range bundles {
+		bundles[i].Name = c.NewID()
+	}
+	if err = x.stake(ctx, head.Number, nil, bundles); err == nil {
+		change.Part, err = c.writePart(ctx, bundles, change.Shape, Arrange(rows.Batch, rows.Schema, change.Schema))
+	}
+	if err != nil {
+		x.abandon(ctx)
 		return Outcome{}, err
 	}
-	return c.Commit(ctx, change)
-}
-
-// discard deletes bundles that nothing refers to. A leftover costs only space.
-func (c *Catalog) discard(ctx context.Context, bundles []store.Bundle) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-	defer cancel()
-	for _, bundle := range bundles {
-		_ = c.store.DeleteBundle(ctx, bundle)
-	}
+	return x.complete(ctx)
 }
 
 // Arrange returns a batch's columns in the order of another schema, which has the same names. It copies no value.
@@ -73,19 +72,18 @@ func Arrange(batch *column.Batch, from, to column.Schema) *column.Batch {
 	return arranged
 }
 
-func (c *Catalog) writePart(ctx context.Context, shape Shape, rows *column.Batch) (part Part, err error) {
-	written, bundles := make([]*table.Part, 1+len(shape.Indexes)), make([]store.Bundle, 1+len(shape.Indexes))
+// writePart writes the rows to the first bundle, and each index to one of the others.
+func (c *Catalog) writePart(ctx context.Context, bundles []store.Bundle, shape Shape, rows *column.Batch) (part Part, err error) {
+	written := make([]*table.Part, len(bundles))
 	err = sideBySide(len(written), func(i int) (err error) {
 		storage, layout := c.Storage(), table.Shape{Schema: shape.Schema, Columns: shape.Schema.All()}
 		if i > 0 {
 			storage, layout = IndexShape(storage, shape.Schema, shape.Indexes[i-1].Key)
 		}
-		bundles[i].Name = newID()
 		written[i], err = writeRows(storage.NewWriter(ctx, bundles[i].Name, layout), layout.Layout.SortedBy, rows)
 		return err
 	})
 	if err != nil {
-		c.discard(ctx, bundles)
 		return part, err
 	}
 	part.Extend(*written[0])

@@ -22,18 +22,12 @@ func (v *Version) Conform(offered Shape) (Shape, error) {
 	if !v.Exists() {
 		return offered, nil
 	}
+	if err := CheckColumns(v.Dataset, v.Schema, offered.Schema); err != nil {
+		return Shape{}, err
+	}
 	joint := Shape{Schema: slices.Clone(v.Schema), Indexes: slices.Clone(v.Indexes)}
 	for i, field := range v.Schema {
-		position := offered.Schema.Index(field.Name)
-		if position < 0 {
-			return Shape{}, refuse(ErrInvalid, "the rows lack column %q of dataset %q; add it, or replace the whole dataset", field.Name, v.Dataset)
-		}
-		given := offered.Schema[position].Type
-		if given.NotNull() != field.Type.NotNull() {
-			return Shape{}, refuse(ErrInvalid, "column %q is %s in dataset %q, but %s in the rows; convert it, or replace the whole dataset",
-				field.Name, field.Type, v.Dataset, given)
-		}
-		joint.Schema[i].Type.Nullable = field.Type.Nullable || given.Nullable
+		joint.Schema[i].Type.Nullable = field.Type.Nullable || offered.Schema[offered.Schema.Index(field.Name)].Type.Nullable
 	}
 	for _, field := range offered.Schema {
 		if v.Schema.Index(field.Name) < 0 {
@@ -49,6 +43,20 @@ func (v *Version) Conform(offered Shape) (Shape, error) {
 		}
 	}
 	return joint, joint.checkKeys(v.Dataset)
+}
+
+// CheckColumns refuses, with ErrInvalid, rows that lack one of a dataset's columns or give it another type.
+func CheckColumns(name string, existing, offered column.Schema) error {
+	for _, field := range existing {
+		position := offered.Index(field.Name)
+		if position < 0 {
+			return refuse(ErrInvalid, "the rows lack column %q of dataset %q; add it, or replace the whole dataset", field.Name, name)
+		}
+		if given := offered[position].Type; given.NotNull() != field.Type.NotNull() {
+			return refuse(ErrInvalid, "column %q is %s in dataset %q, but %s in the rows; convert it, or replace the whole dataset", field.Name, field.Type, name, given)
+		}
+	}
+	return nil
 }
 
 // Inherit returns the shape in which rows of the offered one replace all of the version's.

@@ -74,6 +74,8 @@ type Version struct {
 	Period string `json:"period,omitempty"`
 	// Restores is the version that a rollback went back to.
 	Restores int `json:"restores,omitempty"`
+	// Repeats is set in an append that added nothing, since that version has the same files and rows.
+	Repeats int `json:"repeats,omitempty"`
 
 	Contents
 	// Added describes the part that goes by this version's number, or is nil.

@@ -85,8 +85,8 @@ type Datasets interface {
 }
 
 // Cursor returns the position up to which the node, an incremental source, has been
-// taken in, or nil. Like Files, it is only for the function given to Run, in one stage.
-// Where a script runs without a store, as in a test, it is always nil.
+// taken in, or nil. Like Files, it is only for the function given to Run. A re-run keeps each stage
+// that asks, and the first of them says where the rows begin. Without a store it is always nil.
 func (p *Planner) Cursor(ctx context.Context) (json.RawMessage, error) {
 	if p.Datasets == nil {
 		return nil, nil
@@ -116,6 +116,23 @@ func (b *Builder) DatasetSchema(name string, version int) (column.Schema, error)
 	return found.Schema, err
 }
 
+// ReadsLatest announces that the node reads the latest version of a dataset. A
+// replace that is made from its rows is then refused if others have added some since.
+func (b *Builder) ReadsLatest() { b.compiled.ReadsLatest = true }
+
+// ExistingSchema returns a dataset's columns now, or nil. It is only for finding mistakes early:
+// it is not stored, and is nil except where a script is started or checked.
+func (b *Builder) ExistingSchema(name string) (schema column.Schema) {
+	if b.options.Schemas != nil && b.options.Inspect != nil {
+		// Whatever keeps the columns from being seen, the run will meet too.
+		_ = b.options.Inspect(func(ctx context.Context, _ *location.Files) (err error) {
+			schema, err = b.options.Schemas(ctx, name, 0)
+			return err
+		})
+	}
+	return schema
+}
+
 // WritesDataset announces that the node's Delivery adds its input to a dataset.
 func (b *Builder) WritesDataset(name string, shape dataset.Shape) {
 	b.compiled.DatasetShape = shape
@@ -135,6 +152,9 @@ func (b *Builder) WritesDataset(name string, shape dataset.Shape) {
 		intake.Writer = b.compiled
 	}
 }
+
+// ReplacesPeriod announces that those rows take the place of one period's.
+func (b *Builder) ReplacesPeriod(period string) { b.compiled.ReplacedPeriod = period }
 
 // CompactsDataset announces that the node's Delivery changes a dataset, but none of its rows.
 func (b *Builder) CompactsDataset(name string) {

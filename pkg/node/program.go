@@ -48,8 +48,12 @@ type Compiled struct {
 	Intake *Intake
 	// Feeds lists the incremental sources whose rows reach the node, itself included.
 	Feeds []*Compiled
+	// ReadsLatest is set if the node reads whichever version of a dataset is the latest.
+	ReadsLatest bool
 	// Dataset is the one that the node adds rows to, if any.
 	Dataset string
+	// ReplacedPeriod is the period of that dataset which the node replaces, if any.
+	ReplacedPeriod string
 	// DatasetShape is the columns and indexes of those rows.
 	DatasetShape dataset.Shape
 	// Aliases holds what the node's expressions see as r, l, p and w, for an editor to complete.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/runnel-etl/runnel/pkg/dataset"
-	"github.com/runnel-etl/runnel/pkg/node"
 )
 
 // Datasets returns the catalogue of the engine's store.
@@ -35,9 +34,9 @@ func (e *Engine) changeDataset(ctx context.Context, by Actor, change func(datase
 	return made.Revision(), e.Audit(ctx, AuditEntry{At: made.At, Action: string(made.Operation) + " dataset", Actor: by, Detail: detail})
 }
 
-// collectDatasets applies a request's rule to the versions of datasets, unless it is about one keyspace.
+// collectDatasets applies a request's rule to the versions of datasets, unless it is about only a keyspace.
 func (e *Engine) collectDatasets(ctx context.Context, request CollectRequest) ([]dataset.Collected, error) {
-	if request.Keyspace != "" {
+	if request.Keyspace != "" && len(request.Datasets) == 0 {
 		return nil, nil
 	}
 	isOver := func(ctx context.Context, holder dataset.RunHolder) bool {
@@ -48,43 +47,7 @@ func (e *Engine) collectDatasets(ctx context.Context, request CollectRequest) ([
 		}
 		return e.isErased(ctx, keyspace{Name: holder.Keyspace, Life: holder.Life}, holder.ID)
 	}
-	return e.datasets.Collect(ctx, dataset.Rule{Keep: request.Keep, OlderThan: request.OlderThan, Grace: request.Grace, DryRun: request.DryRun, IsOver: isOver})
-}
-
-// HasNew reports whether a run started with this request would find anything new. It starts
-// none and writes nothing. A script without incremental sources always would. The error may
-// be the script.Diagnostics of a script with mistakes.
-func (e *Engine) HasNew(ctx context.Context, request Request) (bool, error) {
-	files := e.files.WithKeyring(e.options.NewID()).Confined(request.Confinement)
-	_, program, diagnostics := e.compileToStore(ctx, request.Source, files, now())
-	if program == nil {
-		return false, diagnostics
-	}
-	affected, _, err := program.Script.Affected(request.Start)
-	if err != nil {
-		return false, fmt.Errorf("%w: %w", ErrInvalid, err)
-	}
-	k, err := e.keyspace(ctx, request.Keyspace)
-	if err != nil {
-		return false, err
-	}
-	asked := false
-	for _, n := range affected {
-		source := program.Node(n.Name)
-		if source.Intake == nil {
-			continue
-		}
-		cursor, err := e.cursor(ctx, k, source.Intake)
-		if err == nil {
-			asked, err = source.HasNew(ctx, node.Poll{Cursor: cursor.Position, Files: files, Catalog: e.datasets})
-		}
-		if err != nil {
-			return false, fmt.Errorf("node %q: %w", n.Name, err)
-		}
-		if asked {
-			return true, nil
-		}
-		asked = true
-	}
-	return !asked, nil
+	return e.datasets.Collect(ctx, dataset.Rule{
+		Only: request.Datasets, Keep: request.Keep, OlderThan: request.OlderThan, Grace: request.Grace, DryRun: request.DryRun, IsOver: isOver,
+	})
 }

@@ -83,9 +83,9 @@ func (w *world) collectEverything() {
 
 func (w *world) hasNew(r run.Request) bool {
 	w.Helper()
-	found, err := w.HasNew(w.ctx, r)
+	prepared, _, err := w.Prepare(w.ctx, r)
 	require.NoError(w, err)
-	return found
+	return !prepared.Look(w.ctx).NothingNewSince(run.Sight{})
 }
 
 func TestNewRowsAreTakenOnceAcrossCompactionAndCollection(t *testing.T) {
@@ -289,7 +289,8 @@ func TestAddedColumnsAreNullInOldRowsAndLookups(t *testing.T) {
 		w.feed(1)
 		w.setFed(2)
 		w.run(request(readFed, "wide: {r: fed, w: {fields: {twice: r.n * 2, n: r.n}}}", "keep: {r: wide, w: {dataset: {name: raw, indexes: {t: twice}}}}"), run.Succeeded)
-		require.ErrorContains(w, w.run(request(readFed, "keep: {r: fed, w: {dataset: raw}}"), run.Failed).Err(), `the rows lack column "twice"`)
+		_, _, err := w.Start(w.ctx, request(readFed, keepFed))
+		require.ErrorContains(w, err, `the rows lack column "twice"`)
 		joined := w.run(request(load, "all: {r: {dataset: raw}}", "j: {r: load, l: {table: all, on: [n], join_type: inner}, w: {fields: {n: r.n, t: l.twice}}}",
 			`some: {r: {dataset: {name: raw, columns: {twice: "int?"}}}}`, "none: {r: {dataset: {name: later, columns: {n: int}}}}", "sum: {r: none, p: {group_by: []}, w: {fields: {c: count()}}}"), run.Succeeded).Ref
 		assert.Equal(w, "1:<nil> 2:4", w.tableText(joined, "j"))
@@ -302,7 +303,7 @@ func TestAddedColumnsAreNullInOldRowsAndLookups(t *testing.T) {
 			sorted, err := w.Datasets().Sorted(w.ctx, v, "t")
 			return sorted, v.Schema, err
 		}
-		_, _, err := index()
+		_, _, err = index()
 		require.ErrorContains(w, err, "compact the dataset")
 		w.run(request(tidyRaw), run.Succeeded)
 		sorted, schema, err := index()
@@ -316,7 +317,7 @@ func TestALargeIndexIsSortedInStages(t *testing.T) {
 		w.daemon(2)
 		const rows = 3000
 		w.files.Put("/fed.csv", []byte(numbers(rows)))
-		write := request(readFed, "keep: {r: fed, w: {dataset: {name: raw, indexes: {down: n(desc), up: n}}}}")
+		write := request(readFed, "keep: {r: fed, w: {dataset: {name: raw, again: true, indexes: {down: n(desc), up: n}}}}")
 		write.Sizing = table.Sizing{BatchBytes: 16 << 10, BroadcastBytes: 1 << 10, ChunkBytes: 512, BlockRows: 16, MergeWidth: 4}
 		tidy := request(tidyRaw)
 		tidy.Sizing = write.Sizing

@@ -62,7 +62,9 @@ type Engine struct {
 	datasets *dataset.Catalog
 	// lasts holds where each series was last seen to end. It only guides a search.
 	lasts *lru.Cache[series, int]
-	peers peers
+	// searches holds the last for each node that was sought in other runs.
+	searches *lru.Cache[string, search]
+	peers    peers
 
 	mutex   sync.Mutex
 	running map[string]*execution
@@ -78,9 +80,12 @@ func New(options Options) *Engine {
 	}
 	views, _ := lru.New[string, *view](cachedRuns) // It refuses only a size below 1.
 	lasts, _ := lru.New[series, int](cachedSeries)
+	searches, _ := lru.New[string, search](cachedSeries)
+	datasets := dataset.New(options.Store)
+	datasets.NewID = options.NewID
 	return &Engine{
 		options: options, store: options.Store, files: options.Files, log: options.Log,
-		views: views, lasts: lasts, datasets: dataset.New(options.Store), running: map[string]*execution{}, changed: make(chan struct{}),
+		views: views, lasts: lasts, searches: searches, datasets: datasets, running: map[string]*execution{}, changed: make(chan struct{}),
 	}
 }
 

@@ -227,13 +227,18 @@ func (p *poll) hold(ctx context.Context, producer string) error {
 	older := script.Candidate{RunID: -1, RunStatus: script.RunComplete, NodeStatus: script.NodeSuccess}
 	newer, future := older, now().AddDate(1, 0, 0)
 	newer.RunID, newer.RunStart, newer.RunCompleted, newer.NodeStart, newer.NodeStatusTime = math.MaxInt32, future, future, future, future
+	before := 0
 	if own := p.asker.byName[producer]; own != nil {
 		p.add(own)
 		if decided, err := p.decide(older, newer); decided || err != nil {
 			return err
 		}
+	} else if newest, err := e.newestWith(ctx, p.asker.Keyspace, producer); err == nil {
+		before = newest + 1
+	} else {
+		return err
 	}
-	err := e.eachRun(ctx, p.asker.Keyspace, 0, func(id string, _ int) (bool, error) {
+	err := e.eachRun(ctx, p.asker.Keyspace, before, func(id string, _ int) (bool, error) {
 		if id == p.asker.ID {
 			return true, nil
 		}
@@ -249,6 +254,35 @@ func (p *poll) hold(ctx context.Context, producer string) error {
 		_, err = p.decide()
 	}
 	return err
+}
+
+// search is what came of looking for a node from one run back.
+type search struct {
+	fromID string
+	found  int
+}
+
+// newestWith returns the number of the newest run that has a node, or 0. It goes back only as
+// far as it has before, since a schedule may start thousands of runs that read one old table.
+func (e *Engine) newestWith(ctx context.Context, k keyspace, name string) (int, error) {
+	key := k.String() + " " + name
+	earlier, _ := e.searches.Get(key)
+	var this search
+	err := e.eachRun(ctx, k, 0, func(id string, number int) (bool, error) {
+		if this.fromID = cmp.Or(this.fromID, id); id == earlier.fromID {
+			this.found = earlier.found
+			return false, nil
+		}
+		n, err := e.openNode(ctx, id, named(name))
+		if n != nil {
+			this.found = number
+		}
+		return n == nil && err == nil, err
+	})
+	if err == nil {
+		e.searches.Add(key, this)
+	}
+	return this.found, err
 }
 
 func (p *poll) add(n *nodeView) {

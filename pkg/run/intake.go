@@ -1,7 +1,6 @@
 package run
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -130,72 +129,6 @@ func (n *nodeView) move() (dataset.Move, bool) {
 		return dataset.Move{}, false
 	}
 	return dataset.Move{Cursor: *from, To: output.Cursor}, true
-}
-
-func (a *datasetAccess) Commit(ctx context.Context, change dataset.Change) (dataset.Outcome, error) {
-	v := a.run
-	ancestry, err := a.ancestry(ctx)
-	if err == nil {
-		change.Moves, err = a.moves(ancestry)
-	}
-	if err != nil {
-		return dataset.Outcome{}, err
-	}
-	// A re-run may replace again, but appends only in place of its parent, unless it has read on from there.
-	owner := v.ID
-	if change.Operation == dataset.Append {
-		sender, err := v.sender(ctx)
-		if err != nil {
-			return dataset.Outcome{}, err
-		}
-		owner = sender.Lineage
-	}
-	change.Key = hashOf(owner, a.Name, string(node.Detail(change.Merged)), string(node.Detail(change.Moves)))
-	change.Writer = dataset.Writer{
-		User: v.User, Keyspace: v.Keyspace.Name, Run: v.number, RunID: v.ID, Node: a.Name, Sources: sourcesOf(ancestry),
-	}
-	change.Confirm = func(ctx context.Context) error { return v.engine.checkNotDropped(ctx, v.Keyspace) }
-	return v.engine.datasets.Commit(ctx, change)
-}
-
-// moves returns one for each incremental source whose rows reach the node.
-func (a *datasetAccess) moves(ancestry []*nodeView) (moves []dataset.Move, err error) {
-	compiled, err := a.compiled()
-	if err != nil {
-		return nil, err
-	}
-	for _, feed := range compiled.Feeds {
-		var own []dataset.Move
-		for _, ancestor := range ancestry {
-			if move, found := ancestor.move(); found && ancestor.Name == feed.Name {
-				own = append(own, move)
-			}
-		}
-		own = slices.CompactFunc(own, func(a, b dataset.Move) bool { return bytes.Equal(node.Detail(a), node.Detail(b)) })
-		if len(own) != 1 {
-			return nil, fmt.Errorf("the rows do not come from one known reading by node %q, so its cursor cannot be moved: start a run from that node", feed.Name)
-		}
-		moves = append(moves, own[0])
-	}
-	return moves, nil
-}
-
-// sourcesOf names the files, datasets and streams that some nodes read.
-func sourcesOf(nodes []*nodeView) (sources []string) {
-	for _, n := range nodes {
-		if taken := n.intake(); taken.Dataset != "" {
-			sources = append(sources, fmt.Sprintf("dataset %s, version %d", taken.Dataset, taken.Version))
-		} else if taken.Cursor != nil {
-			sources = append(sources, taken.Cursor.Source)
-		}
-		for _, s := range n.stages() {
-			for url := range byURL(&s.Stage) {
-				sources = append(sources, storable(url))
-			}
-		}
-	}
-	slices.Sort(sources)
-	return slices.Compact(sources)
 }
 
 // moveOwnCursors moves those that no dataset keeps, once the run has succeeded.

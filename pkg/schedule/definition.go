@@ -37,6 +37,9 @@ type definition struct {
 	Confinement    *location.Confinement `json:"confinement,omitempty"`
 	// Takes gives the type of each parameter of the period that the script has.
 	Takes map[string]string `json:"takes,omitempty"`
+
+	// replacesPeriod is set, while the schedule is being saved, if the script replaces the tick's period of a dataset.
+	replacesPeriod bool
 }
 
 // define checks a script on the last period that has ended, and makes it fit to be stored.
@@ -61,7 +64,11 @@ func (k *Keeper) define(ctx context.Context, request Request, c clock) (*definit
 	}
 	concealed := *prepared.Program().Script.Source
 	for name, value := range d.values(c, sample) {
-		if text := fmt.Sprint(value); strings.Count(concealed.Text, text) > strings.Count(r.Source.Text, text) {
+		text := fmt.Sprint(value)
+		d.replacesPeriod = d.replacesPeriod || slices.ContainsFunc(prepared.Program().Script.Nodes, func(n *script.Node) bool {
+			return strings.Contains(prepared.Program().Node(n.Name).ReplacedPeriod, text)
+		})
+		if strings.Count(concealed.Text, text) > strings.Count(r.Source.Text, text) {
 			return nil, nil, fmt.Errorf(`%w: the script cannot be stored without its credentials and still take {%s}; `+
 				`write REDACTED for each secret, and give the daemons the "credentials" setting`, run.ErrInvalid, name)
 		}

@@ -92,7 +92,11 @@ func (k *Keeper) set(ctx context.Context, verb string, request Request, admit fu
 	if err != nil {
 		return nil, err
 	}
-	if timing.Missed == "" && len(d.Takes) > 0 && (c.every == 0 || c.every >= time.Minute) {
+	if timing.Missed == Merge && d.replacesPeriod {
+		return nil, fmt.Errorf("%w: the script replaces its period of a dataset, so missed ticks cannot be merged: "+
+			"their rows would go under a label of their own, and be doubled when one of the periods runs again", run.ErrInvalid)
+	}
+	if timing.Missed == "" && len(d.Takes) > 0 && (d.replacesPeriod || c.every == 0 || c.every >= time.Minute) {
 		timing.Missed = RunEach
 	}
 	timing.Missed, timing.Zone = cmp.Or(timing.Missed, Merge), c.zone.String()

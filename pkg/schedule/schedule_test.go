@@ -279,7 +279,7 @@ nodes:
 `, schedule.Timing{Every: "1s"})
 		for range 2 {
 			pass(5*time.Second + time.Second/4)
-			feed(load + "  raw: {r: load, w: {dataset: raw}}\n")
+			feed(load + "  raw: {r: load, w: {dataset: {name: raw, again: true}}}\n")
 		}
 		pass(5 * time.Second)
 		assert.Equal(w, []string{

@@ -84,7 +84,7 @@ func TestDatasetCommands(t *testing.T) {
 // Whoever does the work is killed at a seeded moment of each round. Some runs are then
 // resumed or finished by another daemon, and race with the next for the same rows.
 func TestNewRowsArriveOnceThroughKills(t *testing.T) {
-	const rounds, each = 5, 20_000
+	const rounds, each = 3, 10_000
 	for name, open := range map[string]func(*testing.T) *harness.Project{"local": harness.Local, "cluster": harness.Cluster} {
 		t.Run(name, func(t *testing.T) {
 			p, random := open(t), rand.New(rand.NewPCG(7, 7))

@@ -5,7 +5,8 @@
 // lets one through at a time and may turn it into a fault. A seed therefore
 // gives the same schedule each time. Every schedule must end with its runs
 // succeeded and the same output bytes, and never show a partial file. In a third
-// of them, operators also race to re-run, approve and collect.
+// of them, operators also race to re-run, approve and collect. A tenth as many
+// more send rows through two datasets, where each must arrive once.
 //
 //	go test ./test/simulator                      a few hundred schedules
 //	go test ./test/simulator -schedules 5000

@@ -33,6 +33,8 @@ const (
 	approverCrash   fault = "crash of an approver"
 	rerunnerCrash   fault = "crash of a re-runner"
 	collectorCrash  fault = "crash of a collection"
+	senderCrash     fault = "crash of a sender"
+	lostCursor      fault = "run that a rival took the rows from"
 	collectedRun    fault = "collected run"
 	// The store forgot the input of a follow-up, which failed. It was spare, or else had to be re-run.
 	spareOrphan  fault = "follow-up that lost its input, spare"

@@ -23,6 +23,8 @@ type job struct {
 	script string
 	// corrections, if there are any, are put in place once a run has failed. Operators then take the job through its gates.
 	corrections map[string]string
+	// streamed is set if rows are sent to a dataset, and runs are started until all have been taken from there.
+	streamed bool
 
 	want  map[string]string
 	steps int

@@ -52,13 +52,38 @@ func withFaults(t *testing.T, jobs []*job, seed uint64) (*world, error) {
 	})
 }
 
+// seeds returns the first and last of that many, unless one is asked for.
+func seeds(count uint64) (first, last uint64) {
+	if *onlySeed != 0 {
+		return *onlySeed, *onlySeed
+	}
+	return *firstSeed, *firstSeed + count - 1
+}
+
+func TestEveryRowReachesADatasetOnce(t *testing.T) {
+	j, fired := &job{name: "streamed", script: streamedScript, streamed: true}, map[fault]int{}
+	w, err := simulate(t, j, 0, func(*world) {})
+	require.NoError(t, err)
+	j.steps = w.step
+	first, last := seeds(*schedules / 10)
+	for seed := first; seed <= last; seed++ {
+		if w, err = withFaults(t, []*job{j}, seed); err != nil {
+			t.Errorf("go test ./test/simulator -run EveryRow -v -calls -seed %d\n%v\nfaults: %v%s", seed, err, w.fired, w.describeRuns())
+		}
+		for kind, count := range w.fired {
+			fired[kind] += count
+		}
+	}
+	t.Logf("faults in %d schedules of about %d steps: %v", last-first+1, j.steps, fired)
+	if last-first >= 29 {
+		assert.Positive(t, fired[lostCursor], "no two runs raced")
+	}
+}
+
 func TestEveryScheduleGivesTheSameOutput(t *testing.T) {
 	t.Setenv("GODEBUG", "tracebacklabels=1")
 	jobs, fired := rehearsed(t), map[fault]int{}
-	first, last := *firstSeed, *firstSeed+*schedules-1
-	if *onlySeed != 0 {
-		first, last = *onlySeed, *onlySeed
-	}
+	first, last := seeds(*schedules)
 	for seed := first; seed <= last; seed++ {
 		w, err := withFaults(t, jobs, seed)
 		if err != nil {

@@ -116,7 +116,7 @@ func (w *world) startRun() {
 // stopAndResume stops one of the first runs and, soon or after a while, resumes it as a person would: until told that it worked.
 func (w *world) stopAndResume() {
 	first := run.Ref{Keyspace: keyspace, Number: 1}
-	if w.job.corrections != nil {
+	if w.job.corrections != nil || w.job.streamed {
 		first.Number += w.random.IntN(5)
 	}
 	pause := w.upTo([]time.Duration{100 * time.Millisecond, 3 * time.Second}[w.random.IntN(2)])
@@ -145,6 +145,9 @@ func (w *world) audit() (over bool, err error) {
 	if len(runs) == 0 && err == nil {
 		w.startRun()
 		return false, nil
+	}
+	if w.job.streamed && err == nil {
+		return w.feed(engine, runs, len(active))
 	}
 	if w.job.corrections != nil && err == nil {
 		return w.supervise(engine, runs, len(active))

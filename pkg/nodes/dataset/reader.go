@@ -62,6 +62,9 @@ func newReader(b *node.Builder, settings *readerSettings) node.Node {
 	case source.Cursor.Present() || source.AfterReplace != "":
 		b.Errorf(source.Span, `"cursor" and "after_replace" apply only with "new: true"`)
 	}
+	if n.version == 0 {
+		b.ReadsLatest()
+	}
 	for _, entry := range source.Columns {
 		n.schema = append(n.schema, column.Field{Name: entry.Name.Value, Type: b.Type(entry.Value)})
 	}

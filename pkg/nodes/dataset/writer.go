@@ -28,6 +28,7 @@ type writerSettings struct {
 			Name    script.Text             `key:"name" required:"true" short:"true" doc:"The dataset, which is created if it is absent."`
 			Mode    string                  `key:"mode" choices:"append,replace" doc:"append (the default), or replace (the default with a period)."`
 			Period  script.Text             `key:"period" doc:"Labels the rows, as with 2026-10. replace then touches only the rows with this label."`
+			Again   bool                    `key:"again" doc:"Appends the rows even if the dataset has them already, from the same files."`
 			Indexes script.Map[indexFields] `key:"indexes" doc:"By name, the keys by which published queries find rows. The dataset keeps them for all later writers."`
 		} `key:"dataset" required:"true"`
 	} `key:"w" required:"true"`
@@ -40,13 +41,14 @@ type indexFields struct {
 type writer struct {
 	name, period string
 	operation    dataset.Operation
+	again        bool
 	// offered is the input's columns, and the indexes that the script declares.
 	offered dataset.Shape
 }
 
 func newWriter(b *node.Builder, settings *writerSettings) node.Node {
 	target := &settings.Writer.Dataset
-	n := &writer{name: datasetName(b, target.Name), period: periodName(b, target.Period), operation: dataset.Append}
+	n := &writer{name: datasetName(b, target.Name), period: periodName(b, target.Period), operation: dataset.Append, again: target.Again}
 	if target.Mode == "replace" || target.Mode == "" && n.period != "" {
 		n.operation = dataset.Replace
 	}
@@ -55,14 +57,25 @@ func newWriter(b *node.Builder, settings *writerSettings) node.Node {
 		n.offered.Indexes = append(n.offered.Indexes, dataset.Index{Name: entry.Name.Value, Key: b.KeyList(entry.Value.Key, n.offered.Schema)})
 	}
 	if n.operation == dataset.Replace && n.period != "" {
+		b.ReplacesPeriod(n.period)
 		for _, feed := range b.Feeds() {
 			b.Errorf(target.Period.Span, "node %q reads only new rows, which would replace those that earlier runs wrote for the period", feed.Name).Hint =
 				`add "mode: append"`
 		}
 	}
+	if n.again && n.operation != dataset.Append {
+		b.Errorf(target.Name.Span, `"again" applies only to an append`)
+	}
+	if !b.Failed() && n.offered.Schema != nil && !n.replacesAll() {
+		if err := dataset.CheckColumns(n.name, b.ExistingSchema(n.name), n.offered.Schema); err != nil {
+			b.Errorf(target.Name.Span, "%v", err)
+		}
+	}
 	b.WritesDataset(n.name, n.offered)
 	return n
 }
+
+func (n *writer) replacesAll() bool { return n.operation == dataset.Replace && n.period == "" }
 
 func (n *writer) conform(ctx context.Context, datasets node.Datasets) (dataset.Shape, error) {
 	if datasets == nil {
@@ -72,7 +85,7 @@ func (n *writer) conform(ctx context.Context, datasets node.Datasets) (dataset.S
 	if err != nil {
 		return dataset.Shape{}, err
 	}
-	if n.operation == dataset.Replace && n.period == "" {
+	if n.replacesAll() {
 		return head.Inherit(n.offered), nil
 	}
 	return head.Conform(n.offered)
@@ -94,7 +107,7 @@ func (n *writer) Plan(ctx context.Context, planner *node.Planner) (*node.Output,
 	if err != nil {
 		return nil, err
 	}
-	changes := []dataset.Change{{Dataset: n.name, Operation: n.operation, Period: n.period, Shape: shape}}
+	changes := []dataset.Change{{Dataset: n.name, Operation: n.operation, Period: n.period, Shape: shape, Again: n.again}}
 	for _, result := range arranged.Results {
 		changes[0].Part.Extend(*result.Part)
 	}

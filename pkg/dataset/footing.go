@@ -1,0 +1,65 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/runnel-etl/runnel/pkg/store"
+	"github.com/runnel-etl/runnel/pkg/table"
+)
+
+// A store may forget its last writes while a writer carries on, who would then move a cursor
+// past rows that are gone. So a run reads its chunks back between its claim and its bid,
+// and every winner looks whether what it built on is still there. If not, it forgets its version too.
+
+// readBackBytes bounds that reading, which so covers all of a stream's small appends.
+const readBackBytes = 64 << 20
+
+// readBack returns a table.DamagedError if one of the part's first chunks is lost.
+func (x *commit) readBack(ctx context.Context) error {
+	chunks, count := x.Part.allChunks(), 0
+	for bytes := 0; count < len(chunks) && bytes < readBackBytes; count++ {
+		bytes += chunks[count].Size
+	}
+	return sideBySide(count, func(i int) error {
+		_, err := x.catalog.Storage().ReadChunk(ctx, chunks[i], nil)
+		return err
+	})
+}
+
+// hasFooting reports whether the store still has the version before the change's, and all that the change wrote.
+func (x *commit) hasFooting(ctx context.Context, head *Version) (_ bool, err error) {
+	c := x.catalog
+	if head.Number > 0 {
+		if stored, err := c.fetch(ctx, x.Dataset, head.Number); stored == nil || stored.ID != head.ID {
+			return false, err
+		}
+	}
+	if x.added != nil {
+		_, err = c.store.Get(ctx, claimsPartition+x.Dataset, x.claim.recordName())
+	}
+	if err == nil && x.wroteChunks {
+		err = x.readBack(ctx)
+	}
+	if errors.Is(err, store.ErrNotFound) || errors.As(err, new(*table.DamagedError)) {
+		return false, nil
+	}
+	return true, err
+}
+
+// confirm withdraws a version that has won with no footing, unless it is too late since another follows it.
+func (x *commit) confirm(ctx context.Context, head *Version) error {
+	if sound, err := x.hasFooting(ctx, head); sound || err != nil {
+		return err
+	}
+	c := x.catalog
+	if following, err := c.fetch(ctx, x.Dataset, head.Number+2); following != nil || err != nil {
+		return err
+	}
+	if err := c.store.DeleteDecision(ctx, versionKey(x.Dataset, head.Number+1)); err != nil {
+		return err
+	}
+	c.versions.Purge()
+	return fmt.Errorf("%w: it has forgotten its last writes to dataset %q", store.ErrUnavailable, x.Dataset)
+}
