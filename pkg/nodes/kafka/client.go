@@ -29,6 +29,8 @@ const (
 	defaultPort = 9092
 	// patience is how long one attempt waits for brokers that are away. The engine then makes more attempts.
 	patience = 15 * time.Second
+	// mostRebuffs is how often in a row a broker that was never read may end a connection before that is put down to the URL.
+	mostRebuffs = 4
 	// A client is replaced after its lifetime, which picks up renewed certificates.
 	mostClients, clientLifetime = 64, 10 * time.Minute
 )
@@ -133,6 +135,8 @@ type cluster struct {
 	name, key string
 	// waiting, unless nil, hears of each failure that will be tried again.
 	waiting func(error)
+	// untried is set if no run has shown yet that the URLs are right.
+	untried bool
 }
 
 func reach(files *location.Files, urls []string) (*cluster, error) {
@@ -183,15 +187,30 @@ func lasts(err error) bool {
 	return errors.As(err, new(refusal)) || errors.Is(err, location.ErrConfined) || endpoint.IsTLSRefusal(err)
 }
 
+// isRebuff reports whether a broker took a connection and then spoke no Kafka. That is all that it does
+// about a wrong TLS setting or a missing login, but so may a proxy whose broker is away.
+func isRebuff(err error) bool {
+	if failed, is := errors.AsType[*net.OpError](err); is && failed.Op == "dial" {
+		return false
+	}
+	return err != nil && !errors.As(err, new(*kerr.Error)) && !errors.Is(err, errNoAnswer) && !errors.Is(err, context.DeadlineExceeded)
+}
+
 // do calls try until it succeeds, fails for good, or patience runs out, which is an outage for the engine.
 func (c *cluster) do(ctx context.Context, try func(*kgo.Client) error) error {
 	delays := backoff.NewExponentialBackOff()
 	delays.InitialInterval, delays.MaxInterval = 50*time.Millisecond, time.Second
 	var last error
+	rebuffs := 0
 	_, _ = backoff.Retry(ctx, func() (none struct{}, _ error) {
 		var client *kgo.Client
 		if client, last = c.client(); last == nil {
 			last = try(client)
+		}
+		if rebuffs++; !c.untried || !isRebuff(last) {
+			rebuffs = 0
+		} else if rebuffs == mostRebuffs {
+			last = refusal{last}
 		}
 		if last == nil || lasts(last) {
 			return none, nil

@@ -68,6 +68,22 @@ func TestCertificates(t *testing.T) {
 	assert.Equal(t, "1", s.collect())
 }
 
+func TestAWrongURLFailsTheFirstRunAtOnce(t *testing.T) {
+	s := newSite(t, 1)
+	server, err := url.Parse(testenv.Require(t, "RUNNEL_TEST_KAFKA_PASSWORD"))
+	require.NoError(t, err)
+	for address, want := range map[string]string{
+		s.URL + "?tls=true":      "TLS",
+		"kafka://" + server.Host: "tls",
+		"kafka://" + server.Host + "?tls=true&ca_file=" + certificate(t, "ca.pem"): "SASL",
+	} {
+		s.scriptAt("'"+address+"'", "", numberColumn)
+		printed := s.prints(1)
+		assert.Contains(t, printed, want)
+		assert.NotContains(t, printed, "gave up after")
+	}
+}
+
 func TestUnknownTopic(t *testing.T) {
 	s := newSite(t, 1)
 	s.Write("job.yaml", strings.Replace(s.Read("job.yaml"), s.Name, s.Name+"-absent", 1))

@@ -231,6 +231,7 @@ func (n *source) look(ctx context.Context, brokers *cluster, committed json.RawM
 			return nil, nil, errors.New("the node's cursor was written by another kind of node, or by a later version of Runnel")
 		}
 	}
+	brokers.untried = from == nil
 	err = brokers.do(ctx, func(client *kgo.Client) (err error) {
 		unread, err = n.findBacklog(ctx, client, from)
 		return err
