@@ -16,6 +16,8 @@ import (
 const (
 	expectedFolder = "expected/"
 	tablesFolder   = expectedFolder + "tables/"
+	datasetsFolder = expectedFolder + "datasets/"
+	seedsFolder    = "given/datasets/"
 	filesFolder    = expectedFolder + "files/"
 	failureFile    = expectedFolder + "error.txt"
 )
@@ -31,6 +33,10 @@ type Case struct {
 	Inputs     map[string]string
 	// Tables holds CSV by table name. It may leave columns out, and its rows may be in any order.
 	Tables map[string]string
+	// Seeds holds CSV by the name of a dataset that is there before the run. A cell of its header is NAME:TYPE.
+	Seeds map[string]string
+	// Datasets is like Tables, for what datasets hold after the run.
+	Datasets map[string]string
 	// Files holds the exact content of some output files.
 	Files map[string]string
 	// Failure, if set, is text that the run must fail with.
@@ -79,14 +85,14 @@ func Choose(scriptPath string, only []string) ([]string, error) {
 
 // Read reads a case from its folder.
 func Read(folder string) (*Case, error) {
-	c := &Case{Inputs: map[string]string{}, Tables: map[string]string{}, Files: map[string]string{}}
+	c := &Case{Inputs: map[string]string{}, Tables: map[string]string{}, Files: map[string]string{}, Seeds: map[string]string{}, Datasets: map[string]string{}}
 	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
 			return err
 		}
 		return c.add(name, filepath.Join(folder, name))
 	})
-	if err == nil && len(c.Tables)+len(c.Files)+len(c.Failure) == 0 {
+	if err == nil && len(c.Tables)+len(c.Datasets)+len(c.Files)+len(c.Failure) == 0 {
 		err = fmt.Errorf("%s expects nothing: add %sTABLE.csv, %sPATH or %s", folder, tablesFolder, filesFolder, failureFile)
 	}
 	return c, err
@@ -105,10 +111,14 @@ func (c *Case) add(name, path string) error {
 		c.Failure = strings.TrimSpace(string(content))
 	case strings.HasPrefix(name, tablesFolder) && strings.HasSuffix(name, ".csv"):
 		c.Tables[strings.TrimSuffix(name[len(tablesFolder):], ".csv")] = string(content)
+	case strings.HasPrefix(name, datasetsFolder) && strings.HasSuffix(name, ".csv"):
+		c.Datasets[strings.TrimSuffix(name[len(datasetsFolder):], ".csv")] = string(content)
+	case strings.HasPrefix(name, seedsFolder) && strings.HasSuffix(name, ".csv"):
+		c.Seeds[strings.TrimSuffix(name[len(seedsFolder):], ".csv")] = string(content)
 	case strings.HasPrefix(name, filesFolder):
 		c.Files[name[len(filesFolder):]] = string(content)
 	case strings.HasPrefix(name, expectedFolder):
-		err = fmt.Errorf("%s would not be checked: it must be %sTABLE.csv, %sPATH or %s", path, tablesFolder, filesFolder, failureFile)
+		err = fmt.Errorf("%s would not be checked: it must be %sTABLE.csv, %sNAME.csv, %sPATH or %s", path, tablesFolder, datasetsFolder, filesFolder, failureFile)
 	default:
 		c.Inputs[name] = string(content)
 	}

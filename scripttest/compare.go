@@ -93,11 +93,15 @@ func surplus(mark string, rows, keys, others []string) (lines []string) {
 
 func compareTable(ctx context.Context, engine *run.Engine, name, expected string) []Difference {
 	path := tablesFolder + name + ".csv"
-	stored, err := engine.Table(ctx, run.Ref{Keyspace: keyspace}, name)
+	stored, err := engine.Table(ctx, run.Ref{Keyspace: caseKeyspace}, name)
 	if err != nil {
 		return differ(path, "%v", err)
 	}
-	header, want, err := readExpected(strings.TrimPrefix(expected, "\uFEFF"))
+	return compareRows(ctx, path, stored, expected)
+}
+
+func compareRows(ctx context.Context, path string, stored *run.StoredTable, expected string) []Difference {
+	header, want, err := readExpected(expected)
 	if err != nil {
 		return differ(path, "%v", err)
 	}

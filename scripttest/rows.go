@@ -26,6 +26,7 @@ type row struct {
 
 // readExpected parses CSV, in which an empty cell is present only if it is quoted.
 func readExpected(text string) (header []string, rows []row, err error) {
+	text = strings.TrimPrefix(text, "\uFEFF")
 	reader, lines := csv.NewReader(strings.NewReader(text)), strings.Split(text, "\n")
 	for header, err = reader.Read(); err == nil; {
 		var next row

@@ -20,6 +20,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/runnel-etl/runnel/daemon"
+	"github.com/runnel-etl/runnel/pkg/dataset"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
 	queues "github.com/runnel-etl/runnel/pkg/queue/memory"
@@ -48,8 +49,8 @@ func Fetcher(scriptFolder, currentFolder string, read func(url string) ([]byte, 
 	}
 }
 
-// keyspace is that of every case, each of which has a store of its own.
-const keyspace = "test"
+// caseKeyspace is that of every case, each of which has a store of its own.
+const caseKeyspace = "test"
 
 // Run returns how a case's results differ from those it expects. Its error is
 // script.Diagnostics for a script with mistakes, unless the case expects that.
@@ -59,9 +60,12 @@ func (r Runner) Run(ctx context.Context, c *Case) ([]Difference, error) {
 		files.Put(r.path(name), []byte(content))
 	}
 	engine := run.New(run.Options{Store: stores.New(), Queue: queues.New(), Files: files, Registry: r.Registry, Log: zerolog.Nop()})
-	source, failure := r.prepare(ctx, c, files)
+	if err := r.seed(ctx, engine, files, c.Seeds); err != nil {
+		return nil, err
+	}
+	source, failure := r.prepare(ctx, c, files, engine.Datasets())
 	if failure == nil {
-		failure = runThroughGates(ctx, engine, source)
+		failure = runThroughGates(ctx, engine, caseKeyspace, source)
 	}
 	if _, invalid := errors.AsType[script.Diagnostics](failure); ctx.Err() != nil || invalid && c.Failure == "" {
 		return nil, failure
@@ -72,6 +76,9 @@ func (r Runner) Run(ctx context.Context, c *Case) ([]Difference, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Tables)) {
 		differences = append(differences, compareTable(ctx, engine, name, c.Tables[name])...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Datasets)) {
+		differences = append(differences, compareDataset(ctx, engine, name, c.Datasets[name])...)
 	}
 	written := files.Contents()
 	for _, name := range slices.Sorted(maps.Keys(c.Files)) {
@@ -84,7 +91,7 @@ func (r Runner) Run(ctx context.Context, c *Case) ([]Difference, error) {
 func (r Runner) path(name string) string { return filepath.Join(r.Source.Directory, name) }
 
 // prepare returns the script with the case's parameters, having put what it refers to among the files.
-func (r Runner) prepare(ctx context.Context, c *Case, files *location.Files) (*script.Source, error) {
+func (r Runner) prepare(ctx context.Context, c *Case, files *location.Files, datasets *dataset.Catalog) (*script.Source, error) {
 	source := *r.Source
 	source.Parameters, source.Attachments = map[string]any{}, nil
 	maps.Copy(source.Parameters, r.Source.Parameters)
@@ -97,12 +104,12 @@ func (r Runner) prepare(ctx context.Context, c *Case, files *location.Files) (*s
 		}
 		return content, err
 	}
-	_, diagnostics := node.Compile(&source, node.Options{Registry: r.Registry, Now: time.Now(), Fetch: fetch, Inspect: inspect})
+	_, diagnostics := node.Compile(&source, node.Options{Registry: r.Registry, Now: time.Now(), Fetch: fetch, Inspect: inspect, Schemas: datasets.Schema})
 	return &source, diagnostics.Err()
 }
 
 // runThroughGates runs the script, and approves each gate that it reaches.
-func runThroughGates(ctx context.Context, engine *run.Engine, source *script.Source) error {
+func runThroughGates(ctx context.Context, engine *run.Engine, keyspace string, source *script.Source) error {
 	working, stop := context.WithCancelCause(ctx)
 	var workers sync.WaitGroup
 	defer workers.Wait()
