@@ -14,7 +14,7 @@ func TestDatasetCatalogue(t *testing.T) {
 	const path = "/api/datasets/orders"
 	s := newSite(t)
 	s.call(token.Viewer, "GET", path, nil).is(404, "no dataset")
-	s.write("keep.yaml", "nodes:\n  orders: {r: {urls: [orders.csv]}}\n  keep: {r: orders, w: {dataset: {name: orders, indexes: {by_name: name(ignore_case)}}}}\n")
+	s.write("keep.yaml", "nodes:\n  orders: {r: {urls: [orders.csv]}}\n  keep: {r: orders, w: {dataset: {name: orders, again: true, indexes: {by_name: name(ignore_case)}}}}\n")
 	s.write("read.yaml", "nodes:\n  orders: {r: {dataset: orders}}\n")
 	for _, script := range []string{"keep.yaml", "keep.yaml", "read.yaml"} {
 		require.Equal(t, run.Succeeded, s.run(object{"script": script}).State)

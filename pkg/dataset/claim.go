@@ -92,7 +92,7 @@ func (x *commit) claimChunks(ctx context.Context, next *Version) error {
 		return nil
 	}
 	var borrowed, own []store.Bundle
-	if x.added = next.Added; !x.wroteChunks {
+	if x.added = next.Added; x.write == nil {
 		borrowed = bundlesOf(x.Part.allChunks())
 	}
 	manifest := encode(&x.Part)
@@ -118,7 +118,7 @@ func (x *commit) claimChunks(ctx context.Context, next *Version) error {
 			return err
 		}
 	}
-	if err := x.leaveReceipts(ctx); err != nil || x.wroteChunks {
+	if err := x.leaveReceipts(ctx); err != nil || x.write != nil {
 		return err
 	}
 	return x.readBack(ctx)

@@ -76,8 +76,8 @@ type commit struct {
 	// added is set once the part's chunks are claimed, and claim once any may be.
 	added *Summary
 	claim *claim
-	// wroteChunks is set if this call stored the part's chunks, after its claim.
-	wroteChunks bool
+	// write is set if this call stores the part's chunks itself, after its claim. It stores the same bytes each time.
+	write func() error
 }
 
 // Commit makes a change, on top of whatever others have made meanwhile. It refuses

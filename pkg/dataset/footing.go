@@ -39,7 +39,7 @@ func (x *commit) hasFooting(ctx context.Context, head *Version) (_ bool, err err
 	if x.added != nil {
 		_, err = c.store.Get(ctx, claimsPartition+x.Dataset, x.claim.recordName())
 	}
-	if err == nil && x.wroteChunks {
+	if err == nil && x.write != nil {
 		err = x.readBack(ctx)
 	}
 	if errors.Is(err, store.ErrNotFound) || errors.As(err, new(*table.DamagedError)) {
@@ -48,18 +48,30 @@ func (x *commit) hasFooting(ctx context.Context, head *Version) (_ bool, err err
 	return true, err
 }
 
-// confirm withdraws a version that has won with no footing, unless it is too late since another follows it.
+// confirm withdraws a version that has won with no footing, or mends what it can if another follows it already.
 func (x *commit) confirm(ctx context.Context, head *Version) error {
 	if sound, err := x.hasFooting(ctx, head); sound || err != nil {
 		return err
 	}
 	c := x.catalog
-	if following, err := c.fetch(ctx, x.Dataset, head.Number+2); following != nil || err != nil {
+	if following, err := c.fetch(ctx, x.Dataset, head.Number+2); err != nil {
 		return err
+	} else if following != nil {
+		return x.mend(ctx)
 	}
 	if err := c.store.DeleteDecision(ctx, versionKey(x.Dataset, head.Number+1)); err != nil {
 		return err
 	}
 	c.versions.Purge()
 	return fmt.Errorf("%w: it has forgotten its last writes to dataset %q", store.ErrUnavailable, x.Dataset)
+}
+
+func (x *commit) mend(ctx context.Context) error {
+	if x.added == nil {
+		return nil
+	}
+	if err := x.catalog.storeClaim(ctx, x.Dataset, x.claim); err != nil || x.write == nil {
+		return err
+	}
+	return x.write()
 }

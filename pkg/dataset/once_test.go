@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/dataset"
 	"github.com/runnel-etl/runnel/pkg/store"
 	"github.com/stretchr/testify/assert"
@@ -35,6 +36,23 @@ func TestARollbackRestoresWhichKeysAreUsed(t *testing.T) {
 	send(1, 2)
 	rollBack(2)
 	send(1, 2)
+}
+
+func TestARepeatIsKnownAfterAColumnWasAdded(t *testing.T) {
+	ctx, c := t.Context(), dataset.New(newStore(0))
+	first := dataset.Rows{Dataset: "d", Key: "k", Content: "request", Schema: numbers, Batch: batchOf(1)}
+	wide := dataset.Rows{Dataset: "d", Schema: column.Schema{numbers[0], {Name: "m", Type: column.Int}}, Batch: batchOf(2)}
+	wide.Batch.Columns = append(wide.Batch.Columns, column.Of(column.Int, int64(3)))
+	for _, rows := range []dataset.Rows{first, wide, first} {
+		_, err := c.AppendRows(ctx, rows)
+		require.NoError(t, err)
+	}
+	first.Key = "new"
+	_, err := c.AppendRows(ctx, first)
+	require.ErrorIs(t, err, dataset.ErrInvalid)
+	latest, err := c.Latest(ctx, "d")
+	require.NoError(t, err)
+	assert.EqualValues(t, 2, latest.Rows)
 }
 
 // dyingStore lets no call through once a bundle is durable.

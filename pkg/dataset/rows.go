@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -45,22 +46,40 @@ func (c *Catalog) AppendRows(ctx context.Context, rows Rows) (Outcome, error) {
 	if rows.Content != "" {
 		change.content = hashOf(rows.Content)
 	}
+	x := &commit{Change: &change, catalog: c, id: c.NewID()}
 	if change.Shape, err = head.Conform(Shape{Schema: rows.Schema}); err != nil {
-		return Outcome{}, err
+		return x.unlessRepeated(ctx, head, err)
 	}
-	// The bundles are claimed before they are written, so that a collection finds them if this process dies.
-	x, bundles := &commit{Change: &change, catalog: c, id: c.NewID(), wroteChunks: true}, make([]store.Bundle, 1+len(change.Indexes))
+	bundles := make([]store.Bundle, 1+len(change.Indexes))
 	for i := range bundles {
 		bundles[i].Name = c.NewID()
 	}
+	x.write = func() (err error) {
+		x.Part, err = c.writePart(ctx, bundles, x.Shape, Arrange(rows.Batch, rows.Schema, x.Schema))
+		return err
+	}
+	// The bundles are claimed before they are written, so that a collection finds them if this process dies.
 	if err = x.stake(ctx, head.Number, nil, bundles); err == nil {
-		change.Part, err = c.writePart(ctx, bundles, change.Shape, Arrange(rows.Batch, rows.Schema, change.Schema))
+		err = x.write()
 	}
 	if err != nil {
 		x.abandon(ctx)
 		return Outcome{}, err
 	}
 	return x.complete(ctx)
+}
+
+// unlessRepeated refuses rows that do not fit, unless they were appended while they did.
+// Their sender would otherwise take them for lost, and send them again under another key.
+func (x *commit) unlessRepeated(ctx context.Context, head *Version, misfit error) (Outcome, error) {
+	if x.content == "" {
+		return Outcome{}, misfit
+	}
+	earlier, err := x.findEarlier(ctx, head)
+	if earlier == nil {
+		return Outcome{}, cmp.Or(err, misfit)
+	}
+	return Outcome{Version: earlier, Repeated: true}, nil
 }
 
 // Arrange returns a batch's columns in the order of another schema, which has the same names. It copies no value.

@@ -24,7 +24,7 @@ const roundScript = `
 params: {round: 1, edition: 1}
 nodes:
   keys: {r: {urls: [keys.csv], columns: {k: int}}, w: {add: {round: "{round}"}}}
-  events: {r: keys, w: {dataset: {name: events, indexes: {by_k: k}}}}
+  events: {r: keys, w: {dataset: {name: events, again: true, indexes: {by_k: k}}}}
   rates: {r: keys, w: {dataset: {name: rates, mode: replace, indexes: {by_k: k}}}}
 queries:
   window:

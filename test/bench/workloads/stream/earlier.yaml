@@ -4,4 +4,4 @@ nodes:
     r: {urls: [earlier.csv], columns: {id: int, speed: float}}
   keep:
     r: readings
-    w: {dataset: "{name}"}
+    w: {dataset: {name: "{name}", again: true}}
