@@ -52,7 +52,7 @@ export function Bars({ label, headings, measure, figures, rows }: Props) {
 function Bar({ zero, end }: { zero: number; end: number }) {
   return (
     <svg aria-hidden data-tone={end < zero ? "warn" : "accent"}>
-      <rect x={`${Math.min(zero, end)}%`} width={`${Math.abs(end - zero)}%`} y="25%" height="50%" rx={2} />
+      <rect x={`${Math.min(zero, end)}%`} width={`${Math.abs(end - zero)}%`} y="50%" height={14} transform="translate(0 -7)" rx={2} />
       <line x1={`${zero}%`} x2={`${zero}%`} y2="100%" />
     </svg>
   );

@@ -16,7 +16,7 @@ export function Model({ table, parts, children }: { table: TableRef; parts: stri
           <div className="facts padded model">
             {rows.map(({ part, name, value }, index) => {
               const number = numberOf(value);
-              if (part === "format") return <strong key={index} className="text">{words(name)}</strong>;
+              if (part === "format") return <strong key={index} className="text">{name === "k_means" ? "K-means" : words(name)}</strong>;
               if (part === "target") return <span key={index}>predicts <code className="text">{name}</code></span>;
               return part === "fact" && <span key={index}>{words(name)}: {Number.isInteger(number) ? count(number) : rounded(number)}</span>;
             })}

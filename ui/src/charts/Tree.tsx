@@ -1,5 +1,5 @@
 import { ArrowLeft, Plus } from "lucide-react";
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { Button } from "../components/Button";
 import { plural } from "../text/format";
 import type { ChartProps } from "./drawings";
@@ -9,7 +9,7 @@ import { type Cells, chance, numberOf, rounded } from "./records";
 
 /** levels is how many are drawn at once. A tree may have thousands of nodes. */
 const levels = 4;
-const box = { width: 186, height: 44, across: 226, down: 52 };
+const box = { width: 186, height: 56, across: 222, down: 62 };
 
 interface Placed {
   node: Cells;
@@ -42,19 +42,24 @@ export default function Tree({ table }: ChartProps) {
 
 function Branches({ nodes }: { nodes: Cells[] }) {
   const [trail, setTrail] = useState<Cells[]>([]);
+  const frame = useRef<HTMLDivElement>(null);
+  const follow = (next: Cells[]) => {
+    setTrail(next);
+    frame.current?.focus(); // The button that was pressed is about to go.
+  };
   const top = nodes.find(({ parent }) => parent === null);
   if (!top) return <p className="padded quiet">This table has no tree.</p>;
   const placed = layOut(trail.at(-1) ?? top, nodes);
-  const [width, height] = [Math.max(...placed.map(({ x }) => x)) + box.width + 30, Math.max(...placed.map(({ y }) => y)) + box.height];
+  const [width, height] = [Math.max(...placed.map(({ x }) => x)) + box.width + 32, Math.max(...placed.map(({ y }) => y)) + box.height];
   const columns = ["node", "parent", "condition", "rows", ...("class" in top ? ["class"] : []), "value"];
   const caption = `${plural(nodes.length, "node")}. A row goes from left to right, by the condition that it meets. A shaded box is a prediction.`;
   return (
     <Figure label="Decision tree" caption={caption} columns={columns} rows={nodes}>
-      <div className="table-frame tree" tabIndex={0}>
-        {trail.length > 0 && <Button className="small" icon={ArrowLeft} onClick={() => setTrail(trail.slice(0, -1))}>Back towards the root</Button>}
+      <div className="table-frame tree" tabIndex={0} ref={frame}>
+        {trail.length > 0 && <Button className="small" icon={ArrowLeft} onClick={() => follow(trail.slice(0, -1))}>Back towards the root</Button>}
         <svg width={width} height={height} role="group" aria-label="Decision tree">
           {placed.flatMap((from) => from.children.map((to) => <Link key={to.node.node} from={from} to={to} share={numberOf(to.node.rows) / numberOf(placed[0]?.node.rows)} />))}
-          {placed.map((each) => <Box key={each.node.node} placed={each} onOpen={() => setTrail([...trail, each.node])} />)}
+          {placed.map((each) => <Box key={each.node.node} placed={each} onOpen={() => follow([...trail, each.node])} />)}
         </svg>
       </div>
     </Figure>
@@ -73,13 +78,13 @@ function Box({ placed: { node, x, y, children, more }, onOpen }: { placed: Place
   const prediction = typeof node.class === "string" ? `${node.class} ${chance(numberOf(node.value))}` : rounded(numberOf(node.value));
   const outcome = `${prediction} · ${plural(numberOf(node.rows), "row")}`;
   return (
-    <foreignObject x={x} y={y} width={box.width + 30} height={box.height}>
+    <foreignObject x={x} y={y} width={box.width + 32} height={box.height}>
       <div className="row">
-        <div className="branch" data-tone={children.length || more ? undefined : "accent"} style={{ width: box.width }} title={`${condition}\n${outcome}`}>
-          <strong className="clip">{condition}</strong>
+        <div className="branch" data-tone={children.length || more ? undefined : "accent"} style={{ width: box.width, height: box.height }} title={`${condition}\n${outcome}`}>
+          <strong>{condition}</strong>
           <span className="clip quiet">{outcome}</span>
         </div>
-        {more && <Button className="small bare" icon={Plus} aria-label={`Follow ${condition}`} onClick={onOpen} />}
+        {more && <Button className="small" icon={Plus} aria-label={`Follow ${condition}`} onClick={onOpen} />}
       </div>
     </foreignObject>
   );

@@ -16,11 +16,11 @@ const mostCharacters = 50_000;
 interface Props {
   name: string;
   values: Record<string, string>;
-  /** format is empty for a table. */
+  /** format is table, or one of the server's. */
   format: string;
   fields: Field[];
   /** call changes when the same call is to be made again. */
-  call: number;
+  call: string;
 }
 
 async function ask(name: string, search: string, signal: AbortSignal) {
@@ -32,20 +32,21 @@ async function ask(name: string, search: string, signal: AbortSignal) {
 
 /** Reply calls a query. A table is made from json_strings, and text is never parsed, so no digit is lost. */
 export function Reply({ name, values, format, fields, call }: Props) {
-  const search = withQuery("", { ...values, format: format || "json_strings" }).slice(1);
+  const asText = format !== "table";
+  const search = withQuery("", { ...values, format: asText ? format : "json_strings" }).slice(1);
   const reply = useQuery({ ...frozen, queryKey: ["reply", name, search, call], queryFn: ({ signal }) => ask(name, search, signal) });
   return (
     <Loaded query={reply}>
       {({ text, took, code, data, more }) => (
         <>
-          {format ? <Listing label="The reply" text={text.slice(0, mostCharacters)} /> : <Grid name={name} text={text} fields={fields} />}
+          {asText ? <Listing label="The reply" text={text.slice(0, mostCharacters)} /> : <Grid name={name} text={text} fields={fields} />}
           <footer role="status">
             <div className="facts">
               <span>{bytes(new Blob([text]).size)} in {duration(took)}</span>
               <span>code version {code}</span>
               {Object.keys(data).length > 0 && <span><DataVersions data={data} /></span>}
               {more && <span className="text">its limit left rows out</span>}
-              {format && text.length > mostCharacters && <span className="text">only the first {count(mostCharacters)} characters are shown</span>}
+              {asText && text.length > mostCharacters && <span className="text">only the first {count(mostCharacters)} characters are shown</span>}
             </div>
           </footer>
         </>

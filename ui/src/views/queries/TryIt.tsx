@@ -1,5 +1,5 @@
 import { Play } from "lucide-react";
-import { useState } from "react";
+import { useLocation } from "react-router";
 import type { QueryParameter } from "../../api/schema";
 import { Button } from "../../components/Button";
 import { Card } from "../../components/Card";
@@ -11,19 +11,19 @@ import { withQuery } from "../../paths";
 import { usePublished } from "./QueryPage";
 import { Reply } from "./Reply";
 
-const views = [{ value: "", label: "Table" }, { value: "json", label: "JSON" }, { value: "xml", label: "XML" }, { value: "csv", label: "CSV" }];
+const views = [{ value: "table", label: "Table" }, { value: "json", label: "JSON" }, { value: "xml", label: "XML" }, { value: "csv", label: "CSV" }];
 
 /** TryIt keeps the call in its own URL, as the query's URL does. No parameter may be called format. */
 export function TryIt() {
   const { name, parameters, fields } = usePublished();
   const [read, change] = useQueryString();
-  const [calls, setCalls] = useState(0);
+  const visit = useLocation();
   const values = Object.fromEntries(parameters.map((parameter) => [parameter.name, read(parameter.name)]));
-  const format = views.find(({ value }) => value === read("format"))?.value ?? "";
+  const format = views.find(({ value }) => value === read("format"))?.value ?? "table";
   const ready = parameters.every((parameter) => !parameter.required || values[parameter.name]);
   // A query that needs no value may read every row, so opening its page does not call it.
-  const wanted = calls > 0 || Object.values(values).some(Boolean);
-  const url = location.origin + withQuery(`/q/${encodeURIComponent(name)}`, { ...values, format });
+  const wanted = visit.search !== "";
+  const url = location.origin + withQuery(`/q/${encodeURIComponent(name)}`, { ...values, format: format === "table" ? "" : format });
   return (
     <div className="try-it">
       <Card title="Parameters">
@@ -31,9 +31,7 @@ export function TryIt() {
           className="stack padded"
           onSubmit={(event) => {
             event.preventDefault();
-            const typed = Object.fromEntries(new FormData(event.currentTarget)) as Record<string, string>;
-            if (calls === 0 || parameters.some((parameter) => typed[parameter.name] !== values[parameter.name])) change(typed);
-            setCalls(calls + 1);
+            change({ ...(Object.fromEntries(new FormData(event.currentTarget)) as Record<string, string>), format });
           }}
         >
           {parameters.length === 0 && <p className="quiet">It takes none.</p>}
@@ -44,10 +42,10 @@ export function TryIt() {
       <div className="stack">
         <Card title="Reply" actions={<Choice label="Format" value={format} options={views} onChange={(value) => change({ format: value })} />}>
           {ready && wanted
-            ? <Reply name={name} values={values} format={format} fields={fields} call={calls} />
+            ? <Reply name={name} values={values} format={format} fields={fields} call={visit.key} />
             : <Empty icon={Play} title="The reply appears here">{parameters.length > 0 && "Fill in the parameters, and press Call."}</Empty>}
         </Card>
-        <Card title="From a program" note="Any token will do">
+        <Card title="From a program" note="With a token that may call it">
           <dl className="pairs padded">
             <dt>URL</dt><dd><code className="whole">{url}</code></dd>
             <dt>curl</dt><dd><code className="whole">{`curl -H "Authorization: Bearer $TOKEN" '${url}'`}</code></dd>

@@ -11,6 +11,7 @@ import { Meter } from "../../components/Meter";
 import { useSettled } from "../../components/useSettled";
 import { refOf, runPath } from "../../paths";
 import { count, plural } from "../../text/format";
+import { PeriodLabel } from "./Ticks";
 
 const mostParallel = 16;
 const mostListed = 200;
@@ -72,8 +73,8 @@ export function BackfillProgress({ name, backfill: { range, periods, succeeded, 
   return (
     <Card title={settled ? "Last backfill" : "Backfill"} actions={!settled && cancel}>
       <div className="stack tight padded">
-        <p className="wrap"><code>{range.label.replace("_", " to ")}</code> <span className="quiet">by {user}</span></p>
-        <Meter done={succeeded} total={periods} tone={failed.length ? "bad" : settled ? "good" : "busy"} />
+        <p className="wrap"><PeriodLabel period={range} /> <span className="quiet">by {user}</span></p>
+        <Meter done={succeeded} total={periods} tone={failed.length ? "warn" : settled ? "good" : "busy"} />
         <p role="status">{count(succeeded)} of {plural(periods, "period")} succeeded</p>
         {failed.map(({ number, period, run }) => (
           <p key={number}><code>{period.label}</code> failed{run && <> in <Link to={runPath(refOf(run))}>run {run.number}</Link></>}</p>

@@ -59,7 +59,7 @@ function Setup({ schedule: { timing, due, next, script, keyspace } }: { schedule
   return (
     <Card title="Timing">
       <dl className="pairs padded">
-        <dt>Next tick</dt><dd><Moment time={due} /></dd>
+        <dt>Next tick</dt><dd><Moment time={due} /> <span className="quiet nowrap">your time</span></dd>
         <dt>For period</dt><dd><code>{next.label}</code></dd>
         <dt>Ticks</dt><dd><code>{describeTiming(timing)}</code></dd>
         {timing.delay && <><dt>Delay</dt><dd>{timing.delay} after the period</dd></>}

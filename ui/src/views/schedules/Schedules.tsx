@@ -19,7 +19,7 @@ export function Schedules() {
           {(list) => (list.length === 0 ? (
             <Empty icon={CalendarClock} title="There are no schedules yet"><p>Add one with <code>runnel schedule add NAME SCRIPT --cron @daily</code>.</p></Empty>
           ) : (
-            <Table label="Schedules" headings={["Name", "State", "Ticks", "Next tick", "Last tick"]}>
+            <Table label="Schedules" headings={["Name", "State", "Ticks", "Next tick, in your zone", "Last tick"]}>
               {list.map((schedule) => <ScheduleRow key={schedule.name} schedule={schedule} />)}
             </Table>
           ))}

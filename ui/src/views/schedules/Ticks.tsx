@@ -1,6 +1,6 @@
 import { CircleMinus, CirclePause, Clock, Hand, Hourglass } from "lucide-react";
 import { Link } from "react-router";
-import type { Schedule, Tick, TickCause, TickOutcome, Timing } from "../../api/schema";
+import type { Period, Schedule, Tick, TickCause, TickOutcome, Timing } from "../../api/schema";
 import { Badge } from "../../components/Badge";
 import { Rooted } from "../../components/Rooted";
 import { StateBadge } from "../../components/State";
@@ -10,6 +10,12 @@ import { refOf, runPath } from "../../paths";
 import { capitalized } from "../../text/format";
 
 export const describeTiming = ({ every, cron = "", zone = "UTC" }: Timing) => (every ? `every ${every}` : `${cron} in ${zone}`);
+
+/** PeriodLabel spells out the label of merged periods. */
+export function PeriodLabel({ period }: { period: Period }) {
+  const [first, last] = period.label.split("_");
+  return <code><span className="nowrap">{first}</span> {last && <span className="nowrap">to {last}</span>}</code>;
+}
 
 export function Outcome({ outcome }: { outcome: TickOutcome }) {
   if (outcome === "waiting for files") return <Badge tone="warn"><Hourglass />Waiting for files</Badge>;
@@ -22,23 +28,18 @@ export function Standing({ schedule: { paused, held } }: { schedule: Schedule })
   return held ? <Badge tone="warn"><Hand />Held</Badge> : <Badge tone="good"><Clock />Active</Badge>;
 }
 
-const causes: Record<TickCause, string> = { clock: "Its time came.", hand: "It was started by hand.", backfill: "It is part of a backfill." };
-
-function why({ reason, outcome, cause }: Tick): string {
-  if (reason) return capitalized(reason);
-  return outcome === "nothing new" ? "Its sources had not changed." : causes[cause];
-}
+const causes: Record<TickCause, string> = { clock: "Its time came", hand: "It was started by hand", backfill: "It is part of a backfill" };
 
 export function Ticks({ label, ticks }: { label: string; ticks: Tick[] }) {
   return (
     <Table label={label} headings={["Period", "When", "Outcome", "Run", "Why"]}>
       {ticks.map((tick) => (
         <tr key={tick.number}>
-          <th scope="row" className="mono nowrap">{tick.period.label}</th>
+          <th scope="row"><PeriodLabel period={tick.period} /></th>
           <td className="quiet"><Moment time={tick.at} /></td>
           <td><Outcome outcome={tick.outcome} /></td>
           <td className="nowrap">{tick.run ? <Link className="inline" to={runPath(refOf(tick.run))}>Run {tick.run.number}</Link> : <span className="quiet">None</span>}</td>
-          <td className={tick.reason ? "wrap" : "quiet"}><Rooted text={why(tick)} /></td>
+          <td className={tick.reason ? "wrap" : "quiet"}><Rooted text={capitalized(tick.reason ?? causes[tick.cause])} /></td>
         </tr>
       ))}
     </Table>
