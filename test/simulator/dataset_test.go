@@ -39,7 +39,10 @@ func (w *world) feed(engine *run.Engine, runs []run.Summary, active int) (over b
 	}
 	raw, rawErr := numbersIn(engine.Datasets(), "raw")
 	clean, cleanErr := numbersIn(engine.Datasets(), "clean")
-	if err := errors.Join(rawErr, cleanErr); err != nil {
+	if err := errors.Join(rawErr, cleanErr); w.strandedAVersion(err) {
+		w.fired[strandedVersion] = 1
+		return true, nil
+	} else if err != nil {
 		return false, err
 	}
 	if len(clean) == streamedRows {
@@ -60,6 +63,13 @@ func (w *world) feed(engine *run.Engine, runs []run.Summary, active int) (over b
 		return err
 	})
 	return false, nil
+}
+
+// strandedAVersion reports whether an error is the limit that the protocol states: the store forgot what
+// a version was built on, and its writer could not withdraw it. A doubled row is never excused.
+func (w *world) strandedAVersion(err error) bool {
+	cutOff := w.fired[crashBefore]+w.fired[crashAfter]+w.fired[pause] > 0 || w.failedStarts.Load() > 0
+	return w.fired[forget] > 0 && cutOff && (errors.Is(err, dataset.ErrNotFound) || errors.As(err, new(*table.DamagedError)))
 }
 
 // checkStreamRuns lets a run fail only by losing its rows to a rival, or to a store that forgets.

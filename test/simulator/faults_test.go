@@ -33,6 +33,7 @@ const (
 	approverCrash   fault = "crash of an approver"
 	rerunnerCrash   fault = "crash of a re-runner"
 	collectorCrash  fault = "crash of a collection"
+	strandedVersion fault = "version that lost its footing"
 	senderCrash     fault = "crash of a sender"
 	lostCursor      fault = "run that a rival took the rows from"
 	collectedRun    fault = "collected run"
