@@ -8,6 +8,7 @@ import (
 
 	"github.com/runnel-etl/runnel/pkg/dataset"
 	datasetnodes "github.com/runnel-etl/runnel/pkg/nodes/dataset"
+	"github.com/runnel-etl/runnel/pkg/query"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/spf13/cobra"
 )
@@ -69,6 +70,10 @@ func (a *app) datasetDropCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "drop DATASET", Short: "End a dataset; it can be rolled back until gc has collected its versions", Args: cobra.ExactArgs(1),
 		RunE: a.onDataset(func(ctx context.Context, _ *dataset.Catalog, name string) error {
+			err := a.withQueries(ctx, func(ctx context.Context, queries *query.Service) error { return queries.CheckUnread(ctx, name) })
+			if err != nil {
+				return err
+			}
 			made, err := a.engine.DropDataset(ctx, name, a.actor(comment))
 			if err == nil {
 				_, err = fmt.Fprintf(a.stdout, "Dropped dataset %[1]s. Until gc frees its rows, 'runnel dataset rollback %[1]s %d' brings it back.\n", name, made.Version-1)

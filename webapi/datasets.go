@@ -89,6 +89,9 @@ func (s *Server) datasetRoutes() {
 		})
 	answer(s, route{id: "dropDataset", pattern: "DELETE " + datasetPath, role: token.Admin, summary: "End a dataset; gc frees its rows"},
 		func(ctx context.Context, input *InDataset) (dataset.Revision, error) {
+			if err := s.options.Queries.CheckUnread(ctx, input.Dataset); err != nil {
+				return dataset.Revision{}, err
+			}
 			return s.engine.DropDataset(ctx, input.Dataset, actor(ctx, ""))
 		})
 }

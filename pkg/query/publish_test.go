@@ -302,3 +302,11 @@ func TestSwitchingCompactingAndCollectingUnderLoad(t *testing.T) {
 		}
 	}
 }
+
+func TestADatasetIsReadUntilItsQueryIsUnpublished(t *testing.T) {
+	w := prices(t)
+	require.ErrorIs(t, w.Service.CheckUnread(w.Context(), "prices"), query.ErrRefused)
+	require.NoError(t, w.Service.CheckUnread(w.Context(), "others"))
+	require.NoError(t, w.Service.Unpublish(w.Context(), w.status().Name, query.Actor{}))
+	require.NoError(t, w.Service.CheckUnread(w.Context(), "prices"))
+}

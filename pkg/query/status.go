@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/cell"
@@ -125,3 +126,21 @@ func (s *Service) List(ctx context.Context) ([]*Status, error) {
 
 // clipProblem keeps a message short enough for a record.
 func clipProblem(err error) string { return cell.Clip([]byte(err.Error()), 4000) }
+
+// CheckUnread refuses a dataset that a published query reads. Dropping it would not stop the query serving its rows.
+func (s *Service) CheckUnread(ctx context.Context, dataset string) error {
+	names, err := s.names(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		view, err := s.refresh(ctx, name)
+		switch {
+		case view.code != nil && view.head.published() && slices.Contains(view.code.needs.datasets, dataset):
+			return failf(ErrRefused, "the published query %q reads dataset %q; first run: runnel query unpublish %[1]s", name, dataset)
+		case view.code == nil && err != nil && !errors.Is(err, ErrNotFound):
+			return err
+		}
+	}
+	return nil
+}
