@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -99,7 +100,8 @@ func (s delaySite) measure(ctx context.Context, earlier int) (delays []float64, 
 		return nil, err
 	}
 	defer func() { _, _ = kadm.NewClient(client).DeleteTopic(context.WithoutCancel(ctx), s.name) }()
-	defer func() { err = errors.Join(err, s.cleanUp(context.WithoutCancel(ctx))) }()
+	// After a failure, cleaning up would only complain of what was never made.
+	defer func() { err = cmp.Or(err, s.cleanUp(context.WithoutCancel(ctx))) }()
 	if err := errors.Join(s.crowd(ctx, earlier), sendProbe(ctx, client, 0)); err != nil {
 		return nil, err
 	}
