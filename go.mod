@@ -5,14 +5,14 @@ go 1.26.0
 require golang.org/x/text v0.45.0
 
 require (
-	github.com/maypok86/otter/v2 v2.4.0 // indirect
-	github.com/netresearch/go-cron v0.15.1 // indirect
+	github.com/maypok86/otter/v2 v2.4.0
+	github.com/netresearch/go-cron v0.15.1
 	github.com/nyaruka/phonenumbers v1.8.1
-	github.com/twmb/franz-go v1.22.4 // indirect
-	github.com/twmb/franz-go/pkg/kadm v1.20.1 // indirect
-	github.com/twmb/franz-go/pkg/kmsg v1.15.3 // indirect
+	github.com/twmb/franz-go v1.22.4
+	github.com/twmb/franz-go/pkg/kadm v1.20.1
+	github.com/twmb/franz-go/pkg/kmsg v1.15.3
 	golang.org/x/net v0.65.0
-	gonum.org/v1/gonum v0.18.0 // indirect
+	gonum.org/v1/gonum v0.18.0
 	google.golang.org/protobuf v1.36.12 // indirect
 )
 
