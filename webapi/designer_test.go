@@ -76,6 +76,14 @@ func TestOutlineHasTheMistakesOfValidateAndTheColumnsDespiteThem(t *testing.T) {
 	assert.Len(t, outline.Parameters, 2)
 }
 
+func TestOutlineChecksQueries(t *testing.T) {
+	text := ordersScript + "queries:\n  one: {r: {datset: orders}}\n"
+	reply := newSite(t).call(token.Operator, "POST", "/api/scripts/outline", object{"script": "a.yaml", "text": text}).is(200, "datset")
+	outline := decode[webapi.Outline](reply)
+	assert.False(t, outline.Valid)
+	assert.NotEmpty(t, outline.Nodes)
+}
+
 func TestPreviewLeavesNothingBehind(t *testing.T) {
 	s := newSite(t)
 	result := decode[preview.Preview](s.preview(token.Operator, "orders.yaml", "", "publish").is(200))

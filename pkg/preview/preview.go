@@ -144,6 +144,9 @@ func (p Previewer) Run(ctx context.Context, program *node.Program, lineage []*sc
 	}
 	output := runner.outputs[compiled.Name]
 	result.Counts, result.Checks, result.Notes, result.Skipped = output.Counts, output.Checks, output.Notes, output.SkipReason
+	for _, source := range compiled.Feeds {
+		result.Notes = append(result.Notes, fmt.Sprintf("%s is read from its start here; a run takes only what is new", source.Name))
+	}
 	for i, note := range result.Notes {
 		result.Notes[i] = location.Redact(note)
 	}

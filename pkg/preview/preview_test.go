@@ -29,6 +29,10 @@ func previewOf(t *testing.T, text, target string, inputs contents) (*preview.Pre
 		files.Put("/in/"+name, []byte(content))
 	}
 	defer func() { assert.Len(t, files.Contents(), len(inputs)) }()
+	return previewOn(t, files, text, target)
+}
+
+func previewOn(t *testing.T, files *location.Files, text, target string) (*preview.Preview, error) {
 	previewer := preview.Previewer{Registry: nodes.Builtin(), Files: files, Datasets: dataset.New(memory.New())}
 	name, side, _ := strings.Cut(target, ".")
 	program, diagnostics := previewer.Draft(t.Context(), &script.Source{URL: "script.yaml", Text: text, Directory: "/in"}, name)
@@ -116,6 +120,7 @@ nodes:
   binary: {r: orders, w: {url_template: out.parquet, drop: id}}
   database: {r: orders, w: {postgres: {url: "postgres://ann:secret@database.invalid/shop", table: t, mode: append}}}
   kept: {r: orders, w: {dataset: orders}}
+  seldom: {r: orders, when: count(orders) > 5, w: {dataset: rare}}
   never: {r: orders, when: count(orders) > 5}
   after_never: {r: never}
   wrong: {r: orders, w: {having: w.totl > 1}}
@@ -140,6 +145,7 @@ func TestEachSortOfNode(t *testing.T) {
 		assert.Equal(t, []string{"1,1.50", "2,20.00"}, rowsOf(result))
 		assert.NotContains(t, result.Notes[0], "secret")
 	}
+	assert.Contains(t, strings.Join(show("seldom").Notes, "\n"), "may write none")
 	assert.Contains(t, show("after_never").Skipped, "never is skipped")
 
 	for target, message := range map[string]string{"after_wrong": "totl", "fails": "zero", "absent": "no node", "orders.absent": "no side table"} {

@@ -63,7 +63,11 @@ func (r *runner) plan(ctx context.Context, compiled *node.Compiled) (*node.Outpu
 		planner.Inputs = append(planner.Inputs, r.input(input))
 	}
 	if delivers(compiled) {
-		return &node.Output{Notes: []string{"only a run changes " + compiled.Destination}}, nil
+		notes := []string{"only a run changes " + compiled.Destination}
+		if compiled.When.Present() || compiled.Checks != nil {
+			notes = append(notes, "only a run tries this node's when and checks, so it may write none of these rows")
+		}
+		return &node.Output{Notes: notes}, nil
 	}
 	for {
 		stage, output, err := compiled.Plan(ctx, planner)

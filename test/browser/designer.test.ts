@@ -110,6 +110,29 @@ test("a rename follows references, and all else keeps its bytes through undo and
   await expect(box(page, "sales")).toBeVisible();
 });
 
+test("a rename cannot turn a check of another table into one of the node's own", async ({ page, project }) => {
+  await openDesigner(page, project, "shop.yaml");
+  await box(page, "orders").click();
+  await field(page, "Name of the node").fill("w");
+  await page.keyboard.press("Enter");
+  await expect(page.getByText("there w means something else")).toBeVisible();
+  await expect(state(page)).toContainText("Saved");
+});
+
+test("unsaved work outlasts the end of a session", async ({ page, project, context }) => {
+  await project.serve();
+  const login = await project.link("ann", "operator", "/designer?script=shop.yaml");
+  await page.goto(login);
+  await box(page, "large").click();
+  await context.clearCookies();
+  await field(page, "w.having").fill("w.total > 7");
+  await page.getByLabel(/token/i).fill(login.replace(/.*#token=/, ""));
+  await page.keyboard.press("Enter");
+  await expect(state(page)).toContainText("Unsaved changes");
+  await save(page);
+  expect(project.read("shop.yaml")).toContain("w.total > 7");
+});
+
 test("a mistake shows on its node and its field, and stops only what depends on it", async ({ page, project }) => {
   await openDesigner(page, project, "shop.yaml");
   await box(page, "large").click();

@@ -64,9 +64,9 @@ function NodePreview({ node, side, tabs }: { node: string; side: string; tabs: R
   const [request, settled] = useSettled(latest);
   // The check goes first, since the graph and the forms wait for it.
   const options = { enabled: checked?.text === request.text, placeholderData: keepPreviousData, gcTime: 0, staleTime: Infinity };
-  const { data, error, isFetching, refetch } = api.useQuery("post", "/api/scripts/preview", { body: { ...request, node, side } }, options);
+  const { data, error, isFetching, isPlaceholderData, refetch } = api.useQuery("post", "/api/scripts/preview", { body: { ...request, node, side } }, options);
   const blockers = problemOf(error)?.diagnostics?.filter(({ warning }) => !warning);
-  const stale = isFetching || !settled;
+  const stale = isFetching || isPlaceholderData || !settled;
   return (
     <>
       <header>
@@ -94,7 +94,7 @@ function Summary({ preview: { sampled, page, counts, file, input } }: { preview:
       <span className="quiet small">
         {rows}{input && " going in"}{page && page.total > page.rows.length && `, the first ${count(page.rows.length)} shown`}
         {Boolean(counts.unmatched) && `; ${count(counts.unmatched ?? 0)} unmatched`}.
-        {sources && ` Made from ${sources}, so totals and matches will differ in a run.`}
+        {sources && ` Made from ${sources}, so totals, matches and checks will differ in a run.`}
       </span>
     </p>
   );

@@ -24,7 +24,7 @@ export function useSaver(script: string, opened: { text: string; version: string
     const { data } = await http.POST("/api/scripts/file", { body: { script, text, version: file.version } });
     setFile({ text, version: data?.version ?? "" });
   };
-  return { save, setFile, attempt: useMutation({ mutationFn: save }), changed: text !== file.text, exists: file.version !== "" };
+  return { save, file, setFile, attempt: useMutation({ mutationFn: save }), changed: text !== file.text, exists: file.version !== "" };
 }
 
 export function SaveButtons({ saver }: { saver: Saver }) {

@@ -18,6 +18,7 @@ import { SaveButtons, type Saver, useSaver } from "./Saving";
 import { emptyText, nodeSlots } from "./script/nodes";
 import { formatOf } from "./text/tree";
 import { type Draft, useDraft } from "./useDraft";
+import { useInterrupted, useKeptOverLogin } from "./useInterrupted";
 import { type Checked, useOutline } from "./useOutline";
 
 const Editor = lazy(() => import("./Editor"));
@@ -27,9 +28,11 @@ export function Workbench({ path, opened, catalogue }: { path: string; opened: S
   const [read] = useQueryString();
   const format = formatOf(path);
   const firstText = opened.text.trim() ? opened.text : emptyText[format];
-  const draft = useDraft(firstText, format);
+  const resumed = useInterrupted(path);
+  const draft = useDraft(resumed?.text ?? firstText, format);
   const { document } = draft;
-  const saver = useSaver(path, { ...opened, text: firstText }, document.text);
+  const saver = useSaver(path, resumed?.file ?? { ...opened, text: firstText }, document.text);
+  useKeptOverLogin(path, { text: document.text, file: saver.file });
   const [trial, setTrial] = useState<Trial>({ parameters: {}, directory: opened.directory, parameters_file: read("parameters") || undefined });
   const [selection, setSelection] = useState<{ name?: string; visit: number }>({ name: read("node"), visit: 0 });
   const [view, setView] = useState(document.broken || read("view") === "text" ? "text" : "graph");
@@ -58,7 +61,7 @@ export function Workbench({ path, opened, catalogue }: { path: string; opened: S
           <h1 className="clip">{path}</h1>
           <span className="row grow" role="status" aria-label="State of the script">
             <Badge tone={saver.changed ? "warn" : "plain"}>{saver.changed ? "Unsaved changes" : saver.exists ? "Saved" : "New"}</Badge>
-            {checked && document.text !== emptyText[format] && <Verdict checked={checked} />}
+            {checked && !error && document.text !== emptyText[format] && <Verdict checked={checked} />}
           </span>
           <Choice label="View" value={view} options={[{ value: "graph", label: "Graph" }, { value: "text", label: format.toUpperCase() }]} onChange={setView} />
           <Button className="bare" icon={Undo2} aria-label="Undo" title="Undo (Ctrl-Z)" disabled={!draft.undo} onClick={draft.undo} />

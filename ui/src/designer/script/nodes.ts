@@ -106,7 +106,9 @@ export function renameNode(script: Script, node: NodeSlot, name: string): Edit {
   const nodes = nodeSlots(script);
   if (nodes.some((other) => other !== node && other.name !== node.name && [other.name, tableOf(other)].includes(name))) throw new Error(`There is already a node or a table ${name}.`);
   const edit = renameKey(script.document, node.path, name);
-  if (tableOf(node) !== node.name) return edit;
+  // A node that writes a file may have the name of another's table.
+  const shared = nodes.some((other) => other.name !== node.name && tableOf(other) === node.name);
+  if (shared || tableOf(node) !== node.name) return edit;
   if (!/^\w+$/.test(name)) throw new Error("The name may have only the letters A to Z, digits and underscores.");
   const others = innerSlots(rootSlot(script)).filter(({ form }) => form.key !== "nodes");
   const references = [...nodes, ...others].flatMap(stringSlots).flatMap((slot) => {
@@ -121,10 +123,15 @@ export function renameNode(script: Script, node: NodeSlot, name: string): Edit {
 /** mention matches a literal or a call, to pass over it, or else a table as a check mentions it: before a column, or in count(). */
 const mention = /'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|[\w.]+\.\w+\s*\(|(count\(\s*)(\w+)(?=\s*\))|(\w+)((?:\.\w+)+)/g;
 
+/** alias matches the names that, in a check, stand for the node's own tables or the parameters. */
+const alias = /^([rlpw]|params)$/;
+
 function renamedIn({ form, path }: Slot, text: string, old: string, name: string): string {
   if (form.holds === "table") return text === old || text.startsWith(`${old}.`) ? name + text.slice(old.length) : text;
-  const seesTables = form.holds === "expression" && /^(checks|when)$/i.test(String(path[2])) && !/^([rlpw]|params)$/.test(old);
+  const seesTables = form.holds === "expression" && /^(checks|when)$/i.test(String(path[2])) && !alias.test(old);
   if (!seesTables) return text;
-  return text.replace(mention, (whole, count?: string, counted?: string, table?: string, rest?: string) =>
+  const renamed = text.replace(mention, (whole, count?: string, counted?: string, table?: string, rest?: string) =>
     counted === old ? `${count ?? ""}${name}` : table === old ? `${name}${rest ?? ""}` : whole);
+  if (renamed !== text && alias.test(name)) throw new Error(`A check or a condition mentions ${old}, and there ${name} means something else. Choose another name.`);
+  return renamed;
 }
