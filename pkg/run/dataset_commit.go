@@ -49,42 +49,6 @@ func (a *datasetAccess) Commit(ctx context.Context, change dataset.Change) (outc
 	return v.engine.datasets.Commit(ctx, change)
 }
 
-// ownerOf returns the lineage whose rows the first node of an ancestry appends. That is its own, unless
-// its run only takes another's rows through that one's gate, and so stands for the follow-up of an approval.
-func ownerOf(ctx context.Context, ancestry []*nodeView) (string, error) {
-	members, lineages := map[string][]*nodeView{}, map[string]string{}
-	for _, n := range ancestry {
-		if lineages[n.run.ID] == "" {
-			sender, err := n.run.sender(ctx)
-			if err != nil {
-				return "", err
-			}
-			lineages[n.run.ID] = sender.Lineage
-		}
-		members[lineages[n.run.ID]] = append(members[lineages[n.run.ID]], n)
-	}
-	owner := lineages[ancestry[0].run.ID]
-	for range members {
-		lenders, gated := map[string]bool{}, false
-		for _, n := range members[owner] {
-			producers, err := n.producers(ctx)
-			if err != nil || len(n.Inputs) == 0 {
-				return owner, err
-			}
-			for _, producer := range producers {
-				if lineage := lineages[producer.run.ID]; lineage != owner {
-					lenders[lineage], gated = true, gated || slices.Contains(producer.run.Gates, n.Name)
-				}
-			}
-		}
-		if !gated || len(lenders) > 1 {
-			break
-		}
-		owner = slices.Collect(maps.Keys(lenders))[0]
-	}
-	return owner, nil
-}
-
 // movesOf returns one for each incremental source whose rows reach the writer.
 func movesOf(writer *node.Compiled, ancestry []*nodeView) (moves []dataset.Move, err error) {
 	for _, feed := range writer.Feeds {

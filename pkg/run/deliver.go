@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/node"
@@ -17,18 +18,62 @@ func (x *execution) deliver(ctx context.Context) (*node.Result, error) {
 	return x.stage.execute(ctx, x.Batch, x.ID, x.report)
 }
 
-// sender traces the run back through the runs that it supersedes.
-func (v *view) sender(ctx context.Context) (node.Sender, error) {
-	sender := node.Sender{RunID: v.ID, RunNumber: v.number, Lineage: cmp.Or(v.Root, v.ID)}
-	for {
-		stored, err := v.engine.readDefinition(ctx, sender.Lineage)
-		if errors.Is(err, ErrNotFound) || err == nil && stored.Head.Parent == nil {
-			return sender, nil
-		} else if err != nil {
-			return sender, err
-		}
-		sender.Lineage = stored.Head.Parent.ID
+func (n *nodeView) sender(ctx context.Context) (node.Sender, error) {
+	ancestry, err := n.ancestry(ctx)
+	if err != nil {
+		return node.Sender{}, err
 	}
+	owner, err := ownerOf(ctx, ancestry)
+	return node.Sender{RunID: n.run.ID, RunNumber: n.run.number, Lineage: owner}, err
+}
+
+// firstOfLineage traces the run back through the runs that it supersedes.
+func (v *view) firstOfLineage(ctx context.Context) (string, error) {
+	for id := cmp.Or(v.Root, v.ID); ; {
+		stored, err := v.engine.readDefinition(ctx, id)
+		if errors.Is(err, ErrNotFound) || err == nil && stored.Head.Parent == nil {
+			return id, nil
+		} else if err != nil {
+			return "", err
+		}
+		id = stored.Head.Parent.ID
+	}
+}
+
+// ownerOf returns the lineage whose rows the first node of an ancestry appends. That is its own, unless
+// its run only takes another's rows through that one's gate, and so stands for the follow-up of an approval.
+func ownerOf(ctx context.Context, ancestry []*nodeView) (string, error) {
+	members, lineages := map[string][]*nodeView{}, map[string]string{}
+	for _, n := range ancestry {
+		if lineages[n.run.ID] == "" {
+			lineage, err := n.run.firstOfLineage(ctx)
+			if err != nil {
+				return "", err
+			}
+			lineages[n.run.ID] = lineage
+		}
+		members[lineages[n.run.ID]] = append(members[lineages[n.run.ID]], n)
+	}
+	owner := lineages[ancestry[0].run.ID]
+	for range members {
+		lenders, gated := map[string]bool{}, false
+		for _, n := range members[owner] {
+			producers, err := n.producers(ctx)
+			if err != nil || len(n.Inputs) == 0 {
+				return owner, err
+			}
+			for _, producer := range producers {
+				if lineage := lineages[producer.run.ID]; lineage != owner {
+					lenders[lineage], gated = true, gated || slices.Contains(producer.run.Gates, n.Name)
+				}
+			}
+		}
+		if !gated || len(lenders) > 1 {
+			break
+		}
+		owner = slices.Collect(maps.Keys(lenders))[0]
+	}
+	return owner, nil
 }
 
 // addDeliveryNotes returns the output with what its delivery had to say.

@@ -142,7 +142,7 @@ func (s *stage) execute(ctx context.Context, index int, id string, progress func
 	}
 	if s.Stage.Name == node.DeliverStage {
 		attempt.Datasets = &datasetAccess{nodeView: s.node}
-		if attempt.Sender, err = run.sender(ctx); err != nil {
+		if attempt.Sender, err = s.node.sender(ctx); err != nil {
 			return &attempt.Result, err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -140,6 +141,19 @@ func TestARerunDoesNotAppendTwice(t *testing.T) {
 	s.Run("rerun", "3", "--keyspace", "job")
 	s.Run("run", "job.yaml")
 	assert.Equal(t, "(4)", s.ask("SELECT count(*) FROM sales"), "a new run is meant to append")
+}
+
+func TestStartingFromAGateAndThenApprovingARerunAppendsOnce(t *testing.T) {
+	s := newSite(t)
+	s.Write("orders.csv", "id,total\n1,2.50\n")
+	s.script(ordersNode, strings.Replace(saves("mode: append"), "r: orders", "r: orders, start_policy: manual", 1))
+	s.Exits(3, "run", "job.yaml")
+	s.Run("run", "job.yaml", "--start", "save")
+	s.Write("orders.csv", "id,total\n1,3.50\n")
+	s.Exits(3, "rerun", "1", "--keyspace", "job", "--changed")
+	approved := s.Exits(1, "approve", "3", "save", "--keyspace", "job")
+	assert.Contains(t, approved.Stdout+approved.Stderr, "has already written other rows")
+	assert.Equal(t, "(1,2.50)", s.ask("TABLE sales"))
 }
 
 func TestARerunReplacesAgain(t *testing.T) {
