@@ -52,11 +52,12 @@ func (r report) print(out io.Writer, withTargets bool) {
 			fmt.Fprintf(out, "- %s: %s is %.6g\n", each.name, name, each.figures[name])
 		}
 	}
-	if len(r.Outputs) == 0 {
+	switch {
+	case len(r.Outputs) == 0:
 		fmt.Fprintln(out, "- no output files were compared")
-	} else if r.Corpus == "" && !slices.ContainsFunc(r.results, func(each result) bool { return each.peer }) {
+	case r.Corpus == "" && !slices.ContainsFunc(r.results, func(each result) bool { return each.peer }):
 		fmt.Fprintln(out, "- Runnel's outputs were compared only with each other")
-	} else {
+	default:
 		fmt.Fprintln(out, "- outputs agree")
 	}
 	if withTargets {

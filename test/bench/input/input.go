@@ -74,7 +74,7 @@ func (c Cache) generators() map[string]generator {
 	return map[string]generator{
 		"orders":          {ordersVersion, 2_000_000, writeOrdersAndItems},
 		"orders-parquet":  {ordersVersion, 2_000_000, c.writeOrdersParquet},
-		"items-ndjson":    {ordersVersion, 2_000_000, c.itemsAs("items.ndjson")},
+		"items-ndjson":    {ordersVersion + 1, 2_000_000, writeItemsNDJSON},
 		"items-gzip":      {ordersVersion + 1, 2_000_000, writeItemsGzip},
 		"items-files":     {ordersVersion, 2_000_000, writeItemFiles},
 		"orders-skewed":   {ordersVersion, 2_000_000, writeSkewedOrders},

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"path/filepath"
+	"strings"
 )
 
 // writeSkewedOrders gives one order a third of the items, and the rest a long tail.
@@ -40,6 +41,28 @@ func writeQuotedOrders(folder string, orders int) error {
 
 func writeItemsGzip(folder string, orders int) error {
 	return writeRows(filepath.Join(folder, "items.csv.gz"), itemsHeader, itemsFor(orders), itemRows(orders, (*rand.Rand).IntN))
+}
+
+func writeItemsNDJSON(folder string, orders int) error {
+	names, plain := strings.Split(itemsHeader, ","), itemRows(orders, (*rand.Rand).IntN)
+	quotes := []string{`"`, "", `"`, `"`, `"`, "", ""}
+	var cells []byte
+	object := func(line []byte, row int) []byte {
+		cells = plain(cells[:0], row)
+		line = append(line, '{')
+		i := 0
+		for cell := range bytes.SplitSeq(cells, []byte(",")) {
+			if names[i] == "order_item_id" {
+				cell = append(bytes.TrimLeft(cell[:len(cell)-1], "0"), cell[len(cell)-1]) // JSON allows no leading zero.
+			}
+			line = append(append(append(append(line, '"'), names[i]...), `":`...), quotes[i]...)
+			line = append(append(append(line, cell...), quotes[i]...), ',')
+			i++
+		}
+		return append(line[:len(line)-1], '}')
+	}
+	// The first row stands where a header would.
+	return writeRows(filepath.Join(folder, "items.ndjson"), string(object(nil, 0)), itemsFor(orders)-1, object)
 }
 
 // writeItemFiles writes the items 2,500 to a file.
