@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/location"
@@ -47,9 +48,12 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // Main runs the command line and exits.
 func Main(extensions Extensions) {
-	// A small heap would be collected hundreds of times a second. This raises the
-	// collector's goal and, being never touched, takes no memory itself.
-	ballast := make([]byte, 32<<20)
+	// Heaps of columns hold few pointers and are cheap to collect, so they need not be left to double.
+	// The ballast keeps a small one from being collected all the time and, being never touched, takes no memory.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
+	ballast := make([]byte, 80<<20)
 	code := Run(context.Background(), extensions, os.Args[1:], os.Stdout, os.Stderr)
 	runtime.KeepAlive(ballast)
 	os.Exit(code)

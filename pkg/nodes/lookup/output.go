@@ -26,7 +26,7 @@ type output struct {
 	lent     [2]*column.Batch // In place of both, where no row need be copied.
 	matched  pairs
 	places   []int32
-	Padded   column.Vector
+	padded   column.Vector
 	scratch  []column.Vector
 	computed column.Batch
 }
@@ -172,16 +172,16 @@ func (o *output) gather(rows *pairs) int {
 
 // defaultedField computes a field for the matched pairs, and gives the others its default.
 func (o *output) defaultedField(field, matched int) error {
-	o.Padded.Reset(o.writer.Schema[field].Type)
-	o.Padded.AppendRow(o.writer.Defaults[field], 0)
+	o.padded.Reset(o.writer.Schema[field].Type)
+	o.padded.AppendRow(o.writer.Defaults[field], 0)
 	if matched > 0 {
 		values, err := o.sink.Field(field, matched, o.both[:]...)
 		if err != nil {
 			return err
 		}
-		o.Padded.AppendRange(values, 0, matched)
+		o.padded.AppendRange(values, 0, matched)
 	}
-	o.scratch[field].Gather(&o.Padded, o.places)
+	o.scratch[field].Gather(&o.padded, o.places)
 	return nil
 }
 

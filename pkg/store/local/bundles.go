@@ -44,14 +44,14 @@ func (b bundleFiles) SyncBundle(ctx context.Context, bundle store.Bundle) error 
 		return err
 	}
 	path := b.path(bundle)
-	err := syncPath(path, os.O_WRONLY)
+	// The file and its name wait for the disk together.
+	named := make(chan error, 1)
+	go func() { named <- syncFolder(filepath.Dir(path)) }()
+	err, folderErr := syncPath(path, os.O_WRONLY), <-named
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // The bundle has no blobs.
 	}
-	if err != nil {
-		return err
-	}
-	return syncFolder(filepath.Dir(path))
+	return cmp.Or(err, folderErr)
 }
 
 func syncPath(path string, flag int) error {
