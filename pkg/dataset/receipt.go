@@ -22,7 +22,7 @@ type File struct {
 // receipts returns the partition for each of the change's files, and last one for its rows under those files' names.
 func (x *commit) receipts() (partitions []string) {
 	partition := func(texts ...string) string {
-		return receiptsPartition + x.Dataset + "/" + hashOf(append(texts, x.Writer.Node, x.Period)...)
+		return receiptsPartition + x.Dataset + "/" + hashOf(append(texts, x.Period)...)
 	}
 	rows := []string{"rows", x.content}
 	for _, file := range x.Files {

@@ -22,6 +22,7 @@ func TestAFileIsAppendedOnce(t *testing.T) {
 		w.files.Put("/in/a.csv", []byte("n\n1\n"))
 		w.run(take, run.Succeeded)
 		w.run(take, run.Succeeded)
+		w.run(request(readFolder, "renamed: {r: fed, w: {dataset: raw}}"), run.Succeeded)
 		require.Equal(w, "1", w.datasetText("raw"))
 
 		w.files.Put("/in/b.csv", []byte("n\n2\n"))
