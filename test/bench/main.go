@@ -2,7 +2,7 @@
 //
 //	go run ./test/bench [--check] [WORKLOAD or GROUP...]
 //
-// Every figure is of a whole process, started on an empty store. Contenders take
+// Runnel is timed as a whole process, started on an empty store, and peers without their start-up. Contenders take
 // turns, so that a change in the machine's load falls on all of them.
 //
 // A workload is a folder under workloads: a Runnel script, the peers' SQL or

@@ -61,6 +61,9 @@ func measureTraffic(ctx context.Context, b *bench, w workload, folder string) ([
 		return nil, err
 	}
 	batches := metric(page, `runnel_batches_total{outcome="succeeded"}`)
+	if batches == 0 {
+		return nil, errors.New("the daemon's metrics show no batch")
+	}
 	results[0].figures = map[string]float64{
 		"batches":                      batches / float64(b.runs+1),
 		"daemon_cpu_seconds_per_batch": metric(page, "process_cpu_seconds_total") / batches,

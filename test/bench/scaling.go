@@ -18,6 +18,7 @@ const (
 	mostGrowth      = 12
 	mostMebibytes   = 1024
 	leastCoreFactor = 1.7
+	checkingPeer    = "duckdb-query"
 )
 
 // scaling is a workload's local results at three sizes.
@@ -30,8 +31,8 @@ func (b *bench) studyScaling(ctx context.Context, workloads []workload, out io.W
 	slices.SortStableFunc(workloads, func(a, b workload) int { return strings.Compare(family(a), family(b)) })
 	largeInputs := filepath.Join(b.work, "large-inputs")
 	fmt.Fprintln(out)
-	printHeader(out, "Workload", "Tiny, ms", "Usual, s", "Two cores against one", "10x, s", "Growth", "10x, MiB")
-	var missed []error
+	printHeader(out, "Workload", "Tiny, ms", "Usual, s", "Two cores against one", "10x, s", "Growth", "Growth of CPU time", "10x, MiB")
+	var failures []error
 	for i, w := range workloads {
 		if i == 0 || family(w) != family(workloads[i-1]) {
 			if err := empty(largeInputs, "."); err != nil {
@@ -40,31 +41,30 @@ func (b *bench) studyScaling(ctx context.Context, workloads []workload, out io.W
 		}
 		s, err := b.measureScaling(ctx, w, largeInputs)
 		if err != nil {
-			return fmt.Errorf("%s: %w", w.Name, err)
+			failures = append(failures, fmt.Errorf("%s: %w", w.Name, err))
+			continue
 		}
 		cores, growth := s.oneCore.wall.Seconds()/s.usual.wall.Seconds(), s.large.wall.Seconds()/s.usual.wall.Seconds()
 		memory := mebibytes(s.large.peakBytes)
 		printRow(out, "`"+w.Name+"`", figure(s.tiny.wall.Seconds()*1000, 0), figure(s.usual.wall.Seconds(), 2), times(cores),
-			figure(s.large.wall.Seconds(), 1), figure(growth, 1)+"x", figure(memory, 0))
-		if s.tiny.wall.Seconds() >= tinySeconds || cores < leastCoreFactor || growth > mostGrowth || memory >= mostMebibytes {
-			missed = append(missed, fmt.Errorf("%s missed a scaling target", w.Name))
+			figure(s.large.wall.Seconds(), 1), figure(growth, 1)+"x", figure(s.large.cpu.Seconds()/s.usual.cpu.Seconds(), 1)+"x", figure(memory, 0))
+		if b.check && (s.tiny.wall.Seconds() >= tinySeconds || cores < leastCoreFactor || growth > mostGrowth || memory >= mostMebibytes) {
+			failures = append(failures, fmt.Errorf("%s missed a scaling target", w.Name))
 		}
 	}
-	if !b.check {
-		return nil
-	}
-	return errors.Join(missed...)
+	return errors.Join(failures...)
 }
 
 func (b *bench) measureScaling(ctx context.Context, w workload, largeInputs string) (s scaling, err error) {
 	tiny, usual, large := *b, *b, *b
-	tiny.inputs.MostRows, tiny.peers = tinyRows, nil
-	usual.oneCore, usual.peers = true, nil
+	tiny.inputs.MostRows, usual.oneCore = tinyRows, true
 	large.inputs.Folder, large.inputs.Scale, large.runs = largeInputs, b.scale*largeScale, b.largeRuns
-	large.cold, w.PeerRuns = true, 1 // The inputs were just written, and peers only check the outputs.
+	large.cold, w.PeerRuns = true, 1 // The inputs were just written, and a peer only checks the outputs.
 	var results [3][]result
 	for i, size := range []*bench{&tiny, &usual, &large} {
-		size.backends = []string{localBackend}
+		if size.backends, size.peers = []string{localBackend}, nil; b.timesPeer(checkingPeer) {
+			size.peers = []string{checkingPeer}
+		}
 		if results[i], err = size.measure(ctx, w); err != nil {
 			return s, err
 		}

@@ -24,14 +24,16 @@ var goals = []goal{
 	{group: "suite", of: clusterBackend, peers: []string{"spark-query"}, mean: 2},
 }
 
-// speed is 0 unless the contender and one of the peers ran.
+// speed is 0 unless the contender and all the peers ran.
 func (g goal) speed(results []result) (speed float64) {
 	own := find(results, g.of)
 	for _, name := range g.peers {
-		if peer := find(results, name); own.runs > 0 && peer.runs > 0 {
-			if ratio := peer.wall.Seconds() / own.wall.Seconds(); speed == 0 || ratio < speed {
-				speed = ratio
-			}
+		peer := find(results, name)
+		if own.runs == 0 || peer.runs == 0 {
+			return 0
+		}
+		if ratio := peer.wall.Seconds() / own.wall.Seconds(); speed == 0 || ratio < speed {
+			speed = ratio
 		}
 	}
 	return speed
@@ -61,10 +63,10 @@ func geometricMean(values []float64) float64 {
 	return math.Exp(logs / float64(len(values)))
 }
 
-// printSummary writes one table of the suite's workloads, and returns the goals that they missed.
+// printSummary writes one table of the suite's workloads, and returns the goals that they missed or left unmeasured.
 func printSummary(out io.Writer, reports []report) (missed error) {
 	reports = slices.DeleteFunc(slices.Clone(reports), func(r report) bool { return r.err != nil || !slices.Contains(r.Groups, "suite") })
-	if len(reports) < 2 {
+	if len(reports) == 0 {
 		return nil
 	}
 	fmt.Fprint(out, "\n### The suite\n\n")
@@ -78,9 +80,12 @@ func printSummary(out io.Writer, reports []report) (missed error) {
 	}
 	fmt.Fprintln(out)
 	for _, g := range goals {
+		if !slices.ContainsFunc(reports, func(r report) bool { return slices.Contains(r.Groups, g.group) }) {
+			continue
+		}
 		v := g.judge(reports)
 		fmt.Fprintf(out, "- %s\n", v)
-		if v.figure != "" && !v.met {
+		if !v.met {
 			missed = errors.Join(missed, errors.New(v.String()))
 		}
 	}

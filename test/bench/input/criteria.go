@@ -19,9 +19,10 @@ type condition struct {
 
 // test is a pattern that a field must match or, without one, a value that it must exceed.
 type test struct {
-	Field   string `json:"field"`
-	Pattern string `json:"pattern,omitempty"`
-	Above   int    `json:"above,omitempty"`
+	Field   string   `json:"field"`
+	Pattern string   `json:"pattern,omitempty"`
+	Needles []string `json:"needles,omitempty"`
+	Above   int      `json:"above,omitempty"`
 }
 
 // sqlString quotes text as an SQL literal.
@@ -38,7 +39,7 @@ func matches(field, pattern string, needles ...string) condition {
 		}
 		sql = fmt.Sprintf("(%s) AND %s", strings.Join(searches, " OR "), sql)
 	}
-	return condition{fmt.Sprintf("re.MatchString(`%s`, r.%s)", pattern, field), sql, []test{{Field: field, Pattern: pattern}}}
+	return condition{fmt.Sprintf("re.MatchString(`%s`, r.%s)", pattern, field), sql, []test{{Field: field, Pattern: pattern, Needles: needles}}}
 }
 
 func (c condition) and(other condition) condition {

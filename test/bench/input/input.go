@@ -78,7 +78,7 @@ func (c Cache) generators() map[string]generator {
 		"items-gzip":      {ordersVersion + 1, 2_000_000, writeItemsGzip},
 		"items-files":     {ordersVersion, 2_000_000, writeItemFiles},
 		"orders-skewed":   {ordersVersion, 2_000_000, writeSkewedOrders},
-		"orders-quoted":   {ordersVersion, 2_000_000, writeQuotedOrders},
+		"orders-quoted":   {ordersVersion + 1, 2_000_000, writeQuotedOrders},
 		"dimensions":      {ordersVersion, 2_000_000, writeDimensions},
 		"payments":        {1, 20_000_000, writePayments},
 		"ratings":         {1, 5_000_000, writeRatings},
@@ -93,8 +93,8 @@ func (c Cache) generators() map[string]generator {
 		"items-100k":      {ordersVersion, 40_000, writeOrdersAndItems},
 		"shipments":       {ordersVersion, 1_000_000, writeShipments},
 		"products":        {productsVersion, 1_000_000, writeProducts},
-		"criteria-4":      {productsVersion + 1, 0, criteriaWriter(4)},
-		"criteria-2000":   {productsVersion + 1, 0, criteriaWriter(2000)},
+		"criteria-4":      {productsVersion + 2, 0, criteriaWriter(4)},
+		"criteria-2000":   {productsVersion + 2, 0, criteriaWriter(2000)},
 	}
 }
 

@@ -19,7 +19,7 @@ func writeSkewedOrders(folder string, orders int) error {
 	}))
 }
 
-// writeQuotedOrders quotes every cell. The third of one row in ten also holds a comma, quotes and a line break.
+// writeQuotedOrders quotes every cell. One order id in sixteen also holds a comma, quotes and a line break.
 func writeQuotedOrders(folder string, orders int) error {
 	quoted := func(plain rowMaker) rowMaker {
 		var cells []byte
@@ -28,7 +28,7 @@ func writeQuotedOrders(folder string, orders int) error {
 			position := 0
 			for cell := range bytes.SplitSeq(cells, []byte(",")) {
 				line = append(append(line, '"'), cell...)
-				if position++; position == 3 && row%10 == 0 {
+				if position++; position == 1 && cell[0] == '0' {
 					line = append(line, ", see \"\"note\"\"\nbelow"...)
 				}
 				line = append(line, '"', ',')

@@ -9,6 +9,7 @@ csv FILE CSV            rewrites a Parquet or NDJSON file as CSV, the same whoev
 import os
 import re
 import sys
+import time
 from pathlib import Path
 
 import duckdb
@@ -79,7 +80,9 @@ def main() -> None:
     """Do what the arguments say."""
     match sys.argv[1:]:
         case [("tables" | "query") as mode, inputs, *files]:
+            began = time.perf_counter()  # Python's start-up is not DuckDB's.
             run_steps(sources.parse(inputs), files, keep=mode == "tables")
+            sys.stdout.write(f"\nseconds={time.perf_counter() - began}\n")
         case ["sql", text]:
             duckdb.execute(text)
         case ["csv", file, destination]:

@@ -5,6 +5,7 @@ JOB SOURCES  runs the function of that name, with a lazy frame for each source
 
 import json
 import sys
+import time
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
@@ -311,6 +312,8 @@ def tpch_q6(lineitem: LazyFrame) -> None:
 
 
 if __name__ == "__main__":
+    began = time.perf_counter()  # Python's start-up is not Polars'.
     globals()[sys.argv[1]](
         **{each.name: scan(each) for each in sources.parse(sys.argv[2])}
     )
+    sys.stdout.write(f"seconds={time.perf_counter() - began}\n")

@@ -11,6 +11,7 @@ import sys
 import time
 import traceback
 from pathlib import Path
+from typing import Any
 
 import baskets
 import sources
@@ -64,16 +65,20 @@ def read(session: SparkSession, folder: Path, source: sources.Source) -> DataFra
     return reader.csv(path, header=True, escape='"', multiLine=breaks)
 
 
+def condition(test: dict[str, Any]) -> str:
+    """Return one test of a product. A substring is found faster than a pattern."""
+    field = test["field"]
+    if "pattern" not in test:
+        return f"{field} > {test['above']}"
+    needles = (f"contains({field}, '{needle}')" for needle in test.get("needles", []))
+    return f"({' OR '.join(needles) or 'true'}) AND {field} RLIKE r'{test['pattern']}'"
+
+
 def tagged_view(folder: Path) -> str:
     """Return the criteria of the tags job as a view."""
     cases = []
     for tag, tests in json.loads((folder / "in/tests.json").read_bytes()).items():
-        conditions = " AND ".join(
-            f"{test['field']} RLIKE r'{test['pattern']}'"
-            if "pattern" in test
-            else f"{test['field']} > {test['above']}"
-            for test in tests
-        )
+        conditions = " AND ".join(condition(test) for test in tests)
         cases.append(f"CASE WHEN {conditions} THEN '{tag}' END")
     tags = f"explode(array_compact(array({', '.join(cases)})))"
     return f"SELECT {tags} AS tag, product_id, price FROM products"
@@ -95,7 +100,7 @@ def run(session: SparkSession, folder: Path, statement: str, *, keep: bool) -> N
         if copy[2].endswith(".parquet"):
             writer.parquet(str(folder / copy[2]), compression="snappy")
         else:
-            writer.csv(str(folder / copy[2]), header=True, timestampFormat=TIME_FORMAT)
+            writer.csv(str(folder / copy[2]), header=True, escape='"', timestampFormat=TIME_FORMAT)
     else:
         raise ValueError(statement)
 

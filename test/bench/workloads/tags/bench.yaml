@@ -1,6 +1,6 @@
 - name: tags
   about: 1M products with 400 bytes of attributes, 4 regex criteria, totals by tag
-  groups: [suite, text]
+  groups: [suite, text, grouped-lookup]
   inputs: [products, criteria-4]
   sources: {tags: tags.csv, products: products.tsv}
   outputs: [{file: totals.csv, sorted: true}]
@@ -11,7 +11,7 @@
 # Spark is left out, as too slow to wait for.
 - name: tags-2000
   about: the tags job with 2,000 criteria
-  groups: [suite, text]
+  groups: [suite, text, grouped-lookup]
   inputs: [products, criteria-2000]
   sources: {tags: tags.csv, products: products.tsv}
   outputs: [{file: totals.csv, sorted: true}]

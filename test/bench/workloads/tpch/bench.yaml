@@ -13,7 +13,7 @@
 
 - name: tpch-q3
   about: TPC-H Q3 at scale factor 1, from CSV
-  groups: [suite, text]
+  groups: [suite, text, grouped-lookup]
   inputs: [tpch]
   sources: {customer: customer.csv, purchases: orders.csv, lineitem: lineitem.csv}
   outputs: [{file: totals.csv, sorted: true}]
