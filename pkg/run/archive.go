@@ -18,7 +18,8 @@ import (
 //	chunks/1 …      the stored bytes of each chunk, as the manifest first mentions them
 //	SHA256SUMS      the hash of each entry above, as sha256sum writes it
 const (
-	archiveFormat = 1
+	// archiveFormat covers the chunks too, so it must rise with their format.
+	archiveFormat = 2
 	manifestEntry = "manifest.json"
 	sumsEntry     = "SHA256SUMS"
 

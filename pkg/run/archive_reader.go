@@ -74,6 +74,10 @@ func (a *archiveReader) manifest() (*manifest, error) {
 	if err = json.Unmarshal(data, &m); m.Format > archiveFormat {
 		return nil, fmt.Errorf("the archive has format %d, and this Runnel knows formats up to %d: upgrade Runnel", m.Format, archiveFormat)
 	}
+	if 0 < m.Format && m.Format < archiveFormat {
+		return nil, fmt.Errorf("%w: the archive has format %d, and this Runnel reads only format %d: import it with the Runnel that wrote it",
+			ErrInvalid, m.Format, archiveFormat)
+	}
 	if err == nil {
 		err = m.check()
 	}

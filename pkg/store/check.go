@@ -52,7 +52,16 @@ func CheckRecord(value []byte, keys ...string) error {
 	return nil
 }
 
-// CheckFormat refuses a store whose layout this build does not know.
+// CheckLayout refuses a whole store that is older or newer than this build's.
+func CheckLayout(found, known int) error {
+	if found < known {
+		return fmt.Errorf("the store has format %d and this Runnel reads only format %d: "+
+			"it was left as it is, so read it with the Runnel that wrote it, and give this one a new store", found, known)
+	}
+	return CheckFormat(found, known)
+}
+
+// CheckFormat refuses stored data that is newer than this build.
 func CheckFormat(found, known int) error {
 	if found > known {
 		return fmt.Errorf("the store has format %d and this Runnel knows formats up to %d: upgrade Runnel", found, known)

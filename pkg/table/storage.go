@@ -11,7 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// formatVersion is the first byte of every chunk.
+// formatVersion is the first byte of every chunk. The formats of the stores and of archives must rise with it.
 const formatVersion = 2
 
 // Storage reads and writes chunks in one store.

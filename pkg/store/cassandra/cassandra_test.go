@@ -81,6 +81,11 @@ func TestLifeOfAKeyspace(t *testing.T) {
 
 	require.NoError(t, opened.write(t.Context(), `INSERT INTO $.format (part, version) VALUES (0, 3)`))
 	assertRefused(t, address, "the store has format 3")
+
+	require.NoError(t, opened.write(t.Context(), `DELETE FROM $.format WHERE part = 0 AND version > 1`))
+	require.NoError(t, opened.write(t.Context(), `INSERT INTO $.format (part, version) VALUES (0, 1)`))
+	assertRefused(t, address, "the store has format 1")
+	require.ErrorContains(t, opened.checkFormat(t.Context()), "the store has format 1", "it is not stamped anew")
 }
 
 func TestHeartbeatsHaveALifetime(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/store"
 )
 
-// formatVersion 2 added the table of work lists.
+// formatVersion covers the chunks too, so it must rise with their format.
 const formatVersion = 2
 
 type table struct {
@@ -42,13 +42,13 @@ func tables(compaction string) []table {
 func (s *Store) checkFormat(ctx context.Context) error {
 	var version int
 	err := s.query(ctx, `SELECT version FROM $.format WHERE part = 0 ORDER BY version DESC LIMIT 1`).Scan(&version)
-	if errors.Is(err, gocql.ErrNotFound) || hasCode(err, gocql.ErrCodeInvalid) || err == nil && version < formatVersion {
+	if errors.Is(err, gocql.ErrNotFound) || hasCode(err, gocql.ErrCodeInvalid) {
 		return store.ErrNotCreated
 	}
 	if err != nil {
 		return classify(ctx, err)
 	}
-	return store.CheckFormat(version, formatVersion)
+	return store.CheckLayout(version, formatVersion)
 }
 
 // create makes whatever is missing. Any number of processes may do so at once.

@@ -16,7 +16,8 @@ import (
 	"github.com/runnel-etl/runnel/pkg/store"
 )
 
-const formatVersion = 1
+// formatVersion covers the chunks too, so it must rise with their format.
+const formatVersion = 2
 
 // Keys are blobs, so that they may hold any bytes and sort bytewise.
 const schema = `
@@ -69,7 +70,7 @@ func (d *database) ensureFormat(create bool) error {
 		return err
 	}
 	if version != 0 {
-		return store.CheckFormat(version, formatVersion)
+		return store.CheckLayout(version, formatVersion)
 	}
 	if !create {
 		return store.ErrNotCreated

@@ -57,12 +57,27 @@ func TestFolderIsPrivate(t *testing.T) {
 	assert.Equal(t, fs.FileMode(0o700), info.Mode().Perm())
 }
 
-func TestNewerFormatIsRefused(t *testing.T) {
-	directory := t.TempDir()
-	_, err := mustOpen(t, directory, true).writer.db.Exec(`PRAGMA user_version = 2`)
-	require.NoError(t, err)
-	_, err = Open(t.Context(), directory, true)
-	assert.ErrorContains(t, err, "the store has format 2")
+func TestAnotherFormatIsRefusedUntouched(t *testing.T) {
+	for version, advice := range map[int]string{1: "give this one a new store", formatVersion + 1: "upgrade Runnel"} {
+		directory := t.TempDir()
+		made, err := Open(t.Context(), directory, true)
+		require.NoError(t, err)
+		_, err = made.writer.db.Exec(fmt.Sprintf(`PRAGMA user_version = %d`, version))
+		require.NoError(t, err)
+		require.NoError(t, made.Close())
+		contents := func() []byte {
+			data, err := os.ReadFile(filepath.Join(directory, databaseFile))
+			require.NoError(t, err)
+			return data
+		}
+		before := contents()
+		for _, create := range []bool{true, false} {
+			_, err = Open(t.Context(), directory, create)
+			require.ErrorContains(t, err, fmt.Sprint("the store has format ", version))
+			require.ErrorContains(t, err, advice)
+		}
+		assert.Equal(t, before, contents())
+	}
 }
 
 func TestFullDatabaseIsAnOutage(t *testing.T) {
