@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,7 +32,7 @@ type Change struct {
 	Key    string `json:"-"`
 	Moves  []Move `json:"-"`
 	Writer Writer `json:"-"`
-	// Files are those whose rows an append has. Each is taken once by a node, in a period.
+	// Files are those whose rows an append has. Each is taken once in a period.
 	Files []File `json:"-"`
 	// Basis is set if the rows of a replace were made from the dataset itself.
 	Basis *Basis `json:"-"`
@@ -55,7 +56,11 @@ type Basis struct {
 type Move struct {
 	Cursor
 	To json.RawMessage
+	// By describes the mover, in JSON that means something only to the next. It is no part of what the move is.
+	By json.RawMessage `json:"-"`
 }
+
+func (m Move) advances() bool { return !bytes.Equal(encode(m.Position), encode(m.To)) }
 
 // Outcome is what came of a change.
 type Outcome struct {

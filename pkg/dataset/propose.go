@@ -159,15 +159,15 @@ func (v *Version) splice(removed []*Version) Spans {
 func (x *commit) moveCursors(next *Version) error {
 	next.Cursors = slices.Clone(next.Cursors)
 	for _, move := range x.Moves {
-		from, to := encode(move.Position), encode(move.To)
 		switch {
 		case x.corrects != nil: // The append that it corrects has moved them.
-		case bytes.Equal(from, to) && len(x.Part.Chunks) == 0 && x.Operation == Append:
-		case !bytes.Equal(from, encode(next.Position(move.Cursor))):
+		case !move.advances() && len(x.Part.Chunks) == 0 && x.Operation == Append:
+		case !bytes.Equal(encode(move.Position), encode(next.Position(move.Cursor))):
 			return refuse(ErrConflict, "the cursor of dataset %q in %s has moved since these rows were read, as when another run takes them first; "+
 				"nothing was written, and a new run takes whatever is left", x.Dataset, move.Source)
 		default:
-			next.Cursors = append(slices.DeleteFunc(next.Cursors, move.isSame), Cursor{Source: move.Source, Name: move.Name, Position: to})
+			moved := Cursor{Source: move.Source, Name: move.Name, Position: encode(move.To), MovedBy: move.By}
+			next.Cursors = append(slices.DeleteFunc(next.Cursors, move.isSame), moved)
 		}
 	}
 	return nil

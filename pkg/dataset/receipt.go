@@ -55,9 +55,10 @@ func (x *commit) findRepeated(ctx context.Context, head *Version) (*Version, err
 	if err != nil {
 		return nil, err
 	}
-	// One that has the last receipt too has the same rows.
+	// One that has the last receipt too has the same rows. Those past a cursor are new, however alike they look.
+	mayRepeat := x.corrects == nil && !slices.ContainsFunc(x.Moves, Move.advances)
 	for _, same := range takers[len(x.Files)] {
-		if x.corrects == nil && !slices.ContainsFunc(takers, func(some []*Version) bool { return !slices.Contains(some, same) }) {
+		if mayRepeat && !slices.ContainsFunc(takers, func(some []*Version) bool { return !slices.Contains(some, same) }) {
 			return same, nil
 		}
 	}

@@ -135,17 +135,22 @@ type Cursor struct {
 	Name   string `json:"name"`
 	// Position means something only to the source. It is nil before the first read.
 	Position json.RawMessage `json:"position,omitempty"`
+	// MovedBy is the By of its last move.
+	MovedBy json.RawMessage `json:"moved_by,omitempty"`
 }
 
 func (c Cursor) isSame(other Cursor) bool { return c.Source == other.Source && c.Name == other.Name }
 
-// Position returns where a cursor stands, or nil.
-func (c *Contents) Position(of Cursor) json.RawMessage {
-	if i := slices.IndexFunc(c.Cursors, of.isSame); i >= 0 {
-		return c.Cursors[i].Position
+// Cursor returns the one with the same source and name as another, or a zero one.
+func (c *Contents) Cursor(like Cursor) Cursor {
+	if i := slices.IndexFunc(c.Cursors, like.isSame); i >= 0 {
+		return c.Cursors[i]
 	}
-	return nil
+	return Cursor{}
 }
+
+// Position returns where a cursor stands, or nil.
+func (c *Contents) Position(of Cursor) json.RawMessage { return c.Cursor(of).Position }
 
 // Summary is the little that planning needs of a part.
 type Summary struct {

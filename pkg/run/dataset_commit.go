@@ -24,7 +24,7 @@ func (a *datasetAccess) Commit(ctx context.Context, change dataset.Change) (outc
 		return outcome, err
 	}
 	writer := program.Node(a.Name)
-	if change.Moves, err = movesOf(writer, ancestry); err != nil {
+	if change.Moves, err = movesOf(program, writer, ancestry); err != nil {
 		return outcome, err
 	}
 	// A re-run may replace again, but appends only in place of its parent, unless it has read on from there.
@@ -34,7 +34,7 @@ func (a *datasetAccess) Commit(ctx context.Context, change dataset.Change) (outc
 		if owner, err = ownerOf(ctx, ancestry); err != nil {
 			return outcome, err
 		}
-		if !change.Again && len(change.Moves) == 0 {
+		if !change.Again {
 			change.Files = filesBehind(writer, ancestry)
 		}
 	case dataset.Replace:
@@ -50,11 +50,11 @@ func (a *datasetAccess) Commit(ctx context.Context, change dataset.Change) (outc
 }
 
 // movesOf returns one for each incremental source whose rows reach the writer.
-func movesOf(writer *node.Compiled, ancestry []*nodeView) (moves []dataset.Move, err error) {
+func movesOf(program *node.Program, writer *node.Compiled, ancestry []*nodeView) (moves []dataset.Move, err error) {
 	for _, feed := range writer.Feeds {
 		var own []dataset.Move
 		for _, ancestor := range ancestry {
-			if move, found := ancestor.move(); found && ancestor.Name == feed.Name {
+			if move, found := ancestor.move(program); found && ancestor.Name == feed.Name {
 				own = append(own, move)
 			}
 		}

@@ -50,6 +50,26 @@ func TestAFileThatIsSentAgainIsNotAppendedUnasked(t *testing.T) {
 	})
 }
 
+func TestAFileBesideNewRowsIsAppendedOnce(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.daemon(2)
+		take := request(readFolder, readNew, "both: {r: [fed, fresh]}", "keep: {r: both, w: {dataset: clean}}")
+		send := func() {
+			w.run(request(readFed, "keep: {r: fed, w: {dataset: {name: raw, again: true}}}"), run.Succeeded)
+		}
+		w.setFed(1)
+		send()
+		w.files.Put("/in/a.csv", []byte("n\n7\n"))
+		w.redo(w.run(take, run.Succeeded).Ref, run.Redo{}, run.Succeeded)
+		require.ErrorContains(w, w.run(take, run.Failed).Err(), "/in/a.csv was appended")
+		send()
+		require.ErrorContains(w, w.run(take, run.Failed).Err(), "/in/a.csv was appended", "a new row that looks like the last is no repeat")
+		w.files.Put("/in/a.csv", []byte("n\n88\n"))
+		w.run(take, run.Succeeded)
+		assert.Equal(w, "7 1 88 1", w.datasetText("clean"))
+	})
+}
+
 func TestALookedUpFileMayServeManyAppends(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.daemon(2)

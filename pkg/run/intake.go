@@ -36,35 +36,13 @@ func (a *datasetAccess) Cursor(ctx context.Context) (json.RawMessage, error) {
 	if compiled.Intake == nil {
 		return nil, errors.New("the node asks for its cursor, but is not an incremental source")
 	}
-	cursor, err := a.run.engine.cursor(ctx, a.run.Keyspace, compiled.Intake)
+	program, err := a.run.program()
+	if err != nil {
+		return nil, err
+	}
+	cursor, err := a.run.engine.cursor(ctx, a.run.Keyspace, program, compiled.Intake)
 	a.intake.Cursor = &cursor
 	return cursor.Position, err
-}
-
-// cursorsOf names the unlisted dataset that keeps the cursors which move with no other.
-func cursorsOf(k keyspace) string { return "~" + k.String() }
-
-// cursor returns where a source stands. One that only seems new, since its node or script was renamed, is refused.
-func (e *Engine) cursor(ctx context.Context, k keyspace, source *node.Intake) (dataset.Cursor, error) {
-	cursor, keeper := source.Cursor, cursorsOf(k)
-	if source.Writer != nil {
-		keeper = source.Writer.Dataset
-	}
-	head, err := e.datasets.Head(ctx, keeper)
-	if err != nil {
-		return cursor, err
-	}
-	if cursor.Position = head.Position(cursor); cursor.Position != nil || source.Named || source.Writer == nil {
-		return cursor, nil
-	}
-	for _, other := range head.Cursors {
-		isOwn := func(feed *node.Compiled) bool { return feed.Intake.Cursor.Name == other.Name }
-		if other.Source == cursor.Source && !slices.ContainsFunc(source.Writer.Feeds, isOwn) {
-			return cursor, fmt.Errorf("dataset %q has taken rows from %s already, with the cursor %q: "+
-				"set cursor to that name to go on from there, or to a new one to take all the rows again", keeper, cursor.Source, other.Name)
-		}
-	}
-	return cursor, nil
 }
 
 func (a *datasetAccess) Read(ctx context.Context, version *dataset.Version) error {
@@ -122,13 +100,13 @@ func (n *nodeView) intake() intake {
 	return intake{}
 }
 
-// move returns how far the node has read, if it is an incremental source that has.
-func (n *nodeView) move() (dataset.Move, bool) {
+// move returns how far the node has read, if it is an incremental source that has. The program is that of the run which makes the move.
+func (n *nodeView) move(program *node.Program) (dataset.Move, bool) {
 	from, output := n.intake().Cursor, n.output()
 	if from == nil || output == nil || output.Cursor == nil {
 		return dataset.Move{}, false
 	}
-	return dataset.Move{Cursor: *from, To: output.Cursor}, true
+	return dataset.Move{Cursor: *from, To: output.Cursor, By: node.Detail(moverOf(program.Script))}, true
 }
 
 // moveOwnCursors moves those that no dataset keeps, once the run has succeeded.
@@ -150,7 +128,7 @@ func (v *view) moveOwnCursors(ctx context.Context) error {
 			return err
 		}
 		for _, source := range ancestry {
-			move, found := source.move()
+			move, found := source.move(program)
 			if compiled := program.Node(source.Name); !found || seen[source] || compiled == nil || !keepsOwnCursor(compiled) {
 				continue
 			}

@@ -45,7 +45,7 @@ func (p *Prepared) Look(ctx context.Context) Sight {
 	for _, o := range d.Nodes {
 		switch n := p.program.Node(o.Name); {
 		case n.Intake != nil && !sight.fresh:
-			cursor, err := p.engine.cursor(ctx, p.header.Keyspace, n.Intake)
+			cursor, err := p.engine.cursor(ctx, p.header.Keyspace, p.program, n.Intake)
 			if err == nil {
 				sight.fresh, err = n.HasNew(ctx, node.Poll{Cursor: cursor.Position, Files: files, Catalog: p.engine.datasets})
 			}

@@ -19,13 +19,6 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// The parameters in which a script gets its period, if it has them.
-const (
-	labelParameter = "period"
-	startParameter = "period_start"
-	endParameter   = "period_end"
-)
-
 // definition is what a daemon on any machine needs to start a schedule's runs.
 type definition struct {
 	// Source has its attachments, and no credentials.
@@ -92,7 +85,7 @@ func (d *definition) findPeriodParameters(c clock) error {
 		}
 	}
 	d.Takes = map[string]string{}
-	for _, name := range []string{labelParameter, startParameter, endParameter} {
+	for _, name := range []string{run.PeriodParameter, run.PeriodStartParameter, run.PeriodEndParameter} {
 		_, isSet := d.Source.Parameters[name].(script.Untyped)
 		switch kind := types[name]; {
 		case kind == "":
@@ -114,12 +107,12 @@ func (d *definition) values(c clock, s span) map[string]any {
 	values := map[string]any{}
 	for name, kind := range d.Takes {
 		at := s.From
-		if name == endParameter {
+		if name == run.PeriodEndParameter {
 			at = s.To
 		}
 		text := at.At.In(c.zone).Format(time.RFC3339)
 		switch {
-		case name == labelParameter:
+		case name == run.PeriodParameter:
 			text = c.period(s).Label
 		case kind == "date":
 			text = at.Wall.Format(time.DateOnly)

@@ -186,6 +186,22 @@ type argument struct {
 	failed bool
 }
 
+// Arguments returns the value of each parameter as text. It leaves out those that Concealed has taken away.
+func (s *Script) Arguments() map[string]string {
+	values := map[string]string{}
+	if len(s.Parameters) == 0 {
+		for name, value := range s.Source.Parameters {
+			values[name] = fmt.Sprint(value)
+		}
+	}
+	for i := range s.Parameters {
+		if bound := s.Source.argumentFor(&s.Parameters[i], NewReporter()); bound.text != "" || !s.Source.Substituted {
+			values[bound.Name] = bound.text
+		}
+	}
+	return values
+}
+
 // bind gives each parameter its value.
 func (s *Source) bind(parameters []Parameter, root *Value, reporter *Reporter) map[string]*argument {
 	arguments := map[string]*argument{}
