@@ -19,9 +19,9 @@ type FieldChanges struct {
 
 // ImpliedField is a field that a script need not list.
 type ImpliedField struct {
-	Name string
+	Name string `json:"name"`
 	// Expression may be alias.name for any column, even one whose name is no identifier.
-	Expression string
+	Expression string `json:"expression"`
 }
 
 // Imply says which fields the script need not list. Those of always, such as

@@ -24,7 +24,7 @@ func Check(ctx context.Context, program *node.Program, registry *node.Registry, 
 				shapes[writer.Dataset] = joined(shapes[writer.Dataset], writer.DatasetShape)
 			}
 		}
-		_, found := query.compile(shapes)
+		_, found := query.compile(shapes, nil)
 		diagnostics = append(diagnostics, found...)
 	}
 	return diagnostics, nil

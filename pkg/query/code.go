@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/script"
 	"github.com/runnel-etl/runnel/pkg/store"
 )
@@ -18,8 +19,10 @@ type code struct {
 	Number int `json:"number"`
 	// Source is a script with just this query.
 	Source *script.Source `json:"source"`
-	// Fields is the reply as it was published. Callers rely on it, so new data may only add to it.
+	// Fields is the reply as it was published. Callers rely on it, so new data may not change it.
 	Fields column.Schema `json:"fields"`
+	// Implied is what stood in for w.fields then, so that a column which a dataset gains is never served unasked.
+	Implied []node.ImpliedField `json:"implied,omitempty"`
 
 	declared
 	needs
@@ -67,14 +70,14 @@ func (s *Service) storeCode(ctx context.Context, c *code, after int) error {
 }
 
 func (c *code) equal(other *code) bool {
-	own, _ := json.Marshal([]any{c.Source, c.Fields}) // Storing reports what cannot be encoded.
-	others, _ := json.Marshal([]any{other.Source, other.Fields})
+	own, _ := json.Marshal([]any{c.Source, c.Fields, c.Implied}) // Storing reports what cannot be encoded.
+	others, _ := json.Marshal([]any{other.Source, other.Fields, other.Implied})
 	return bytes.Equal(own, others)
 }
 
 // compileFor refuses data for which the code has a mistake, or would break its word to callers.
 func (c *code) compileFor(shapes map[string]*shape, data Data) (*plan, error) {
-	compiled, diagnostics := c.compile(shapes)
+	compiled, diagnostics := c.compile(shapes, c.Implied)
 	var faults []string
 	for _, each := range diagnostics {
 		faults = append(faults, strings.TrimPrefix(each.Message, prefixFor(c.name())))

@@ -51,6 +51,8 @@ type plan struct {
 	writer   *node.TableWriter
 	order    column.Key
 	limit    *expression.Expression
+	// implied stands in for w.fields, if the query has neither that nor group_by.
+	implied []node.ImpliedField
 
 	executions sync.Pool
 }
@@ -87,13 +89,14 @@ func (d declared) findNeeds() (n needs) {
 }
 
 // compile returns nil if the query has a mistake, or reads a dataset that shapes lacks, which is only a warning.
-func (d declared) compile(shapes map[string]*shape) (*plan, script.Diagnostics) {
+// Unless implied is nil, it takes the place of the fields that the datasets imply.
+func (d declared) compile(shapes map[string]*shape, implied []node.ImpliedField) (*plan, script.Diagnostics) {
 	name := d.entry.Name
 	b := node.NewLastingBuilder(d.script, name, d.registry, script.NewReporter())
 	if err := CheckName(name.Value); err != nil {
 		b.Errorf(name.Span, "%v", err)
 	}
-	p := &plan{name: name.Value, settings: &Settings{}}
+	p := &plan{name: name.Value, settings: &Settings{}, implied: implied}
 	script.Decode(d.entry.Value, p.settings, b.Reporter)
 	p.addParameters(b)
 	p.addSources(b, shapes)
@@ -161,7 +164,10 @@ func (p *plan) addWriter(b *node.Builder) {
 	if keys := p.settings.Processor.GroupBy; keys != nil {
 		p.addGroupWriter(b, keys, settings)
 	} else {
-		settings.Imply(nil, p.impliedFields())
+		if given.Fields == nil && p.implied == nil {
+			p.implied = p.impliedFields()
+		}
+		settings.Imply(nil, p.implied)
 		p.writer = b.TableWriter(settings, p.inputs...)
 	}
 	// Without its datasets, the keys and implied fields that an order may name are not known.

@@ -86,14 +86,14 @@ func (s *Service) draft(ctx context.Context, query declared, head *Change, lates
 	if err != nil {
 		return nil, nil, err
 	}
-	compiled, diagnostics := query.compile(shapes)
+	compiled, diagnostics := query.compile(shapes, nil)
 	if compiled == nil {
 		for i := range diagnostics {
 			diagnostics[i].Warning = false // A dataset that is yet to be written stops a publication.
 		}
 		return nil, nil, diagnostics
 	}
-	c := &code{Format: storedFormat, Source: query.script.QueryAlone(compiled.name), Fields: compiled.writer.Schema}
+	c := &code{Format: storedFormat, Source: query.script.QueryAlone(compiled.name), Fields: compiled.writer.Schema, Implied: compiled.implied}
 	if err := s.parse(c); err != nil {
 		return nil, nil, err
 	}

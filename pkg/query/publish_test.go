@@ -165,12 +165,28 @@ func TestAddedColumnsAndIndexes(t *testing.T) {
 	w.gives("", "1,1")
 	w.append("prices", w.shapeOf("id:int price:int note:string?", "by_id=id", "by_note=note"), "2,7,new")
 	w.status()
+	w.gives("", "1,1", "2,7")
+	w.restarted().gives("", "1,1", "2,7")
+	w.publish("r: {dataset: prices, index: by_id}")
 	w.gives("", "1,1,", "2,7,new")
 	byNote := []string{"params: {note: {}}", "r: {dataset: prices, index: by_note, key: params.note}"}
 	require.ErrorContains(t, w.tryPublish(byNote...), "compact")
 	w.compact("prices")
 	w.publish(byNote...)
 	w.gives("note=new", "2,7,new")
+}
+
+func TestAnAddedColumnDoesNotTakeALookedUpFieldsPlace(t *testing.T) {
+	w := prices(t)
+	w.replace("labels", w.shapeOf("id:int note:string?", "by_id=id"), "1,public")
+	lines := []string{"r: prices", "l: {dataset: labels, on: id}"}
+	w.publish(lines...)
+	w.replace("prices", w.shapeOf("id:int price:int note:string?", "by_id=id"), "1,2,private")
+	w.serves(query.Current, "1,2,public")
+	w.publish(lines...)
+	w.serves(query.Current, "1,2,private,public")
+	require.NoError(t, w.RollBackCode(t.Context(), "q", 0, ann))
+	w.serves(query.Current, "1,2,public")
 }
 
 func TestCodeVersions(t *testing.T) {
