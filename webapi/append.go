@@ -140,6 +140,7 @@ func readLines(body []byte, schema column.Schema) (rows *column.Batch, absent []
 	}
 	loader, err := intake.NewMessageLoader(columns, 0, intake.Destination{Counts: new(node.Counts), Store: r.store, Reject: r.complain})
 	if err == nil {
+		loader.RefusesUnknownKeys = true // Unlike a file or a topic, a body cannot be read again for what was left out.
 		err = r.load(loader, body)
 	}
 	switch {

@@ -85,12 +85,16 @@ func TestAppendRefusesABodyWhole(t *testing.T) {
 	s.appendSales("", "b", strings.Repeat(good, 5000)+"\n"+`{"id":"x","total":1}`+"\n{\n"+`{"id":1}`+"\n"+`{"id":1,"total":1e17}`).
 		is(http.StatusUnprocessableEntity, `line 5002: column \"id\"`, "line 5003: invalid JSON", `line 5004: column \"total\"`, `line 5005: column \"total\"`)
 	s.appendSales("", "b", strings.Repeat("x\n", 100)).is(http.StatusUnprocessableEntity, "line 10:", "and perhaps more")
+	for _, query := range []string{"", salesColumns} {
+		s.appendSales(query, "b", good+`{"id":2,"total":1,"ntoe":"a"}`).is(http.StatusUnprocessableEntity, `line 2: there is no column for the key \"ntoe\"`)
+	}
 	s.appendSales("", "b", "\n").is(http.StatusUnprocessableEntity, "no rows")
 	s.appendSales("?columns=id:integer", "b", good).is(http.StatusUnprocessableEntity, "id:integer")
 	s.appendSales("?columns=id:int,total:float,note:string?", "b", good).is(http.StatusUnprocessableEntity, "is decimal2 in dataset")
 	s.appendSales("", "b", good+strings.Repeat(" ", 16<<20)).is(http.StatusRequestEntityTooLarge, "16 MiB")
 	assert.Len(t, s.sales(""), 1)
 	s.appendSales("", "b", good).is(http.StatusOK, `"repeated":false`)
+	s.appendSales("", "c", `{"id":2,"total":1,"note":{"inner":"a key inside a value is no column"}}`).is(http.StatusOK)
 }
 
 func TestAppendKeepsIndexesUp(t *testing.T) {

@@ -37,6 +37,7 @@ const (
 var (
 	ErrSyntax         = errors.New("invalid JSON")
 	ErrDuplicateKey   = errors.New("an object has the same key twice")
+	ErrUnknownKey     = errors.New("there is no column for the key")
 	ErrRecordTooLong  = fmt.Errorf("the record is over the limit of %d MiB", MaxRecordBytes>>20)
 	ErrTooManyKeys    = fmt.Errorf("the record is over the limit of %d keys", MaxKeys)
 	ErrTooDeep        = fmt.Errorf("the record is over the limit of %d levels of nesting", MaxDepth)

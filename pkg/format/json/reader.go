@@ -68,6 +68,9 @@ func (f *File) NewReader(columns []Column, span Span) *Reader {
 	return r
 }
 
+// RefuseUnknownKeys makes a fault of each record with a key of its own that no column reads.
+func (r *Reader) RefuseUnknownKeys() { r.closed = true }
+
 func (r *Reader) slotOf(path []string) int {
 	k := r.root.descend(path)
 	if k.slot < 0 {

@@ -28,9 +28,11 @@ type scanner struct {
 	root *key
 	// keepsAll wants every member of the record itself, and not only the keys with a slot.
 	keepsAll bool
-	learned  int
-	objects  uint64
-	name     []byte
+	// closed makes a fault of any member of the record itself that no column reads.
+	closed  bool
+	learned int
+	objects uint64
+	name    []byte
 
 	text    []byte
 	members []member
@@ -111,6 +113,8 @@ func (s *scanner) object(parent *key, at, depth int) int {
 		}
 		if k.slot >= 0 || keepsAll {
 			s.members = append(s.members, member{key: k, start: start, end: at, escaped: s.escaped})
+		} else if s.closed && depth == 1 && !k.leads && s.fault == nil {
+			s.note(start, fmt.Errorf("%w %q", ErrUnknownKey, cell.Clip([]byte(k.name), shownValueBytes)))
 		}
 		if k.leads && first != '{' && first != 'n' {
 			s.note(start, fmt.Errorf("a column's path goes through %q, which is not an object but %s", k.name, cell.Clip(text[start:at], shownValueBytes)))

@@ -49,6 +49,9 @@ type Destination struct {
 //
 // It joins messages into lines, so that they are read as fast as a file, and by the same code.
 type MessageLoader struct {
+	// RefusesUnknownKeys rejects a JSON object with a key that no column reads.
+	RefusesUnknownKeys bool
+
 	to     Destination
 	loader Loader
 	// separator is 0 for JSON.
@@ -157,6 +160,9 @@ func (m *MessageLoader) readJSON() error {
 	file := json.Lines(m.text)
 	reader := file.NewReader(columns, file.Whole())
 	defer reader.Close()
+	if m.RefusesUnknownKeys {
+		reader.RefuseUnknownKeys()
+	}
 	err := m.readAll(reader.Next, func(err error) *Fault {
 		if fault, is := errors.AsType[*json.Error](err); is && !fault.Final {
 			return new(JSONFault(fault))
