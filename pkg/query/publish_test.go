@@ -321,8 +321,8 @@ func TestSwitchingCompactingAndCollectingUnderLoad(t *testing.T) {
 
 func TestADatasetIsReadUntilItsQueryIsUnpublished(t *testing.T) {
 	w := prices(t)
-	require.ErrorIs(t, w.Service.CheckUnread(w.Context(), "prices"), query.ErrRefused)
-	require.NoError(t, w.Service.CheckUnread(w.Context(), "others"))
-	require.NoError(t, w.Service.Unpublish(w.Context(), w.status().Name, query.Actor{}))
-	require.NoError(t, w.Service.CheckUnread(w.Context(), "prices"))
+	require.ErrorIs(t, w.CheckUnread(w.Context(), "prices"), query.ErrRefused)
+	require.NoError(t, w.CheckUnread(w.Context(), "others"))
+	require.NoError(t, w.Unpublish(w.Context(), w.status().Name, query.Actor{}))
+	require.NoError(t, w.CheckUnread(w.Context(), "prices"))
 }

@@ -136,7 +136,7 @@ func (s *Service) CheckUnread(ctx context.Context, dataset string) error {
 	for _, name := range names {
 		view, err := s.refresh(ctx, name)
 		switch {
-		case view.code != nil && view.head.published() && slices.Contains(view.code.needs.datasets, dataset):
+		case view.code != nil && view.head.published() && slices.Contains(view.code.datasets, dataset):
 			return failf(ErrRefused, "the published query %q reads dataset %q; first run: runnel query unpublish %[1]s", name, dataset)
 		case view.code == nil && err != nil && !errors.Is(err, ErrNotFound):
 			return err
