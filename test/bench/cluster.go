@@ -19,15 +19,21 @@ const clusterName = "runnel_bench"
 // services starts Cassandra and RabbitMQ, and returns the environment that points Runnel at them.
 func (b *bench) services(ctx context.Context) ([]string, error) {
 	say("starting Cassandra and RabbitMQ; test/services down stops them")
-	script := filepath.Join(b.home, "..", "services")
-	if _, err := execute(exec.CommandContext(ctx, script, "up", "cassandra", "rabbitmq")); err != nil {
-		return nil, err
-	}
-	exports, err := execute(exec.CommandContext(ctx, script, "env", "cassandra", "rabbitmq"))
+	exports, err := b.bringUp(ctx, "cassandra", "rabbitmq")
 	if err != nil {
 		return nil, err
 	}
-	return clusterSettings(exports.printed)
+	return clusterSettings(exports)
+}
+
+// bringUp starts some of the test services, and returns the lines that export their addresses.
+func (b *bench) bringUp(ctx context.Context, names ...string) (string, error) {
+	script := filepath.Join(b.home, "..", "services")
+	if _, err := execute(exec.CommandContext(ctx, script, append([]string{"up"}, names...)...)); err != nil {
+		return "", err
+	}
+	exports, err := execute(exec.CommandContext(ctx, script, append([]string{"env"}, names...)...))
+	return exports.printed, err
 }
 
 func clusterSettings(exports string) ([]string, error) {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -36,16 +34,12 @@ func (b *bench) runPython(ctx context.Context, folder string, arguments []string
 // startPostgres returns the server's URL without its password, which all later processes find in their environment.
 func (b *bench) startPostgres(ctx context.Context) (string, error) {
 	say("starting PostgreSQL; test/services down stops it")
-	script := filepath.Join(b.home, "..", "services")
-	if _, err := execute(exec.CommandContext(ctx, script, "up", "postgresql")); err != nil {
-		return "", err
-	}
-	exports, err := execute(exec.CommandContext(ctx, script, "env", "postgresql"))
+	exports, err := b.bringUp(ctx, "postgresql")
 	if err != nil {
 		return "", err
 	}
-	server, serverErr := exportedURL(exports.printed, "RUNNEL_TEST_POSTGRES")
-	psql, psqlErr := exportedURL(exports.printed, "RUNNEL_TEST_PSQL")
+	server, serverErr := exportedURL(exports, "RUNNEL_TEST_POSTGRES")
+	psql, psqlErr := exportedURL(exports, "RUNNEL_TEST_PSQL")
 	if err := errors.Join(serverErr, psqlErr); err != nil {
 		return "", err
 	}

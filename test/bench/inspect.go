@@ -43,7 +43,7 @@ func measureInspection(ctx context.Context, b *bench, w workload, folder string)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = errors.Join(server.Process.Kill(), server.Wait()) }()
+	defer kill(server)
 	for _, path := range []string{"", "/tables/items/rows", "/tables/items/rows?from=" + deep, "/tables/items/profile?columns=price"} {
 		contenders = append(contenders, contender{name: "GET …/runs/2" + path, run: func() (sample, error) {
 			before, start := bytesRead(server.Process), time.Now()

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -74,15 +72,11 @@ func measureStream(ctx context.Context, b *bench, w workload, folder string) (re
 // startKafka returns the broker's host and port.
 func (b *bench) startKafka(ctx context.Context) (string, error) {
 	say("starting Kafka; test/services down stops it")
-	script := filepath.Join(b.home, "..", "services")
-	if _, err := execute(exec.CommandContext(ctx, script, "up", "kafka")); err != nil {
-		return "", err
-	}
-	exports, err := execute(exec.CommandContext(ctx, script, "env", "kafka"))
+	exports, err := b.bringUp(ctx, "kafka")
 	if err != nil {
 		return "", err
 	}
-	broker, err := exportedURL(exports.printed, "RUNNEL_TEST_KAFKA")
+	broker, err := exportedURL(exports, "RUNNEL_TEST_KAFKA")
 	if err != nil {
 		return "", err
 	}
