@@ -14,12 +14,12 @@ import (
 
 	"github.com/rs/zerolog"
 	"github.com/runnel-etl/runnel/daemon"
+	"github.com/runnel-etl/runnel/internal/notice"
 	"github.com/runnel-etl/runnel/pkg/backend"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/nodes"
 	"github.com/runnel-etl/runnel/pkg/nodes/python"
-	"github.com/runnel-etl/runnel/pkg/notice"
 	"github.com/runnel-etl/runnel/pkg/queue"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/pkg/store"

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/runnel-etl/runnel/internal/suggest"
 	"github.com/runnel-etl/runnel/pkg/script"
-	"github.com/runnel-etl/runnel/pkg/suggest"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )

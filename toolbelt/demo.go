@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/runnel-etl/runnel/daemon"
-	"github.com/runnel-etl/runnel/toolbelt/demo"
+	"github.com/runnel-etl/runnel/toolbelt/internal/demo"
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 )

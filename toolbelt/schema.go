@@ -1,7 +1,7 @@
 package toolbelt
 
 import (
-	"github.com/runnel-etl/runnel/pkg/manual"
+	"github.com/runnel-etl/runnel/internal/manual"
 	"github.com/spf13/cobra"
 )
 

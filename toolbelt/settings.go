@@ -7,9 +7,9 @@ import (
 	"os"
 	"strings"
 
+	"github.com/runnel-etl/runnel/internal/notice"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/nodes/python"
-	"github.com/runnel-etl/runnel/pkg/notice"
 	"github.com/runnel-etl/runnel/pkg/table"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/runnel-etl/runnel/internal/scripttest"
 	"github.com/runnel-etl/runnel/pkg/location"
-	"github.com/runnel-etl/runnel/scripttest"
 	"github.com/spf13/cobra"
 )
 

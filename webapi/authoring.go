@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/runnel-etl/runnel/internal/manual"
+	"github.com/runnel-etl/runnel/internal/scripttest"
 	"github.com/runnel-etl/runnel/pkg/location"
-	"github.com/runnel-etl/runnel/pkg/manual"
 	"github.com/runnel-etl/runnel/pkg/nodes/files"
-	"github.com/runnel-etl/runnel/scripttest"
 	"github.com/runnel-etl/runnel/webapi/token"
 )
 

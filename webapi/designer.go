@@ -8,11 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/runnel-etl/runnel/internal/manual"
+	"github.com/runnel-etl/runnel/internal/preview"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/location"
-	"github.com/runnel-etl/runnel/pkg/manual"
 	"github.com/runnel-etl/runnel/pkg/node"
-	"github.com/runnel-etl/runnel/pkg/preview"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/pkg/script"
 	"github.com/runnel-etl/runnel/webapi/token"

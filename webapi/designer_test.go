@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/runnel-etl/runnel/pkg/manual"
+	"github.com/runnel-etl/runnel/internal/manual"
+	"github.com/runnel-etl/runnel/internal/preview"
 	"github.com/runnel-etl/runnel/pkg/node"
-	"github.com/runnel-etl/runnel/pkg/preview"
 	"github.com/runnel-etl/runnel/pkg/script"
 	"github.com/runnel-etl/runnel/webapi"
 	"github.com/runnel-etl/runnel/webapi/token"

@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/runnel-etl/runnel/pkg/backend/endpoint"
+	"github.com/runnel-etl/runnel/internal/endpoint"
 	"github.com/runnel-etl/runnel/pkg/queue"
 	"github.com/runnel-etl/runnel/pkg/queue/memory"
 	"github.com/runnel-etl/runnel/pkg/queue/rabbitmq"

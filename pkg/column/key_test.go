@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/runnel-etl/runnel/internal/columntest"
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/column/columntest"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )

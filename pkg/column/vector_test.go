@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/runnel-etl/runnel/internal/columntest"
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/column/columntest"
 	"github.com/shopspring/decimal"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

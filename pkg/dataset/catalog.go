@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/runnel-etl/runnel/internal/suggest"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/store"
-	"github.com/runnel-etl/runnel/pkg/suggest"
 	"github.com/runnel-etl/runnel/pkg/table"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"

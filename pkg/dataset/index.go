@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/runnel-etl/runnel/internal/suggest"
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/suggest"
 	"github.com/runnel-etl/runnel/pkg/table"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/runnel-etl/runnel/internal/suggest"
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/suggest"
 )
 
 // term is a checked piece of an expression. The zero term stands for a mistake.

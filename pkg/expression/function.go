@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/runnel-etl/runnel/internal/suggest"
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/suggest"
 )
 
 // Function is an entry in the table of functions. Func1, Func2 and Func3 make one.

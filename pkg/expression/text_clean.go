@@ -12,8 +12,8 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
 
+	"github.com/runnel-etl/runnel/internal/fuzzy"
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/expression/fuzzy"
 )
 
 // maxMeasured is the longest text that is compared, since the time grows with the square of its length.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/runnel-etl/runnel/internal/columntest"
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/column/columntest"
 	"github.com/runnel-etl/runnel/pkg/inspect"
 	"github.com/runnel-etl/runnel/pkg/table"
 	"github.com/stretchr/testify/require"

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runnel-etl/runnel/internal/suggest"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/format/cell"
-	"github.com/runnel-etl/runnel/pkg/suggest"
 	"github.com/runnel-etl/runnel/pkg/table"
 )
 

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/runnel-etl/runnel/internal/suggest"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/script"
-	"github.com/runnel-etl/runnel/pkg/suggest"
 )
 
 // Builder helps a kind to compile one node. Its methods report mistakes and

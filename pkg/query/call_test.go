@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/runnel-etl/runnel/internal/model"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/dataset"
-	"github.com/runnel-etl/runnel/pkg/model"
 	"github.com/runnel-etl/runnel/pkg/query"
 	"github.com/stretchr/testify/require"
 )

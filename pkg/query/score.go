@@ -3,9 +3,9 @@ package query
 import (
 	"slices"
 
+	"github.com/runnel-etl/runnel/internal/model"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
-	"github.com/runnel-etl/runnel/pkg/model"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/script"
 )

@@ -1,7 +1,7 @@
 package query
 
 import (
-	"github.com/runnel-etl/runnel/pkg/model"
+	"github.com/runnel-etl/runnel/internal/model"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/script"
 )

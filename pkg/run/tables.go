@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/runnel-etl/runnel/pkg/suggest"
+	"github.com/runnel-etl/runnel/internal/suggest"
 	"github.com/runnel-etl/runnel/pkg/table"
 )
 

@@ -6,8 +6,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/runnel-etl/runnel/internal/suggest"
 	"github.com/runnel-etl/runnel/pkg/expression"
-	"github.com/runnel-etl/runnel/pkg/suggest"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/runnel-etl/runnel/pkg/suggest"
+	"github.com/runnel-etl/runnel/internal/suggest"
 )
 
 // Affected returns the nodes that a run from these start nodes executes, and

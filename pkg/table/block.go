@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"sort"
 
+	"github.com/runnel-etl/runnel/internal/encoding"
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/table/encoding"
 	"github.com/zeebo/xxh3"
 )
 

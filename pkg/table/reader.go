@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/runnel-etl/runnel/internal/encoding"
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/table/encoding"
 )
 
 // Reader yields the rows of a slice, in order.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/runnel-etl/runnel/internal/columntest"
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/column/columntest"
 	"github.com/runnel-etl/runnel/pkg/store"
 	"github.com/runnel-etl/runnel/pkg/store/memory"
 	"github.com/runnel-etl/runnel/pkg/table"

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
 
@@ -34,10 +33,16 @@ func Main(m *testing.M) {
 }
 
 // Root returns the folder of Runnel's module.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(file, "..", "..", "..")
-}
+func Root() string { return root }
+
+// root is found before any test changes the working folder.
+var root = func() string {
+	file, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		panic(err)
+	}
+	return filepath.Dir(string(file))
+}()
 
 // Binary returns the program that Main built, for a benchmark, which has no Project.
 func Binary() string { return binary }

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/runnel-etl/runnel/internal/suggest"
 	"github.com/runnel-etl/runnel/pkg/format/cell"
 	"github.com/runnel-etl/runnel/pkg/format/stream"
-	"github.com/runnel-etl/runnel/pkg/suggest"
 )
 
 const (

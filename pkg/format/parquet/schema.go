@@ -10,9 +10,9 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/runnel-etl/runnel/internal/suggest"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/parquet/internal/decode"
-	"github.com/runnel-etl/runnel/pkg/suggest"
 )
 
 // maxScale is far above any writer's, and keeps arithmetic on a damaged scale cheap.

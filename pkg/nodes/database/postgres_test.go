@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/runnel-etl/runnel/internal/examples"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/nodes"
-	"github.com/runnel-etl/runnel/pkg/nodes/examples"
 	"github.com/runnel-etl/runnel/test/harness"
 )
 

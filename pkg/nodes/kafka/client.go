@@ -20,7 +20,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
-	"github.com/runnel-etl/runnel/pkg/backend/endpoint"
+	"github.com/runnel-etl/runnel/internal/endpoint"
 	"github.com/runnel-etl/runnel/pkg/location"
 )
 

@@ -1,8 +1,8 @@
 package learn
 
 import (
+	"github.com/runnel-etl/runnel/internal/model"
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/model"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/script"
 )

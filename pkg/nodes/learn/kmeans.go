@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/runnel-etl/runnel/pkg/model"
+	"github.com/runnel-etl/runnel/internal/model"
 )
 
 // kMeans moves each centre to the mean of its rows, a round at a time (Lloyd's

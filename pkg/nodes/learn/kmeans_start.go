@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/runnel-etl/runnel/pkg/model"
+	"github.com/runnel-etl/runnel/internal/model"
 )
 
 // spread picks rows as centres by greedy k-means++: each is the best of a few

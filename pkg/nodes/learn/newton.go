@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/runnel-etl/runnel/pkg/model"
+	"github.com/runnel-etl/runnel/internal/model"
 	"gonum.org/v1/gonum/floats"
 )
 

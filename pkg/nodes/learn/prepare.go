@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/runnel-etl/runnel/internal/model"
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/model"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/nodes/internal/figures"
 )

@@ -3,7 +3,7 @@ package learn
 import (
 	"slices"
 
-	"github.com/runnel-etl/runnel/pkg/model"
+	"github.com/runnel-etl/runnel/internal/model"
 	"gonum.org/v1/gonum/floats"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/runnel-etl/runnel/pkg/model"
+	"github.com/runnel-etl/runnel/internal/model"
 	"gonum.org/v1/gonum/floats"
 )
 

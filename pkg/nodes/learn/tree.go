@@ -3,7 +3,7 @@ package learn
 import (
 	"fmt"
 
-	"github.com/runnel-etl/runnel/pkg/model"
+	"github.com/runnel-etl/runnel/internal/model"
 )
 
 const (

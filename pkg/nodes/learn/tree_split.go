@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/runnel-etl/runnel/pkg/model"
+	"github.com/runnel-etl/runnel/internal/model"
 )
 
 // criterion reads the cells of a classifier, or else those of a regression.

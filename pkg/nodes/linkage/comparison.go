@@ -6,9 +6,9 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/runnel-etl/runnel/internal/fuzzy"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
-	"github.com/runnel-etl/runnel/pkg/expression/fuzzy"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/runnel-etl/runnel/internal/fuzzy"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
-	"github.com/runnel-etl/runnel/pkg/expression/fuzzy"
 	"github.com/runnel-etl/runnel/pkg/node"
 )
 

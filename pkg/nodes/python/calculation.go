@@ -9,8 +9,8 @@ import (
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/node"
-	"github.com/runnel-etl/runnel/pkg/nodes/python/marshal"
-	"github.com/runnel-etl/runnel/pkg/nodes/python/worker"
+	"github.com/runnel-etl/runnel/pkg/nodes/python/internal/marshal"
+	"github.com/runnel-etl/runnel/pkg/nodes/python/internal/worker"
 )
 
 // calculation is a compiled py_calc.

@@ -7,12 +7,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/runnel-etl/runnel/internal/suggest"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/node"
-	"github.com/runnel-etl/runnel/pkg/nodes/python/outline"
+	"github.com/runnel-etl/runnel/pkg/nodes/python/internal/outline"
 	"github.com/runnel-etl/runnel/pkg/script"
-	"github.com/runnel-etl/runnel/pkg/suggest"
 )
 
 // formula is one calculated field.

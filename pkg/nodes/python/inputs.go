@@ -8,10 +8,10 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
+	"github.com/runnel-etl/runnel/internal/encoding"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/cell"
-	"github.com/runnel-etl/runnel/pkg/nodes/python/marshal"
-	"github.com/runnel-etl/runnel/pkg/table/encoding"
+	"github.com/runnel-etl/runnel/pkg/nodes/python/internal/marshal"
 	"github.com/shopspring/decimal"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/node"
-	"github.com/runnel-etl/runnel/pkg/nodes/python/marshal"
-	"github.com/runnel-etl/runnel/pkg/nodes/python/worker"
+	"github.com/runnel-etl/runnel/pkg/nodes/python/internal/marshal"
+	"github.com/runnel-etl/runnel/pkg/nodes/python/internal/worker"
 	"github.com/runnel-etl/runnel/pkg/script"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
-	"github.com/runnel-etl/runnel/pkg/nodes/python/outline"
-	"github.com/runnel-etl/runnel/pkg/nodes/python/worker"
+	"github.com/runnel-etl/runnel/pkg/nodes/python/internal/outline"
+	"github.com/runnel-etl/runnel/pkg/nodes/python/internal/worker"
 	"github.com/runnel-etl/runnel/pkg/script"
 )
 

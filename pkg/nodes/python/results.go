@@ -9,8 +9,8 @@ import (
 	"strconv"
 
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/nodes/python/marshal"
-	"github.com/runnel-etl/runnel/pkg/nodes/python/worker"
+	"github.com/runnel-etl/runnel/pkg/nodes/python/internal/marshal"
+	"github.com/runnel-etl/runnel/pkg/nodes/python/internal/worker"
 	"github.com/shopspring/decimal"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
-	"github.com/runnel-etl/runnel/pkg/backend/endpoint"
+	"github.com/runnel-etl/runnel/internal/endpoint"
 )
 
 const (

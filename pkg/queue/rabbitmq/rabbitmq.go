@@ -16,7 +16,7 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
-	"github.com/runnel-etl/runnel/pkg/backend/endpoint"
+	"github.com/runnel-etl/runnel/internal/endpoint"
 	"github.com/runnel-etl/runnel/pkg/queue"
 )
 

@@ -18,7 +18,7 @@ import (
 	"github.com/gocql/gocql"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/runnel-etl/runnel/pkg/backend/endpoint"
+	"github.com/runnel-etl/runnel/internal/endpoint"
 	"github.com/runnel-etl/runnel/pkg/store"
 )
 

@@ -16,7 +16,7 @@ import (
 
 	"github.com/gocql/gocql"
 
-	"github.com/runnel-etl/runnel/pkg/backend/endpoint"
+	"github.com/runnel-etl/runnel/internal/endpoint"
 	"github.com/runnel-etl/runnel/pkg/store"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/runnel-etl/runnel/pkg/backend/endpoint"
+	"github.com/runnel-etl/runnel/internal/endpoint"
 )
 
 // everyDatacenter is Cassandra's name for a replication factor that applies to all datacenters.

@@ -16,13 +16,13 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v4"
 
-	"github.com/runnel-etl/runnel/pkg/manual"
+	"github.com/runnel-etl/runnel/internal/examples"
+	"github.com/runnel-etl/runnel/internal/manual"
+	"github.com/runnel-etl/runnel/internal/scripttest"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/nodes"
-	"github.com/runnel-etl/runnel/pkg/nodes/examples"
 	"github.com/runnel-etl/runnel/pkg/nodes/python"
 	"github.com/runnel-etl/runnel/pkg/script"
-	"github.com/runnel-etl/runnel/scripttest"
 	"github.com/runnel-etl/runnel/test/testenv"
 )
 
@@ -45,7 +45,7 @@ func TestDocumentsAreCurrent(t *testing.T) {
 		written, err := os.ReadFile(path)
 		require.NoError(t, err)
 		if strings.ReplaceAll(string(written), "\r\n", "\n") != generated {
-			t.Errorf("%s is out of date; run: go test ./pkg/manual -rewrite", path)
+			t.Errorf("%s is out of date; run: go test ./internal/manual -rewrite", path)
 		}
 	}
 }

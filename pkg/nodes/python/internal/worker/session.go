@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/runnel-etl/runnel/pkg/node"
-	"github.com/runnel-etl/runnel/pkg/nodes/python/marshal"
+	"github.com/runnel-etl/runnel/pkg/nodes/python/internal/marshal"
 )
 
 // Failure is an exception in the user's code, or a result of the wrong type.

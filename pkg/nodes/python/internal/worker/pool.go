@@ -16,7 +16,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/runnel-etl/runnel/pkg/nodes/python/marshal"
+	"github.com/runnel-etl/runnel/pkg/nodes/python/internal/marshal"
 )
 
 // Options says how to run Python.

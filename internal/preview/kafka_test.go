@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/runnel-etl/runnel/internal/preview"
 	"github.com/runnel-etl/runnel/pkg/location"
-	"github.com/runnel-etl/runnel/pkg/preview"
 	"github.com/runnel-etl/runnel/test/harness"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

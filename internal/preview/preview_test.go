@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/runnel-etl/runnel/internal/examples"
+	"github.com/runnel-etl/runnel/internal/preview"
 	"github.com/runnel-etl/runnel/pkg/dataset"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/nodes"
-	"github.com/runnel-etl/runnel/pkg/nodes/examples"
-	"github.com/runnel-etl/runnel/pkg/preview"
 	"github.com/runnel-etl/runnel/pkg/script"
 	"github.com/runnel-etl/runnel/pkg/store/memory"
 	"github.com/stretchr/testify/assert"

@@ -18,7 +18,7 @@ import (
 
 	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
-	"github.com/runnel-etl/runnel/pkg/notice"
+	"github.com/runnel-etl/runnel/internal/notice"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/pkg/script"
 	"github.com/stretchr/testify/assert"

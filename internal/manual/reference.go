@@ -15,7 +15,7 @@ import (
 const introduction = `# Nodes
 
 This page is generated from the declarations that the loader itself reads, and
-its examples run as tests. To write it again: ` + "`go test ./pkg/manual -rewrite`" + `.
+its examples run as tests. To write it again: ` + "`go test ./internal/manual -rewrite`" + `.
 
 A node reads ` + "`r`, may look up `l` or process with `p`, and writes `w`" + `. Its keys imply its
 kind, so ` + "`type`" + ` is seldom needed. In the tables of keys, ` + "`NAME`" + ` is a name that you choose

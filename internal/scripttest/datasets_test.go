@@ -3,9 +3,9 @@ package scripttest_test
 import (
 	"testing"
 
+	"github.com/runnel-etl/runnel/internal/scripttest"
 	"github.com/runnel-etl/runnel/pkg/nodes"
 	"github.com/runnel-etl/runnel/pkg/script"
-	"github.com/runnel-etl/runnel/scripttest"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )

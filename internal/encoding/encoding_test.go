@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/runnel-etl/runnel/internal/columntest"
+	"github.com/runnel-etl/runnel/internal/encoding"
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/column/columntest"
-	"github.com/runnel-etl/runnel/pkg/table/encoding"
 	"github.com/stretchr/testify/require"
 )
 
