@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -119,15 +117,6 @@ func (s *Server) readParameters(ctx context.Context, request ScriptRequest) (map
 	return values, nil
 }
 
-// resolve makes a path absolute, and refuses one that is out of bounds.
-func (s *Server) resolve(name string) (string, error) {
-	url, err := location.Resolve(s.options.Confinement.Roots[0], name)
-	if err != nil {
-		return "", problemf(http.StatusUnprocessableEntity, "%v", err)
-	}
-	return url, s.files.Allows(url, false)
-}
-
 // readDocument reads a script or a parameters file.
 func (s *Server) readDocument(ctx context.Context, name string) (string, error) {
 	url, err := s.resolve(name)
@@ -139,8 +128,4 @@ func (s *Server) readDocument(ctx context.Context, name string) (string, error) 
 	}
 	text, err := s.files.ReadAll(ctx, url, maxScriptBytes)
 	return string(text), blameInput(err)
-}
-
-func hasSuffix(name string, suffixes ...string) bool {
-	return slices.Contains(suffixes, strings.ToLower(filepath.Ext(name)))
 }

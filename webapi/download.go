@@ -1,6 +1,7 @@
 package webapi
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"mime"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/runnel-etl/runnel/pkg/inspect"
 )
 
 // fileContent describes a reply that is a file.
@@ -51,4 +53,15 @@ func (w *downloadWriter) Write(data []byte) (int, error) {
 	}
 	w.begun = true
 	return w.reply.Write(data)
+}
+
+func (s *Server) downloadSelection(name string, selection *inspect.Selection, format inspect.Format) *huma.StreamResponse {
+	format, mediaType, suffix := cmp.Or(format, inspect.CSV), "text/csv; charset=utf-8", "csv"
+	if format == inspect.NDJSON {
+		mediaType, suffix = "application/x-ndjson", "ndjson"
+	}
+	return s.download(name+"."+suffix, mediaType, func(ctx context.Context, out io.Writer) error {
+		_, err := selection.Write(ctx, out, format, 0, 0)
+		return err
+	})
 }

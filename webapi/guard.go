@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/runnel-etl/runnel/pkg/query"
-	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/webapi/token"
 )
 
@@ -24,32 +23,6 @@ const (
 	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; " +
 		"connect-src 'self'; worker-src 'self'; manifest-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
-
-// caller is who made a request, and how.
-type caller struct {
-	token.Token
-	request *http.Request
-	reply   http.ResponseWriter
-}
-
-type callerKey struct{}
-
-func callerOf(ctx context.Context) caller {
-	found, _ := ctx.Value(callerKey{}).(caller)
-	return found
-}
-
-// actor returns the caller as a run's history names them.
-func actor(ctx context.Context, comment string) run.Actor {
-	return run.Actor{User: callerOf(ctx).Name, Comment: comment}
-}
-
-func requireRole(ctx context.Context, needed token.Role) error {
-	if who := callerOf(ctx); !who.Role.Covers(needed) {
-		return problemf(http.StatusForbidden, "this needs the role %s, and the token %q has the role %s", needed, who.Name, who.Role)
-	}
-	return nil
-}
 
 // ServeHTTP checks, in this order, a request's token, its host and its origin.
 func (s *Server) ServeHTTP(reply http.ResponseWriter, request *http.Request) {
@@ -148,34 +121,4 @@ func pause(ctx context.Context, length time.Duration) bool {
 	case <-ctx.Done():
 	}
 	return ctx.Err() == nil
-}
-
-// dispatch gives a request to its operation, or says why it has none.
-func (s *Server) dispatch(reply http.ResponseWriter, request *http.Request) {
-	if strings.HasPrefix(request.URL.Path, capillariesPrefix) {
-		request.URL.Path, request.URL.RawPath = strings.TrimRight(request.URL.Path, "/"), ""
-	}
-	if _, pattern := s.mux.Handler(request); pattern != "" {
-		s.mux.ServeHTTP(reply, request)
-		return
-	}
-	allowed := s.methodsAt(request)
-	if allowed == "" {
-		writeProblem(reply, problemf(http.StatusNotFound, "there is no such route; %s lists them", documentPath))
-		return
-	}
-	if problem := refuseMethod(reply, allowed); request.Method != http.MethodOptions {
-		writeProblem(reply, problem)
-	}
-}
-
-func (s *Server) methodsAt(request *http.Request) string {
-	var methods []string
-	probe := *request
-	for _, probe.Method = range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
-		if _, pattern := s.mux.Handler(&probe); pattern != "" {
-			methods = append(methods, probe.Method)
-		}
-	}
-	return strings.Join(methods, ", ")
 }

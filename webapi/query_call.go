@@ -86,11 +86,6 @@ func (s *Server) serveQuery(reply http.ResponseWriter, request *http.Request, na
 	}
 }
 
-func refuseMethod(reply http.ResponseWriter, allowed string) *Problem {
-	reply.Header().Set("Allow", allowed)
-	return problemf(http.StatusMethodNotAllowed, "this route takes %s", allowed)
-}
-
 // explainCall tells a token that may only call queries nothing of what lies behind one:
 // neither the values and names of columns that it does not return, nor the store's affairs.
 func (s *Server) explainCall(ctx context.Context, holder *token.Token, name string, err error) *Problem {

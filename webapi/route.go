@@ -101,3 +101,38 @@ func perform[In any](s *Server, r route, handler func(context.Context, *In) erro
 
 // nothing is the input of an operation that takes none.
 type nothing struct{}
+
+// dispatch gives a request to its operation, or says why it has none.
+func (s *Server) dispatch(reply http.ResponseWriter, request *http.Request) {
+	if strings.HasPrefix(request.URL.Path, capillariesPrefix) {
+		request.URL.Path, request.URL.RawPath = strings.TrimRight(request.URL.Path, "/"), ""
+	}
+	if _, pattern := s.mux.Handler(request); pattern != "" {
+		s.mux.ServeHTTP(reply, request)
+		return
+	}
+	allowed := s.methodsAt(request)
+	if allowed == "" {
+		writeProblem(reply, problemf(http.StatusNotFound, "there is no such route; %s lists them", documentPath))
+		return
+	}
+	if problem := refuseMethod(reply, allowed); request.Method != http.MethodOptions {
+		writeProblem(reply, problem)
+	}
+}
+
+func (s *Server) methodsAt(request *http.Request) string {
+	var methods []string
+	probe := *request
+	for _, probe.Method = range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
+		if _, pattern := s.mux.Handler(&probe); pattern != "" {
+			methods = append(methods, probe.Method)
+		}
+	}
+	return strings.Join(methods, ", ")
+}
+
+func refuseMethod(reply http.ResponseWriter, allowed string) *Problem {
+	reply.Header().Set("Allow", allowed)
+	return problemf(http.StatusMethodNotAllowed, "this route takes %s", allowed)
+}

@@ -49,15 +49,6 @@ func (s *Server) savingRoutes() {
 	answer(s, route{id: "saveScript", pattern: "POST /api/scripts/file", role: token.Operator, summary: "Save a script, unless its file has changed"}, s.saveScript)
 }
 
-// resolveLocal is resolve for a file under the roots.
-func (s *Server) resolveLocal(name string) (string, error) {
-	path, err := s.resolve(name)
-	if err == nil && !location.IsLocal(path) {
-		err = problemf(http.StatusUnprocessableEntity, "%s is not a file under the server's roots", name)
-	}
-	return path, err
-}
-
 // readSaved returns the text of a script under the roots, or nil if there is no such file.
 func (s *Server) readSaved(ctx context.Context, name string) (*string, error) {
 	if _, err := s.resolveLocal(name); err != nil {

@@ -125,14 +125,6 @@ func (s *Server) addFile(ctx context.Context, list *ScriptList, path string) {
 	}
 }
 
-// shorten makes a path under the first root relative.
-func (s *Server) shorten(path string) string {
-	if relative, err := filepath.Rel(s.options.Confinement.Roots[0], path); err == nil && filepath.IsLocal(relative) {
-		path = relative
-	}
-	return filepath.ToSlash(path)
-}
-
 func (s *Server) getScriptForm(ctx context.Context, query *scriptQuery) (*ScriptForm, error) {
 	source, err := s.readSource(ctx, ScriptRequest{Script: query.Path, ParametersFile: query.ParametersFile})
 	if err != nil {

@@ -1,11 +1,9 @@
 package webapi
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -126,26 +124,6 @@ func (s *Server) listRows(ctx context.Context, query *rowsQuery) (*inspect.Page,
 func (s *Server) downloadRows(ctx context.Context, query *downloadQuery) (*huma.StreamResponse, error) {
 	selection, err := s.selectRows(ctx, query.RowChoice)
 	return s.downloadSelection(fmt.Sprintf("%s-%d-%s", query.Keyspace, query.Run, query.Table), selection, query.Format), err
-}
-
-func (s *Server) downloadSelection(name string, selection *inspect.Selection, format inspect.Format) *huma.StreamResponse {
-	format, mediaType, suffix := cmp.Or(format, inspect.CSV), "text/csv; charset=utf-8", "csv"
-	if format == inspect.NDJSON {
-		mediaType, suffix = "application/x-ndjson", "ndjson"
-	}
-	return s.download(name+"."+suffix, mediaType, func(ctx context.Context, out io.Writer) error {
-		_, err := selection.Write(ctx, out, format, 0, 0)
-		return err
-	})
-}
-
-// inTurn does something that reads whole tables, once few enough others do.
-func inTurn[T any](ctx context.Context, s *Server, scan func() (T, error)) (result T, err error) {
-	if err := s.scans.Acquire(ctx, 1); err != nil {
-		return result, err
-	}
-	defer s.scans.Release(1)
-	return scan()
 }
 
 func (s *Server) getProfile(ctx context.Context, query *profileQuery) (*inspect.Profile, error) {

@@ -1,22 +1,12 @@
 package webapi
 
 import (
-	"bufio"
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/webapi/token"
-)
-
-const (
-	archiveType     = "application/x-tar"
-	maxArchiveBytes = 64 << 30
 )
 
 type auditQuery struct {
@@ -39,16 +29,6 @@ type RetentionRule struct {
 	OlderThan *int     `json:"older_than_seconds,omitempty" minimum:"0" maximum:"4000000000" doc:"The runs that ended less long ago stay."`
 	Grace     *int     `json:"grace_seconds,omitempty" minimum:"0" maximum:"4000000000" doc:"How long a retired run's data stays."`
 	DryRun    bool     `json:"dry_run" doc:"Lists what would happen, and changes nothing."`
-}
-
-type importQuery struct {
-	Keyspace string `query:"keyspace" doc:"By default the one that the run came from."`
-}
-
-// Imported is a run that was restored from an archive.
-type Imported struct {
-	Run run.Summary `json:"run"`
-	New bool        `json:"new" doc:"False if the keyspace had the archive's run already."`
 }
 
 func (s *Server) upkeepRoutes() {
@@ -84,22 +64,4 @@ func (s *Server) collectRuns(ctx context.Context, input *struct{ Body RetentionR
 		request.Grace = time.Duration(*rule.Grace) * time.Second
 	}
 	return s.engine.Collect(ctx, request)
-}
-
-func (s *Server) exportRun(ctx context.Context, input *InRun) (*huma.StreamResponse, error) {
-	by := actor(ctx, "")
-	return s.download(fmt.Sprintf("%s-%d.tar", input.Keyspace, input.Run), archiveType, func(ctx context.Context, out io.Writer) error {
-		return s.engine.Export(ctx, input.ref(), out, by)
-	}), nil
-}
-
-func (s *Server) importRun(ctx context.Context, query *importQuery) (imported Imported, err error) {
-	who := callerOf(ctx)
-	_ = http.NewResponseController(who.reply).SetReadDeadline(time.Now().Add(slowTimeout))
-	archive := bufio.NewReaderSize(http.MaxBytesReader(who.reply, who.request.Body, maxArchiveBytes), 1<<20)
-	imported.Run, imported.New, err = s.engine.Import(ctx, query.Keyspace, archive, actor(ctx, ""))
-	if errors.As(err, new(*http.MaxBytesError)) {
-		err = problemf(http.StatusRequestEntityTooLarge, "the archive has more than %d bytes; import it with the toolbelt", int64(maxArchiveBytes))
-	}
-	return imported, err
 }

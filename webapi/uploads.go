@@ -3,7 +3,6 @@ package webapi
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"net/http"
 	"path/filepath"
 	"time"
@@ -74,30 +73,6 @@ func (s *Server) holdsData(ctx context.Context, path string) bool {
 	var others ScriptList
 	s.addFile(ctx, &others, path)
 	return others.Scripts == nil && others.ParametersFiles == nil
-}
-
-// walkRoots visits each file under the roots once, until it has taken the most that are wanted.
-func (s *Server) walkRoots(ctx context.Context, most int, take func(path string) bool) (truncated bool, err error) {
-	visited, taken := 0, map[string]bool{}
-	visit := func(path string, entry fs.DirEntry, unreadable error) error {
-		if visited++; visited > mostVisited || len(taken) >= most {
-			truncated = true
-			return fs.SkipAll
-		}
-		switch {
-		case unreadable != nil:
-		case entry.IsDir() && (entry.Name() == "node_modules" || s.files.Allows(path, false) != nil):
-			return fs.SkipDir
-		case !entry.IsDir() && !taken[path] && take(path):
-			taken[path] = true
-		}
-		return ctx.Err()
-	}
-	for _, root := range s.options.Confinement.Roots {
-		// The last slash makes the walk enter a root that is itself a link.
-		err = errors.Join(err, filepath.WalkDir(root+string(filepath.Separator), visit))
-	}
-	return truncated, err
 }
 
 func (s *Server) uploadFile(ctx context.Context, query *pathQuery) error {

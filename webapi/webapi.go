@@ -159,3 +159,12 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, secure *tls.C
 	}
 	return server.Close()
 }
+
+// inTurn does something that reads whole tables, once few enough others do.
+func inTurn[T any](ctx context.Context, s *Server, scan func() (T, error)) (result T, err error) {
+	if err := s.scans.Acquire(ctx, 1); err != nil {
+		return result, err
+	}
+	defer s.scans.Release(1)
+	return scan()
+}

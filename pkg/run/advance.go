@@ -1,8 +1,6 @@
 package run
 
-import (
-	"context"
-)
+import "context"
 
 // publishStage is the name of the stage that follows a node's own, if it wrote files.
 const publishStage = "publish"
@@ -86,5 +84,12 @@ func (n *nodeView) logStep(s *step) {
 		log.Info().Str("reason", s.Note).Msg("node left out")
 	default:
 		log.Info().Str("failure", s.Failure).Msg("node failed")
+	}
+}
+
+// launch queues a stored run's first batches. A reconciler will do whatever this fails to.
+func (v *view) launch(ctx context.Context) {
+	if err := v.advance(ctx, v.frontier()); err != nil {
+		v.logger.Warn().Err(err).Msg("the run is stored, but its first batches are not queued yet")
 	}
 }

@@ -69,13 +69,6 @@ func (e *Engine) Approve(ctx context.Context, decision Decision) (*ApprovalResul
 	return result, nil
 }
 
-// tidyUp takes an ended run off the list again. A reconciler would too.
-func (v *view) tidyUp(ctx context.Context) {
-	if err := v.settle(ctx); err != nil {
-		v.logger.Debug().Err(err).Msg("the run stays listed as active")
-	}
-}
-
 func (e *Engine) findReview(ctx context.Context, decision Decision) (*review, error) {
 	v, err := e.findToControl(ctx, decision.Run, decision.Actor)
 	if err != nil {

@@ -15,9 +15,6 @@ import (
 // importsPartition lists the imports in progress, so that gc finds what a killed one has left.
 const importsPartition = "imports"
 
-// EventImport follows an imported run's history from its earlier store.
-const EventImport EventKind = "import"
-
 // Origin says where an imported run came from.
 type Origin struct {
 	Ref

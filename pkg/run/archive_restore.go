@@ -100,20 +100,3 @@ func (v *view) checkMayBeget() error {
 	}
 	return nil
 }
-
-// history returns the run's events from its start, in whichever store that was.
-func (v *view) history() []Event {
-	history := []Event{*v.startEvent()}
-	if v.Imported != nil {
-		history = slices.Clone(v.Imported.History)
-	}
-	for _, event := range v.events().local() {
-		history = append(history, *event)
-	}
-	return history
-}
-
-// local returns the log without the events that an import restated.
-func (log events) local() events {
-	return log[max(slices.IndexFunc(log, func(e *Event) bool { return e.Kind == EventImport }), 0):]
-}

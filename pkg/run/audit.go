@@ -145,10 +145,6 @@ func (v *view) audit(ctx context.Context, event *Event) {
 	}
 }
 
-func (h *header) startEvent() *Event {
-	return &Event{Kind: EventStart, At: h.Started, Actor: Actor{User: h.User, Comment: h.Description}}
-}
-
 // completeAudit copies all the run's events, in case a process died between logging one and auditing it.
 func (v *view) completeAudit(ctx context.Context) (err error) {
 	if v.Origin == nil {

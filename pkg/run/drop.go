@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+
+	"github.com/runnel-etl/runnel/pkg/node"
 )
 
 // Drop stops a keyspace's runs and deletes their records and chunks. Published
@@ -183,4 +185,12 @@ func (e *Engine) erasePartition(ctx context.Context, partition string) error {
 		return err
 	}
 	return e.store.DeletePartition(ctx, partition)
+}
+
+// deleteChunks deletes whatever an attempt stored, or leaves that to the datasets that have it.
+func (e *Engine) deleteChunks(ctx context.Context, attemptID string) (err error) {
+	for _, bundle := range node.Bundles(attemptID) {
+		err = errors.Join(err, e.datasets.Disown(ctx, bundle))
+	}
+	return err
 }

@@ -2,9 +2,7 @@ package run
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
-	"errors"
 	"strings"
 	"sync"
 	"time"
@@ -18,13 +16,6 @@ import (
 	"github.com/runnel-etl/runnel/pkg/store"
 	"github.com/runnel-etl/runnel/pkg/table"
 	"golang.org/x/sync/errgroup"
-)
-
-var (
-	// ErrNotFound marks a run, node or table that does not exist.
-	ErrNotFound = errors.New("not found")
-	// ErrInvalid marks a request that cannot be right, such as an unknown start node.
-	ErrInvalid = errors.New("invalid request")
 )
 
 // cachedRuns bounds the runs whose decisions and program a process remembers.
@@ -93,26 +84,6 @@ func (e *Engine) storage(sizing table.Sizing) table.Storage {
 	return table.Storage{Blobs: e.store, Sizing: sizing, Serial: e.options.Serial}
 }
 
-// nextChange returns a channel that closes when this process next logs an event.
-func (e *Engine) nextChange() <-chan struct{} {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	return e.changed
-}
-
-func (e *Engine) announceChange() {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	close(e.changed)
-	e.changed = make(chan struct{})
-}
-
-// isOutage reports whether an error says nothing about the work that met it.
-func isOutage(ctx context.Context, err error) bool {
-	return err != nil && (ctx.Err() != nil || errors.Is(err, store.ErrUnavailable) || errors.Is(err, errForgotten) ||
-		errors.Is(err, queue.ErrUnavailable) || errors.Is(err, queue.ErrClosed))
-}
-
 // sideBySide visits every item, several at once, and returns the first error.
 func sideBySide[T any](e *Engine, items []T, visit func(T) error) (err error) {
 	if len(items) == 1 || e.options.Serial {
@@ -130,13 +101,3 @@ func sideBySide[T any](e *Engine, items []T, visit func(T) error) (err error) {
 }
 
 func now() time.Time { return time.Now().UTC() }
-
-// storable makes a text fit to be stored: without credentials, and short enough for a record.
-func storable(text string) string {
-	const half = 4000
-	text = location.Redact(text)
-	if len(text) > 2*half {
-		text = text[:half] + " … " + text[len(text)-half:]
-	}
-	return strings.ToValidUTF8(text, "?")
-}

@@ -191,3 +191,46 @@ func (n *nodeView) unchecked() *obstacle {
 	}
 	return nil
 }
+
+// Trace says what has come of a stored run, which it numbers if need be. Of the run and its follow-ups,
+// or the re-runs in their place, it returns one that is not over, or else one that went wrong, or else the first.
+func (e *Engine) Trace(ctx context.Context, id string) (Summary, error) {
+	root, err := e.open(ctx, id)
+	if err == nil && root.events().supersession() != nil {
+		root, err = (&family{root: root}).inPlaceOf(ctx, id)
+	}
+	if err != nil {
+		return Summary{}, err
+	}
+	// An approval is logged before its follow-up is, so the family is read until it has stopped growing.
+	var summaries []Summary
+	for {
+		f, err := root.family(ctx)
+		if err != nil {
+			return Summary{}, err
+		}
+		if len(f.members) <= len(summaries) {
+			return slices.MinFunc(summaries, func(a, b Summary) int { return cmp.Compare(concern(a.State), concern(b.State)) }), nil
+		}
+		summaries = nil
+		for _, member := range f.members {
+			summaries = append(summaries, member.summary())
+			if err := member.startHeirs(ctx, member.events()); err != nil {
+				return Summary{}, fmt.Errorf("start what follows %s: %w", member.ref(), err)
+			}
+		}
+	}
+}
+
+// concern ranks the states of a family's members, from the one that says most about the whole.
+func concern(state State) int {
+	switch state {
+	case Running:
+		return 0
+	case Waiting, Superseded:
+		return 1
+	case Succeeded, Approved:
+		return 3
+	}
+	return 2
+}

@@ -2,22 +2,12 @@ package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/runnel-etl/runnel/pkg/column"
-)
-
-var (
-	// ErrForbidden marks an approval by someone whom the gate rules out.
-	ErrForbidden = errors.New("forbidden")
-	// ErrConflict marks a request that the run's state rules out, such as approving a rejected gate.
-	ErrConflict = errors.New("conflict")
-	// ErrStale marks a decision on content other than what the gate holds.
-	ErrStale = errors.New("stale review")
 )
 
 // GateState is how far a gate has come.
@@ -102,16 +92,6 @@ type Approval struct {
 	Run int `json:"run"`
 }
 
-// GateDecision is how a gate ended: GateApproved or GateRejected. A rejection's reason is its comment.
-type GateDecision struct {
-	Gate  string    `json:"gate"`
-	State GateState `json:"state"`
-	Actor
-	At time.Time `json:"at"`
-	// FollowUp is the number of the run that was released, if one has started.
-	FollowUp int `json:"follow_up,omitempty"`
-}
-
 // Gate describes one gate of a run, whatever its state. It writes nothing.
 func (e *Engine) Gate(ctx context.Context, ref Ref, name string) (*Gate, error) {
 	v, err := e.find(ctx, ref)
@@ -159,70 +139,4 @@ func (v *view) unknownGate(name string) error {
 		hint = "its gates are " + strings.Join(names, ", ")
 	}
 	return fmt.Errorf("gate %q in %s: %w; %s", name, v.ref(), ErrNotFound, hint)
-}
-
-func (e *Event) releases() bool { return e.Kind == EventApprove && e.Last }
-
-// verdict returns the event that ended a gate, or nil.
-func (log events) verdict(gate string) *Event {
-	position := slices.IndexFunc(log, func(e *Event) bool { return e.Gate == gate && (e.releases() || e.Kind == EventReject) })
-	if position < 0 {
-		return nil
-	}
-	return log[position]
-}
-
-// decision describes how a gate ended, or returns nil.
-func (log events) decision(gate string) *GateDecision {
-	verdict := log.verdict(gate)
-	if verdict == nil {
-		return nil
-	}
-	decision := &GateDecision{Gate: gate, State: GateRejected, Actor: verdict.Actor, At: verdict.At}
-	if verdict.releases() {
-		decision.State, decision.FollowUp = GateApproved, verdict.Reader
-		if position := slices.IndexFunc(log, func(e *Event) bool { return e.Kind == EventPin && e.Gate == gate }); position >= 0 {
-			decision.FollowUp = log[position].Reader
-		}
-	}
-	return decision
-}
-
-func (log events) supersession() *Event {
-	event, _ := log.find(func(e *Event) bool { return e.Kind == EventSupersede || e.Kind == EventReinstate })
-	if event != nil && event.Kind == EventSupersede {
-		return event
-	}
-	return nil
-}
-
-// successor returns the number of the run that supersedes this one, or 0 if none has one.
-func (log events) successor() int {
-	event := log.supersession()
-	if event == nil {
-		return 0
-	}
-	if pin, _ := log.find(func(e *Event) bool { return e.Kind == EventPin && e.ReaderID == event.RunID }); pin != nil {
-		return pin.Reader
-	}
-	return event.Reader
-}
-
-// superseded returns why a superseded run's gates are closed, or "".
-func (v *view) superseded(log events) string {
-	if log.supersession() == nil {
-		return ""
-	}
-	if number := log.successor(); number > 0 {
-		return fmt.Sprintf("run %d was superseded by run %d", v.number, number)
-	}
-	return fmt.Sprintf("run %d was superseded by a re-run", v.number)
-}
-
-func (d *GateDecision) String() string {
-	text := fmt.Sprintf("%s by %s", d.State, d.User)
-	if d.Comment != "" {
-		text += fmt.Sprintf(" (%s)", d.Comment)
-	}
-	return text
 }

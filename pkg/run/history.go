@@ -86,3 +86,24 @@ func (s *stage) batchHistory(index int, batch attempts) BatchHistory {
 	}
 	return history
 }
+
+// history returns the run's events from its start, in whichever store that was.
+func (v *view) history() []Event {
+	history := []Event{*v.startEvent()}
+	if v.Imported != nil {
+		history = slices.Clone(v.Imported.History)
+	}
+	for _, event := range v.events().local() {
+		history = append(history, *event)
+	}
+	return history
+}
+
+// local returns the log without the events that an import restated.
+func (log events) local() events {
+	return log[max(slices.IndexFunc(log, func(e *Event) bool { return e.Kind == EventImport }), 0):]
+}
+
+func (h *header) startEvent() *Event {
+	return &Event{Kind: EventStart, At: h.Started, Actor: Actor{User: h.User, Comment: h.Description}}
+}

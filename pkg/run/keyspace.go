@@ -1,12 +1,17 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/pkg/script"
 )
 
 // keyspacesPartition lists the keyspaces that have had a run.
@@ -140,14 +145,6 @@ func (e *Engine) eachRun(ctx context.Context, k keyspace, before int, visit func
 // runsAtOnce bounds the runs in memory of an operation on a whole keyspace.
 const runsAtOnce = 256
 
-// unlessNotFound forgives a run that the store has lost.
-func unlessNotFound(err error) error {
-	if errors.Is(err, ErrNotFound) {
-		return nil
-	}
-	return err
-}
-
 // lives returns every keyspace that has records, dropped or not.
 func (e *Engine) lives(ctx context.Context) ([]keyspace, error) {
 	return listHeads[keyspace](ctx, e, keyspacesPartition)
@@ -192,4 +189,22 @@ func (e *Engine) Runs(ctx context.Context, keyspace string, before, limit int) (
 		return len(runs) != limit, nil
 	})
 	return runs, err
+}
+
+var notInKeyspaceName = regexp.MustCompile(`[^a-z0-9_]+`)
+
+// DefaultKeyspace names a keyspace after a script. A script called just "script" goes by its folder's name.
+func DefaultKeyspace(source *script.Source) string {
+	const longest = 48
+	url, _ := location.Resolve(source.Directory, source.URL)
+	name, _, _ := strings.Cut(location.Base(url), ".")
+	if name == "script" {
+		name = path.Base(strings.ReplaceAll(location.Sibling(url, ""), `\`, "/"))
+		name, _, _ = strings.Cut(name, "?")
+	}
+	name = cmp.Or(strings.Trim(notInKeyspaceName.ReplaceAllString(strings.ToLower(name), "_"), "_"), "script")
+	if strings.HasPrefix(name, "system") {
+		name = "_" + name
+	}
+	return name[:min(len(name), longest)]
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -73,114 +75,6 @@ func (v *view) starters() []string {
 	return append(slices.Clone(v.Starters), v.User)
 }
 
-// askedStart returns the start nodes as the request had them.
-func (d *definition) askedStart() []string {
-	if d.StartNamed {
-		return d.Start
-	}
-	return nil
-}
-
-// beget stores a run's definition and logs the event that propose returns with
-// it, which alone brings the run into being. It returns once that is logged, or
-// propose finds no need for it. The heir gets its number in startHeirs.
-func (v *view) beget(ctx context.Context, propose func(events) (*Event, *view, error)) error {
-	var drafts []*view
-	// proposedAt holds the position that each draft's event bid for. It may yet stand while that is not known to be taken.
-	proposedAt := map[*view]int{}
-	mayStand := func(draft *view) bool { return proposedAt[draft] > len(v.events()) }
-	proposeWithDraft := func(log events) (*Event, error) {
-		event, heir, err := propose(log)
-		if event == nil || err != nil {
-			return nil, err
-		}
-		if heir != nil {
-			drafts, event.RunID = append(drafts, heir), heir.ID
-			if err := v.engine.storeDefinition(ctx, heir.header, heir.definition); err != nil {
-				return nil, err
-			}
-		}
-		if err = v.remind(ctx, log); err == nil {
-			proposedAt[heir] = len(log) + 1
-		}
-		return event, err
-	}
-	err := v.record(ctx, proposeWithDraft)
-	if isOutage(ctx, err) && slices.ContainsFunc(drafts, mayStand) {
-		err = v.record(ctx, proposeWithDraft) // A second bid for the position settles what became of the first.
-	}
-	drafts = slices.DeleteFunc(drafts, mayStand)
-	for _, draft := range drafts {
-		if named, _ := v.events().find(func(e *Event) bool { return e.RunID == draft.ID }); named == nil {
-			err = errors.Join(err, draft.sweep(ctx, nil), v.engine.erasePartition(ctx, definitionsPartition+draft.ID))
-		}
-	}
-	return err
-}
-
-// remind lists an ended run as active before its next event, so that a reconciler finishes what that begins.
-func (v *view) remind(ctx context.Context, log events) error {
-	return v.engine.activate(ctx, v.header, len(log)+1)
-}
-
-// begets reports whether an event calls for a run to be started.
-func (e *Event) begets() bool {
-	return e.releases() && !e.ByStart || e.Kind == EventSupersede && e.Reader == 0
-}
-
-// startHeirs does what the log's approvals and supersession call for. Anyone may repeat it.
-func (v *view) startHeirs(ctx context.Context, log events) (err error) {
-	for _, event := range log {
-		var failed error
-		switch {
-		case !event.begets():
-		case event.Kind == EventApprove:
-			_, failed = v.release(ctx, event)
-		default:
-			_, failed = v.startRerun(ctx, event)
-		}
-		if !errors.Is(failed, ErrNotFound) && !isForgotten(failed) { // The heir is gone since.
-			err = errors.Join(err, failed)
-		}
-	}
-	return err
-}
-
-// isForgotten reports whether an error of opening an heir means that the store has lost
-// its definition, though it kept the event that came after. A collected run leaves its header.
-func isForgotten(err error) bool {
-	return errors.Is(err, ErrNotFound) && !errors.Is(err, ErrCollected) && !errors.Is(err, errDropped) || errors.Is(err, errPagesLost)
-}
-
-// startHeir numbers a run that an event has named, and pins what it reads.
-func (e *Engine) startHeir(ctx context.Context, id string) (*view, error) {
-	heir, err := e.open(ctx, id)
-	if err == nil {
-		heir, err = heir.confirmed(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	for _, lender := range heir.lenders() {
-		other, err := e.open(ctx, lender)
-		if err == nil {
-			err = heir.pin(ctx, other, nil)
-		}
-		// A run that is gone fails the node that reads it, which says so.
-		if err != nil && !errors.Is(err, ErrNotFound) {
-			return nil, err
-		}
-	}
-	// A store that forgets the number from here on forgets the pins too, which their run's wind-up notices.
-	if stands, err := heir.stands(ctx); !stands {
-		return nil, cmp.Or(err, errForgotten)
-	}
-	if heir.events().end() == nil {
-		heir.audit(ctx, heir.startEvent())
-	}
-	return heir, nil
-}
-
 // lenders returns the ids of the runs that the definition refers to.
 func (v *view) lenders() (ids []string) {
 	for _, reading := range v.Reads {
@@ -195,9 +89,56 @@ func (v *view) lenders() (ids []string) {
 	return slices.Compact(ids)
 }
 
-// launch queues a stored run's first batches. A reconciler will do whatever this fails to.
-func (v *view) launch(ctx context.Context) {
-	if err := v.advance(ctx, v.frontier()); err != nil {
-		v.logger.Warn().Err(err).Msg("the run is stored, but its first batches are not queued yet")
+// maxDonors bounds how far back a re-run looks for batches to adopt.
+const maxDonors = 32
+
+// bequeath returns what a re-run takes over from this run and its follow-ups.
+func (v *view) bequeath(ctx context.Context, redo Redo) (inheritance, error) {
+	left := inheritance{Now: v.clock(), Starters: v.starters(), Waived: v.Waived, Redo: redo, Reads: v.readings(), Approvals: map[string]Approval{}}
+	f, err := v.family(ctx)
+	if err != nil {
+		return left, err
 	}
+	if reason := f.superseded(v); reason != "" {
+		return left, fmt.Errorf("%w: %s", ErrConflict, reason)
+	}
+	if redo.Changed && v.Follows != nil {
+		return left, fmt.Errorf("%w: run %d works on approved tables; re-run run %d to take in changed files", ErrInvalid, v.number, f.root.number)
+	}
+	left.Donors = []string{v.ID}
+	for _, member := range slices.Backward(f.members) {
+		if v.Root == "" && member.Root == v.ID && member.summary().State == Running {
+			return left, fmt.Errorf("%w: run %d, which follows run %d, is running; wait for it or stop it first", ErrConflict, member.number, v.number)
+		}
+		maps.Copy(left.Approvals, member.approvals(member.events()))
+		if member.ID != v.ID {
+			left.Donors = append(left.Donors, member.ID)
+		}
+	}
+	left.Donors = append(left.Donors, v.Donors...)
+	left.Donors = left.Donors[:min(len(left.Donors), maxDonors)]
+	for _, name := range slices.Sorted(maps.Keys(left.Reads)) {
+		if left.Reads[name], err = f.renew(ctx, left.Reads[name]); err != nil {
+			return left, err
+		}
+	}
+	return left, nil
+}
+
+// renew turns a reading of a follow-up that was re-run into one of its re-run, and refuses any other superseded run.
+func (f *family) renew(ctx context.Context, reading Reading) (Reading, error) {
+	other, err := f.root.engine.open(ctx, reading.RunID)
+	if errors.Is(err, ErrNotFound) {
+		return reading, nil // The node that reads it will say so.
+	}
+	if err != nil {
+		return reading, err
+	}
+	if reason := other.superseded(other.events()); reason != "" && other.Root != f.root.ID {
+		return reading, fmt.Errorf("%w: the run reads run %d, but %s", ErrConflict, other.number, reason)
+	}
+	if other, err = f.inPlaceOf(ctx, other.ID); err == nil {
+		reading.RunID, reading.Run = other.ID, other.number
+	}
+	return reading, err
 }

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"fmt"
 	"time"
 )
 
@@ -31,12 +32,24 @@ const (
 	EventPin EventKind = "pin"
 	// EventUnpin says that the run which pinned this one no longer needs it.
 	EventUnpin EventKind = "unpin"
+	// EventImport follows an imported run's history from its earlier store.
+	EventImport EventKind = "import"
 )
 
 // Actor is who asked for something, and why.
 type Actor struct {
 	User    string `json:"user,omitempty"`
 	Comment string `json:"comment,omitempty"`
+}
+
+// maxRemarkBytes limits a user's name together with a description or comment.
+const maxRemarkBytes = 4000
+
+func checkRemark(user, text string) error {
+	if len(user)+len(text) > maxRemarkBytes {
+		return fmt.Errorf("%w: a user's name and a description or comment may have %d bytes together", ErrInvalid, maxRemarkBytes)
+	}
+	return nil
 }
 
 // Event is an entry in a run's log. Rival events compete for one position, so

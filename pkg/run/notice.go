@@ -126,20 +126,6 @@ func (e *Engine) outbox(ctx context.Context) ([]envelope, error) {
 	return listHeads[envelope](ctx, e, outboxPartition)
 }
 
-// listHeads reads a partition whose records have no body.
-func listHeads[Head any](ctx context.Context, e *Engine, partition string) ([]Head, error) {
-	records, err := e.store.List(ctx, partition, "", 0)
-	heads := make([]Head, len(records))
-	for i, stored := range records {
-		r, err := decode[Head](stored.Value)
-		if err != nil {
-			return nil, err
-		}
-		heads[i] = r.Head
-	}
-	return heads, err
-}
-
 // SendNotices makes one try at each notice in the store that is due. Anyone may call it at any time.
 // It gives up on a store that is away, so that it never keeps a process from exiting.
 func (e *Engine) SendNotices(ctx context.Context, send Sender) error {

@@ -170,27 +170,3 @@ func (k *watchedKeyspace) summaries(ctx context.Context) (runs []Summary, err er
 	}
 	return runs, nil
 }
-
-// Daemon is a process that takes batches.
-type Daemon struct {
-	Name    string `json:"name"`
-	Host    string `json:"host"`
-	Workers int    `json:"workers"`
-	// Busy counts the batches that it is running.
-	Busy int `json:"busy"`
-	// Alive is false once repeated calls have seen its heartbeat stand still.
-	Alive bool `json:"alive"`
-}
-
-// Daemons returns those that have shown a sign of life in the last minute, sorted by name.
-func (e *Engine) Daemons(ctx context.Context) ([]Daemon, error) {
-	if err := e.peers.observe(ctx, e.store); err != nil {
-		return nil, err
-	}
-	var daemons []Daemon
-	for name, p := range e.peers.snapshot() {
-		daemons = append(daemons, Daemon{Name: name, Host: p.Process.Host, Workers: p.Workers, Busy: len(p.Attempts), Alive: p.alive()})
-	}
-	slices.SortFunc(daemons, func(a, b Daemon) int { return strings.Compare(a.Name, b.Name) })
-	return daemons, nil
-}

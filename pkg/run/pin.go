@@ -110,5 +110,3 @@ func (v *view) unpinFrom(ctx context.Context, id string) error {
 		return &Event{Kind: EventUnpin, ReaderID: v.ID, Reader: v.number}, nil
 	})
 }
-
-func named(name string) func(outline) bool { return func(o outline) bool { return o.Name == name } }

@@ -171,3 +171,17 @@ func hashOf(texts ...string) string {
 	}
 	return hex.EncodeToString(hasher.Sum(nil)[:16])
 }
+
+// listHeads reads a partition whose records have no body.
+func listHeads[Head any](ctx context.Context, e *Engine, partition string) ([]Head, error) {
+	records, err := e.store.List(ctx, partition, "", 0)
+	heads := make([]Head, len(records))
+	for i, stored := range records {
+		r, err := decode[Head](stored.Value)
+		if err != nil {
+			return nil, err
+		}
+		heads[i] = r.Head
+	}
+	return heads, err
+}

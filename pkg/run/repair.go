@@ -36,23 +36,6 @@ func (n *nodeView) findOrigin(matches func(*sealedBatch) bool) (origin, bool) {
 	return origin{}, false
 }
 
-// ancestry returns the node and then all that it reads, however indirectly.
-func (n *nodeView) ancestry(ctx context.Context) ([]*nodeView, error) {
-	all, seen := []*nodeView{n}, map[*nodeView]bool{n: true}
-	for i := 0; i < len(all); i++ {
-		producers, err := all[i].producers(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, producer := range producers {
-			if !seen[producer] {
-				all, seen[producer] = append(all, producer), true
-			}
-		}
-	}
-	return all, nil
-}
-
 // findWriter looks for the batch that wrote a bundle.
 func findWriter(nodes []*nodeView, bundle store.Bundle) (origin, bool) {
 	for _, n := range nodes {
@@ -170,14 +153,6 @@ func (x *execution) rebuild(ctx context.Context, writer origin) error {
 func unrepairable(err error) error {
 	if errors.As(err, new(*table.DamagedError)) {
 		return fmt.Errorf("%w: %s", node.ErrRetry, err.Error())
-	}
-	return err
-}
-
-// deleteChunks deletes whatever an attempt stored, or leaves that to the datasets that have it.
-func (e *Engine) deleteChunks(ctx context.Context, attemptID string) (err error) {
-	for _, bundle := range node.Bundles(attemptID) {
-		err = errors.Join(err, e.datasets.Disown(ctx, bundle))
 	}
 	return err
 }

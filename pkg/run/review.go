@@ -109,14 +109,6 @@ func (r *review) addInput(ctx context.Context, input script.Input) error {
 	return nil
 }
 
-// approval returns the event that released a gate, or nil.
-func (log events) approval(gate string) *Event {
-	if verdict := log.verdict(gate); verdict != nil && verdict.releases() {
-		return verdict
-	}
-	return nil
-}
-
 func (n *nodeView) askedFirst() *obstacle {
 	if decision := n.run.events().decision(n.Name); decision != nil && decision.State == GateRejected {
 		return closed("the checks of node %q in run %d were %s", n.Name, n.run.number, decision)

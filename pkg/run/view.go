@@ -224,3 +224,29 @@ func (v *view) node(name string) (*nodeView, error) {
 	}
 	return nil, fmt.Errorf("node %q in %s: %w", name, v.ref(), ErrNotFound)
 }
+
+// openNode returns the first node of a run that matches, up to date, or nil.
+// A run that has none is not brought into the cache.
+func (e *Engine) openNode(ctx context.Context, id string, matches func(outline) bool) (*nodeView, error) {
+	var defined *definition
+	var err error
+	if cached, found := e.views.Peek(id); found {
+		defined = cached.definition
+	} else if _, defined, err = e.loadDefinition(ctx, id); err != nil {
+		return nil, err
+	}
+	position := slices.IndexFunc(defined.Nodes, matches)
+	if position < 0 {
+		return nil, nil
+	}
+	v, err := e.open(ctx, id)
+	if err == nil {
+		err = v.nodes[position].refresh(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return v.nodes[position], nil
+}
+
+func named(name string) func(outline) bool { return func(o outline) bool { return o.Name == name } }
