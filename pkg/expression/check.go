@@ -147,7 +147,9 @@ func (c *checker) checkName(syntax *Syntax) term {
 	}
 	name := syntax.FullName()
 	value, found := c.scope.Constants[name]
-	if !found {
+	if found {
+		c.constants = append(c.constants, name)
+	} else {
 		value, found = builtinConstants[name]
 	}
 	checked := literal(value)

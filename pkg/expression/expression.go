@@ -54,6 +54,8 @@ type compiled struct {
 	result  column.Type
 	uses    map[int][]int
 	usesNow bool
+	// constants names those of Scope.Constants that were read.
+	constants []string
 }
 
 // Type returns the type of the result.
@@ -69,6 +71,9 @@ func (c *compiled) Uses(input int) []int {
 
 // UsesNow reports whether the result may depend on Scope.Now.
 func (c *compiled) UsesNow() bool { return c.usesNow }
+
+// Constants returns the names in Scope.Constants that the result may depend on.
+func (c *compiled) Constants() []string { return c.constants }
 
 // Expression is a checked expression. It never changes, so goroutines can share it.
 type Expression struct {

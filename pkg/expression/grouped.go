@@ -35,6 +35,9 @@ func (g *Grouped) Type() column.Type { return g.Outer.Type() }
 // UsesNow reports whether the result may depend on Scope.Now.
 func (g *Grouped) UsesNow() bool { return g.Outer.UsesNow() }
 
+// Constants returns the names in Scope.Constants that the result may depend on.
+func (g *Grouped) Constants() []string { return g.Outer.Constants() }
+
 // HasAggregate reports whether source calls an aggregate anywhere.
 func HasAggregate(source string) bool {
 	syntax, err := Parse(source)
@@ -60,6 +63,6 @@ func (c *checker) liftAggregate(syntax *Syntax) term {
 		position = len(c.grouped.Aggregates)
 		c.grouped.Aggregates = append(c.grouped.Aggregates, aggregate)
 	}
-	c.usesNow = c.usesNow || inner.usesNow
+	c.usesNow, c.constants = c.usesNow || inner.usesNow, append(c.constants, inner.constants...)
 	return c.readColumn(len(c.scope.Inputs), position, inner.result)
 }

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"hash"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -145,6 +146,7 @@ func (b *Builder) Condition(text script.Text, scope expression.Scope) *expressio
 type typed interface {
 	Type() column.Type
 	UsesNow() bool
+	Constants() []string
 }
 
 func (b *Builder) checkResult(text script.Text, compiled typed, want column.Type) {
@@ -153,8 +155,10 @@ func (b *Builder) checkResult(text script.Text, compiled typed, want column.Type
 	} else if compiled.UsesNow() {
 		b.DependOn(b.options.Now.UnixNano())
 	}
-	if strings.Contains(text.Value, script.ParametersAlias+".") {
-		b.DependOn(b.program.Script.Constants)
+	for _, name := range compiled.Constants() {
+		if value, isParameter := b.program.Script.Constants[name]; isParameter {
+			b.DependOn(name, reflect.TypeOf(value), value) // The int 5 divides otherwise than the float.
+		}
 	}
 	got := compiled.Type()
 	if !got.Valid() || !want.Valid() || got.Kind == want.Kind && (got.DateOnly || !want.DateOnly) {

@@ -77,8 +77,8 @@ func TestALookedUpKeyMayHaveNulls(t *testing.T) {
 }
 
 func TestDigestCoversOnlyWhatDecidesTheResult(t *testing.T) {
-	original := "params: {least: 1, most: 9}\n" + scriptOf(itemsNode, "other: {r: items}",
-		`out: {start_policy: manual, r: items, w: {having: "w.id > {least} && w.id < params.most"}}`)
+	original := "params: {least: 1, most: 9, step: 2, unused: 0}\n" + scriptOf(itemsNode, "other: {r: items}",
+		`out: {start_policy: manual, r: items, w: {having: "w.id > {least} && w.id < params.most && params . step / 4 > 0"}}`)
 	digests := func(text string) [2]string {
 		program, diagnostics := node.Compile(&script.Source{URL: "s.yaml", Text: text, Directory: "/"}, node.Options{Registry: nodes.Builtin()})
 		require.NoError(t, diagnostics.Err())
@@ -89,6 +89,9 @@ func TestDigestCoversOnlyWhatDecidesTheResult(t *testing.T) {
 		{"out: {", "out: {desc: Hello, review: {show: other}, "}:               true,
 		{"out: {", `out: {checks: [{assert: sum(out.id) == sum(other.id)}], `}: true,
 		{"r: items, w", "r: {table: items}, w"}:                                true,
+		{"unused: 0", "unused: 1"}:                                             true,
+		{"step: 2", "step: 3"}:                                                 false,
+		{"step: 2", "step: {type: decimal, default: 2}"}:                       false,
 		{"least: 1", "least: 2"}:                                               false,
 		{"most: 9", "most: 8"}:                                                 false,
 		{"out: {", "out: {type: table_table, "}:                                false,

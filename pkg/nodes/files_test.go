@@ -136,3 +136,16 @@ func TestParquetGoesOutAndComesBack(t *testing.T) {
 	_, err = run(t, tiny, written.Files, reader("string", "r.d"))
 	require.ErrorContains(t, err, "o.parquet: ")
 }
+
+func TestUnionKeepsEachRowsSourceWhetherOrNotItCopies(t *testing.T) {
+	files := inputs{"a.csv": "n\n1\n", "b.csv": "n\n2\n"}
+	for _, writer := range []string{"{}", "{having: w.n > 0}"} {
+		lines := []string{
+			"a: {r: {urls: [a.csv]}}", "b: {r: {urls: [b.csv]}}", "both: {r: [a, b], w: " + writer + "}",
+			`out: {r: both, w: {url_template: "out/{source}.csv"}}`,
+		}
+		eachSizing(t, files, lines, func(outcome *nodetest.Outcome) {
+			assert.Equal(t, inputs{"out/a.csv": "n\n1\n", "out/b.csv": "n\n2\n"}, outcome.Files)
+		})
+	}
+}

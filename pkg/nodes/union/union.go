@@ -110,7 +110,7 @@ func interleave(inputs []*table.Table, copies []int, copied *node.Sealed) *node.
 		}
 		for _, part := range inputs[i].Parts {
 			rows := part.Chunks.Rows()
-			all.Stage.Batches = append(all.Stage.Batches, node.Batch{Label: part.Label})
+			all.Stage.Batches = append(all.Stage.Batches, node.Batch{Label: part.Label, Origin: part.Source})
 			all.Results = append(all.Results, &node.Result{Part: &part, Counts: node.Counts{Read: rows, Written: rows}})
 		}
 	}
