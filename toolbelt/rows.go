@@ -50,7 +50,7 @@ const nullText = "null"
 func headings(schema column.Schema) []string {
 	names := schema.Names()
 	for i, field := range schema {
-		if inspect.Numeric(field.Type) {
+		if field.Type.Numeric() {
 			names[i] += ":"
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/runnel-etl/runnel/pkg/format/cell"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/run"
-	"github.com/runnel-etl/runnel/pkg/table"
 )
 
 // row is one row of a table, as text.
@@ -54,7 +53,7 @@ func readCells(ctx context.Context, stored *run.StoredTable, columns []int) (row
 			return nil, err
 		}
 	}
-	err = stored.Storage.Scan(ctx, schema, node.Union(columns), table.Slice{Chunks: stored.Table.Chunks()}, func(batch *column.Batch) error {
+	err = stored.Storage.Scan(ctx, schema, node.Union(columns), stored.Table.Whole(), func(batch *column.Batch) error {
 		for number := range batch.Rows {
 			var next row
 			for i, position := range columns {

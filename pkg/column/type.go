@@ -65,6 +65,11 @@ func (t Type) NotNull() Type {
 // Valid reports whether t is a type, and not the zero value left by a mistake in a script.
 func (t Type) Valid() bool { return t.Kind != 0 }
 
+// Numeric reports whether t is an int, a float or a decimal.
+func (t Type) Numeric() bool {
+	return t.Kind == KindInt || t.Kind == KindFloat || t.Kind == KindDecimal
+}
+
 // String returns the type as a script spells it.
 func (t Type) String() string {
 	name := kindNames[t.Kind]

@@ -175,7 +175,7 @@ func (c *comparison) sample(ctx context.Context, found *findings) (sample Sample
 func (c *comparison) totals(ctx context.Context) ([]Total, error) {
 	var was, is []int
 	for i, field := range c.after.Table.Schema {
-		if j := c.before.Table.Schema.Index(field.Name); j >= 0 && Numeric(field.Type) && Numeric(c.before.Table.Schema[j].Type) {
+		if j := c.before.Table.Schema.Index(field.Name); j >= 0 && field.Type.Numeric() && c.before.Table.Schema[j].Type.Numeric() {
 			was, is = append(was, j), append(is, i)
 		}
 	}

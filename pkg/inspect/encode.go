@@ -70,8 +70,3 @@ func csvEncoding(names []string, formatters []*cell.Formatter) Encoding {
 }
 
 func finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
-
-// Numeric reports whether a type's values can be added up.
-func Numeric(t column.Type) bool {
-	return t.Kind == column.KindInt || t.Kind == column.KindFloat || t.Kind == column.KindDecimal
-}

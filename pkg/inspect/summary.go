@@ -43,7 +43,7 @@ func newSummary(t column.Type, rows int64) *summary {
 }
 
 func (s *summary) add(v *column.Vector, first int64) {
-	if Numeric(s.valueType) {
+	if s.valueType.Numeric() {
 		s.sum.add(v, first)
 	}
 	if s.valueType.Kind == column.KindString {
@@ -140,7 +140,7 @@ func (s *summary) describe(profile *ColumnProfile, formatter *cell.Formatter) {
 	if s.extremes.Len() > 0 {
 		profile.Min, profile.Max = new(shown(formatter, s.extremes, 0)), new(shown(formatter, s.extremes, 1))
 	}
-	if Numeric(s.valueType) && s.count > 0 {
+	if s.valueType.Numeric() && s.count > 0 {
 		total := s.sum.number()
 		profile.Sum, profile.Mean = total.String(), total.over(s.count).String()
 	}

@@ -43,6 +43,14 @@ func (a *Attempt) Read(ctx context.Context, schema column.Schema, columns []int,
 	})
 }
 
+// Scan is Read for any slice. It counts no rows.
+func (a *Attempt) Scan(ctx context.Context, schema column.Schema, columns []int, slice table.Slice, visit func(*column.Batch) error) error {
+	return a.Storage.Scan(ctx, schema, columns, slice, func(batch *column.Batch) error {
+		a.Progress(0)
+		return visit(batch)
+	})
+}
+
 // CountRead counts rows of the main input that did not come through Read.
 func (a *Attempt) CountRead(rows int) {
 	a.Result.Counts.Read += int64(rows)

@@ -20,7 +20,7 @@ func (c *checks) changeCheck(b *Builder, settings *ChangeSettings) *check {
 	of, share := strings.TrimSpace(settings.Of.Value), readShare(b, settings.MaxShare)
 	m := c.survey.compileWhole(b, settings.Of, column.Type{})
 	if m != nil {
-		if t := m.outer.Type(); t.Kind != column.KindInt && t.Kind != column.KindDecimal && t.Kind != column.KindFloat {
+		if t := m.outer.Type(); !t.Numeric() {
 			b.Errorf(settings.Of.Span, "the expression gives %s, but a number is needed", t)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/expression"
 )
 
 const (
@@ -60,6 +61,39 @@ func (r *CheckResult) setFailing(failing, rows int64, fault string) {
 	if failing > MaxFailingRows {
 		r.Message += fmt.Sprintf("; %d of them are kept", MaxFailingRows)
 	}
+}
+
+// conditionTest fails the rows for which a condition is false or null.
+func conditionTest(condition *expression.Expression, s *survey) *rowTest {
+	return &rowTest{text: condition.Source(), columns: s.columnsOf(condition), start: func() findFailing {
+		evaluator := condition.NewEvaluator()
+		return func(batch *column.Batch, failing []int32) ([]int32, error) {
+			passed, err := evaluator.Select(batch.Rows, s.asInputs(batch)...)
+			if err != nil || len(passed) == batch.Rows {
+				return failing, err
+			}
+			return Complement(passed, batch.Rows, failing), nil
+		}
+	}}
+}
+
+func nullTest(columns []int) *rowTest {
+	find := func(batch *column.Batch, failing []int32) ([]int32, error) {
+		if !slices.ContainsFunc(columns, func(position int) bool { return len(batch.Columns[position].Nulls) > 0 }) {
+			return failing, nil
+		}
+		for row := range batch.Rows {
+			if anyNull(batch, columns, row) {
+				failing = append(failing, int32(row))
+			}
+		}
+		return failing, nil
+	}
+	return &rowTest{text: fmt.Sprint("not null ", columns), columns: columns, start: func() findFailing { return find }}
+}
+
+func anyNull(batch *column.Batch, columns []int, row int) bool {
+	return slices.ContainsFunc(columns, func(position int) bool { return batch.Columns[position].Nulls.Has(row) })
 }
 
 // rowTester applies some tests, for one goroutine.

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/script"
 )
 
@@ -142,9 +141,8 @@ func (c *checks) notNullCheck(b *Builder, settings *CheckSettings) *check {
 	schema := c.survey.subject.schema
 	var columns []int
 	for _, name := range settings.NotNull {
-		position := schema.Index(name.Value)
+		position := b.Column(name, schema)
 		if position < 0 {
-			b.Errorf(name.Span, "unknown field %q", name.Value).Hint = Choices(name.Value, "The fields are", schema.Names())
 			continue
 		}
 		if t := schema[position].Type; !b.Node.Short && t.Valid() && !t.Nullable {
@@ -164,44 +162,4 @@ func joinTexts(texts []script.Text) string {
 		values[i] = text.Value
 	}
 	return strings.Join(values, ", ")
-}
-
-// conditionTest fails the rows for which a condition is false or null.
-func conditionTest(condition *expression.Expression, s *survey) *rowTest {
-	return &rowTest{text: condition.Source(), columns: s.columnsOf(condition), start: func() findFailing {
-		evaluator := condition.NewEvaluator()
-		return func(batch *column.Batch, failing []int32) ([]int32, error) {
-			passed, err := evaluator.Select(batch.Rows, s.asInputs(batch)...)
-			if err != nil || len(passed) == batch.Rows {
-				return failing, err
-			}
-			for row := range int32(batch.Rows) {
-				if len(passed) > 0 && passed[0] == row {
-					passed = passed[1:]
-				} else {
-					failing = append(failing, row)
-				}
-			}
-			return failing, nil
-		}
-	}}
-}
-
-func nullTest(columns []int) *rowTest {
-	find := func(batch *column.Batch, failing []int32) ([]int32, error) {
-		if !slices.ContainsFunc(columns, func(position int) bool { return len(batch.Columns[position].Nulls) > 0 }) {
-			return failing, nil
-		}
-		for row := range batch.Rows {
-			if anyNull(batch, columns, row) {
-				failing = append(failing, int32(row))
-			}
-		}
-		return failing, nil
-	}
-	return &rowTest{text: fmt.Sprint("not null ", columns), columns: columns, start: func() findFailing { return find }}
-}
-
-func anyNull(batch *column.Batch, columns []int, row int) bool {
-	return slices.ContainsFunc(columns, func(position int) bool { return batch.Columns[position].Nulls.Has(row) })
 }

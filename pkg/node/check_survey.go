@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"hash"
 	"maps"
 	"slices"
@@ -90,13 +89,10 @@ func (s *survey) addInput(b *Builder, input int, aliases ...string) *surveyed {
 	return s.add(&surveyed{name: b.Node.Inputs[input].Name(), schema: b.Input(input, "").Schema, input: input}, aliases...)
 }
 
-// columnUser is an expression or an aggregate.
-type columnUser interface{ Uses(input int) []int }
-
 // tablesOf returns the tables whose columns are used.
-func (s *survey) tablesOf(user columnUser) (tables []*surveyed) {
+func (s *survey) tablesOf(reader Reader) (tables []*surveyed) {
 	for input, t := range s.byInput {
-		if len(user.Uses(input)) > 0 && !slices.Contains(tables, t) {
+		if len(reader.Uses(input)) > 0 && !slices.Contains(tables, t) {
 			tables = append(tables, t)
 		}
 	}
@@ -104,9 +100,9 @@ func (s *survey) tablesOf(user columnUser) (tables []*surveyed) {
 }
 
 // columnsOf returns the columns used of a single table, under any of its aliases.
-func (s *survey) columnsOf(user columnUser) (columns []int) {
+func (s *survey) columnsOf(reader Reader) (columns []int) {
 	for input := range s.byInput {
-		columns = Union(columns, user.Uses(input))
+		columns = Union(columns, reader.Uses(input))
 	}
 	return columns
 }
@@ -175,22 +171,12 @@ func (s *survey) run(planner *Planner, output *Output) (findings, error) {
 		if err != nil {
 			return nil, err
 		}
-		if found.results, err = resultDetails[passResult](sealed); err != nil {
+		if found.results, err = Details[passResult](sealed); err != nil {
 			return nil, err
 		}
 		found.batches = sealed.Stage.Batches
 	}
 	return all, nil
-}
-
-func resultDetails[T any](sealed *Sealed) ([]T, error) {
-	details := make([]T, len(sealed.Results))
-	for i, result := range sealed.Results {
-		if err := json.Unmarshal(result.Detail, &details[i]); err != nil {
-			return nil, fmt.Errorf("stage %q, batch %d: %w", sealed.Stage.Name, i, err)
-		}
-	}
-	return details, nil
 }
 
 func (s *survey) execute(ctx context.Context, attempt *Attempt) error {

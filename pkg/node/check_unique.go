@@ -50,7 +50,7 @@ func (j *judging) countRepeats(keyed Keyed) ([]Batch, []passResult, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	results, err := resultDetails[passResult](sealed)
+	results, err := Details[passResult](sealed)
 	return batches, results, err
 }
 
@@ -84,8 +84,7 @@ func executeRepeats(ctx context.Context, attempt *Attempt) error {
 	}
 	var rows []int32
 	return writeFailing(ctx, attempt, detail.Schema, []string{detail.Index}, func(keep keepRows) error {
-		return attempt.Storage.Scan(ctx, detail.Schema, detail.Schema.All(), input, func(batch *column.Batch) error {
-			attempt.Progress(0)
+		return attempt.Scan(ctx, detail.Schema, detail.Schema.All(), input, func(batch *column.Batch) error {
 			seen.Add(batch)
 			rows = rows[:0]
 			for row, number := range seen.Numbers() {

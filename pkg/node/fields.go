@@ -116,7 +116,7 @@ func placeOf(fields script.Map[FieldSettings], name script.Text) int {
 func (b *Builder) findField(fields script.Map[FieldSettings], name script.Text) int {
 	place := placeOf(fields, name)
 	if place < 0 {
-		b.Errorf(name.Span, "unknown field %q", name.Value).Hint = Choices(name.Value, "The fields are", fields.Names())
+		b.unknownField(name, fields.Names())
 	}
 	return place
 }

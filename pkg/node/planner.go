@@ -159,6 +159,14 @@ func cutBatches(batches []Batch, rows int64) (cut []Batch) {
 	return cut
 }
 
+// WithInputs gives every batch some more inputs.
+func WithInputs(batches []Batch, inputs ...table.Slice) []Batch {
+	for i := range batches {
+		batches[i].Inputs = slices.Concat(batches[i].Inputs, inputs)
+	}
+	return batches
+}
+
 // RangeLabel names a batch by its range of key hashes.
 func RangeLabel(hashes table.HashRange) string {
 	if hashes.Bits == 0 {
@@ -174,4 +182,15 @@ func Detail(value any) json.RawMessage {
 		panic(err)
 	}
 	return detail
+}
+
+// Details decodes the Detail of each of a stage's results.
+func Details[T any](sealed *Sealed) ([]T, error) {
+	details := make([]T, len(sealed.Results))
+	for i, result := range sealed.Results {
+		if err := json.Unmarshal(result.Detail, &details[i]); err != nil {
+			return nil, fmt.Errorf("stage %q, batch %d: %w", sealed.Stage.Name, i, err)
+		}
+	}
+	return details, nil
 }

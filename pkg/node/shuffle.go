@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"encoding/json"
-	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/table"
@@ -28,11 +27,6 @@ type Keyed struct {
 // NewKeyed returns the key's columns of a table, and the others given.
 func NewKeyed(input *table.Table, key column.Key, others ...int) Keyed {
 	return Keyed{Table: input, Key: key.Unordered(), Columns: Union(key.Columns(), others)}
-}
-
-// Union returns the distinct column positions in some lists, sorted.
-func Union(lists ...[]int) []int {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }
 
 // Footprint returns the memory needed to hold all the rows in a hash table.
@@ -90,7 +84,7 @@ func (p *Planner) RowBytes(columns []int) int64 {
 // distinct keys fit in memory. It may run shuffle stages first.
 func (p *Planner) KeyRanges(input Keyed) ([]Batch, error) {
 	if len(input.Key) == 0 {
-		return []Batch{{Label: RangeLabel(table.HashRange{}), Inputs: []table.Slice{{Chunks: input.Table.Chunks()}}}}, nil
+		return []Batch{{Label: RangeLabel(table.HashRange{}), Inputs: []table.Slice{input.Table.Whole()}}}, nil
 	}
 	footprint := input.Footprint()
 	needed := table.BitsFor(footprint, p.Sizing.BatchBytes)

@@ -143,7 +143,7 @@ func (w *world) compact(name string) {
 	whole, err := w.catalog.Table(w.Context(), name, head.Number)
 	require.NoError(w, err)
 	rows := column.NewBatch(head.Schema, head.Schema.All())
-	require.NoError(w, w.catalog.Storage().Scan(w.Context(), head.Schema, head.Schema.All(), table.Slice{Chunks: whole.Chunks()}, func(some *column.Batch) error {
+	require.NoError(w, w.catalog.Storage().Scan(w.Context(), head.Schema, head.Schema.All(), whole.Whole(), func(some *column.Batch) error {
 		rows.AppendRange(some, 0, some.Rows)
 		return nil
 	}))

@@ -148,7 +148,7 @@ func (s *Service) loadModel(ctx context.Context, v *dataset.Version) (*model.Mod
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := model.Load(ctx, s.datasets.Storage(), v.Schema, table.Slice{Chunks: rows.Chunks()})
+	loaded, err := model.Load(ctx, s.datasets.Storage(), v.Schema, rows.Whole())
 	if err != nil && ctx.Err() == nil {
 		err = failf(errUnfit, "version %d of the dataset %q is no model: %w", v.Number, v.Dataset, err)
 	}

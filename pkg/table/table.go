@@ -107,6 +107,9 @@ func (t *Table) Chunks() Chunks {
 	return chunks
 }
 
+// Whole returns all the rows as one slice.
+func (t *Table) Whole() Slice { return Slice{Chunks: t.Chunks()} }
+
 // Rows returns the number of rows.
 func (t *Table) Rows() (rows int64) {
 	for _, part := range t.Parts {

@@ -27,10 +27,8 @@ type inputSettings struct {
 func keyColumns(builder *node.Builder, names []script.Text, schema column.Schema) (key column.Key) {
 	seen := map[string]bool{}
 	for _, name := range names {
-		switch position := schema.Index(name.Value); {
-		case schema == nil:
+		switch position := builder.Column(name, schema); {
 		case position < 0:
-			builder.Errorf(name.Span, "unknown field %q", name.Value).Hint = node.Choices(name.Value, "The fields are", schema.Names())
 		case seen[name.Value]:
 			builder.Errorf(name.Span, "the key has %q twice", name.Value)
 		case schema[position].Type.Kind == column.KindFloat:
@@ -47,7 +45,7 @@ func keyColumns(builder *node.Builder, names []script.Text, schema column.Schema
 func delivery(input *table.Table, name string, detail any) *node.Output {
 	return &node.Output{
 		Counts:   node.Counts{Read: input.Rows(), Written: input.Rows()},
-		Delivery: &node.Batch{Label: name, Inputs: []table.Slice{{Chunks: input.Chunks()}}, Detail: node.Detail(detail)},
+		Delivery: &node.Batch{Label: name, Inputs: []table.Slice{input.Whole()}, Detail: node.Detail(detail)},
 	}
 }
 

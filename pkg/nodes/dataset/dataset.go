@@ -105,31 +105,14 @@ func pack(shares []share, size int64) (packed []share) {
 	return packed
 }
 
-// copyShares runs a stage for those shares that are to be copied, if any are, and
-// returns what one stage would have given had it copied them all.
+// copyShares is Planner.RunCopies for shares.
 func copyShares(planner *node.Planner, stage *node.Stage, shares []share) (*node.Sealed, error) {
-	stage.Rows = new(int64(0))
-	for _, s := range shares {
-		if s.copied {
-			stage.Batches = append(stage.Batches, node.Batch{Label: s.Label, Inputs: []table.Slice{{Chunks: s.Chunks, Skip: s.skip}}})
-			*stage.Rows += s.rows()
+	passages := make([]node.Passage, len(shares))
+	for i, s := range shares {
+		passages[i].Batch = node.Batch{Label: s.Label, Inputs: []table.Slice{{Chunks: s.Chunks, Skip: s.skip}}}
+		if !s.copied {
+			passages[i].Kept = &s.Part
 		}
 	}
-	var copies []*node.Result
-	if len(stage.Batches) > 0 {
-		sealed, err := planner.RunStage(stage)
-		if err != nil {
-			return nil, err
-		}
-		copies = sealed.Results
-	}
-	all := &node.Sealed{Stage: &node.Stage{}}
-	for _, s := range shares {
-		result := &node.Result{Part: &s.Part, Counts: node.Counts{Read: s.rows(), Written: s.rows()}}
-		if s.copied {
-			result, copies = copies[0], copies[1:]
-		}
-		all.Stage.Batches, all.Results = append(all.Stage.Batches, node.Batch{Label: s.Label}), append(all.Results, result)
-	}
-	return all, nil
+	return planner.RunCopies(stage, passages)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/dataset"
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/nodes/internal/ordered"
 	"github.com/runnel-etl/runnel/pkg/table"
 )
 
@@ -82,20 +83,6 @@ func executeIndex(ctx context.Context, attempt *node.Attempt) error {
 		attempt.Storage = storage
 	}
 	return attempt.WritePart(ctx, shape, func(write func(*column.Batch) error) error {
-		if order.Merges || attempt.Stage.Name == node.MergeStage {
-			return attempt.Merge(ctx, shape, write)
-		}
-		held := column.NewBatch(shape.Schema, shape.Columns)
-		err := attempt.Read(ctx, shape.Schema, shape.Columns, func(rows *column.Batch) error {
-			if held.Rows == 0 {
-				held.Reserve(rows, int(attempt.Batch.Inputs[0].Rows()))
-			}
-			held.AppendRange(rows, 0, rows.Rows)
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		return node.SortRows(held, order.Key, held.Rows, write)
+		return ordered.Read(ctx, attempt, shape, order.Merges || attempt.Stage.Name == node.MergeStage, write)
 	})
 }

@@ -58,7 +58,7 @@ func (n *classification) setPositive(builder *node.Builder, given *evaluateSetti
 		positive = &script.Value{Text: "true"}
 	case n.probability < 0:
 		return
-	case figures.Numeric(class):
+	case class.Numeric():
 		positive, n.assumesOne = &script.Value{Text: "1"}, true
 	default:
 		builder.Errorf(given.Probability.Span, `"probability" needs "positive", the class that it is the probability of`)

@@ -70,7 +70,7 @@ func (c compared) looksLikeRegression(given *evaluateSettings) bool {
 		kind := c.schema[position].Type.Kind
 		return kind == column.KindFloat || kind == column.KindDecimal
 	}
-	return c.probability < 0 && given.Positive == nil && figures.Numeric(c.schema[c.actual].Type) && (fractional(c.actual) || fractional(c.predicted))
+	return c.probability < 0 && given.Positive == nil && c.schema[c.actual].Type.Numeric() && (fractional(c.actual) || fractional(c.predicted))
 }
 
 // measuresSchema returns the counts of rows, and then the named figures.

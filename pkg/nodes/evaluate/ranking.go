@@ -57,17 +57,17 @@ type rankTask struct {
 // planRanking sorts the scores that the first stage wrote, and returns their figures and ROC points.
 func planRanking(planner *node.Planner, compared *node.Sealed) (found ranking, roc *table.Table, err error) {
 	scores := compared.SideTable(scoresSchema)
-	batches := []node.Batch{{Label: "all scores", Inputs: []table.Slice{figures.Whole(scores)}}}
+	batches := []node.Batch{{Label: "all scores", Inputs: []table.Slice{scores.Whole()}}}
 	parts, err := ordered.Prepare(planner, bestFirst, batches)
 	if err != nil {
 		return found, nil, err
 	}
 	task := rankTask{Parts: parts[0]}
-	for _, result := range compared.Results {
-		var positives float64
-		if err := json.Unmarshal(result.Detail, &positives); err != nil {
-			return found, nil, err
-		}
+	byBatch, err := node.Details[float64](compared)
+	if err != nil {
+		return found, nil, err
+	}
+	for _, positives := range byBatch {
 		task.All.Positives += positives
 	}
 	task.All.Negatives = float64(scores.Rows()) - task.All.Positives

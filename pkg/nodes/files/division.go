@@ -54,10 +54,8 @@ func newDivision(builder *node.Builder, settings *writerSettings, input column.S
 		builder.Errorf(at, "partition_by and %s in the URL need each other", script.PartitionReference)
 	case by.Present() && d.bySource:
 		builder.Errorf(at, "files are named by %s or by %s, not both", script.SourceReference, script.PartitionReference)
-	case by.Present() && input != nil && input.Index(by.Value) < 0:
-		builder.Errorf(by.Span, "unknown field %q", by.Value).Hint = node.Choices(by.Value, "The fields are", input.Names())
 	case by.Present():
-		d.partition = column.Key{{Column: input.Index(by.Value)}}
+		d.partition = column.Key{{Column: builder.Column(by, input)}}
 	}
 	return d
 }
@@ -93,7 +91,7 @@ func (d *division) urls(shares []share, runNumber int) ([]string, error) {
 
 // divide returns the rows of each file.
 func (d *division) divide(planner *node.Planner) (shares []share, err error) {
-	groups := []share{{slices: []table.Slice{{Chunks: planner.Inputs[0].Chunks()}}}}
+	groups := []share{{slices: []table.Slice{planner.Inputs[0].Whole()}}}
 	if d.bySource {
 		groups, err = groupBySource(planner.Inputs[0], location.IsLocal(d.template))
 	} else if d.partition != nil {

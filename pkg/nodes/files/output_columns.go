@@ -43,8 +43,7 @@ func (s *outputSettings) spellOutColumns(builder *node.Builder, input expression
 		if !c.Name.Present() {
 			c.Name = c.Expression
 			c.Name.Value = strings.TrimPrefix(c.Name.Value, "r.")
-			if input.Schema != nil && input.Schema.Index(c.Name.Value) < 0 {
-				builder.Errorf(c.Name.Span, "unknown field %q", c.Name.Value).Hint = node.Choices(c.Name.Value, "The fields are", input.Schema.Names())
+			if builder.Column(c.Name, input.Schema) < 0 && input.Schema != nil {
 				continue
 			}
 			c.Expression.Value = "r." + c.Name.Value

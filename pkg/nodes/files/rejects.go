@@ -68,8 +68,7 @@ func numberRejects(ctx context.Context, attempt *node.Attempt) error {
 	}
 	var numbered column.Batch
 	return attempt.WriteSide(ctx, rejectsSchema, func(write func(*column.Batch) error) error {
-		return attempt.Storage.Scan(ctx, rejectsSchema, rejectsSchema.All(), attempt.Batch.Inputs[0], func(batch *column.Batch) error {
-			attempt.Progress(0)
+		return attempt.Scan(ctx, rejectsSchema, rejectsSchema.All(), attempt.Batch.Inputs[0], func(batch *column.Batch) error {
 			numbered.Copy(batch, batch.Rows)
 			for row := range batch.Rows {
 				numbered.Columns[rejectLineColumn].Ints[row] += linesBefore

@@ -12,7 +12,6 @@ import (
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/script"
-	"github.com/runnel-etl/runnel/pkg/table"
 )
 
 // xlsxOutput writes workbooks of one sheet, named after the table.
@@ -124,7 +123,7 @@ func (n *workbook) Plan(_ context.Context, planner *node.Planner) (*node.Output,
 		if input.Rows() >= xlsx.MaxRows {
 			return nil, fmt.Errorf("table %q has %d rows: %w", n.sheets[i], input.Rows(), xlsx.ErrTooManyRows)
 		}
-		batch.Inputs, rows = append(batch.Inputs, table.Slice{Chunks: input.Chunks()}), rows+input.Rows()
+		batch.Inputs, rows = append(batch.Inputs, input.Whole()), rows+input.Rows()
 	}
 	written, err := planner.RunStage(&node.Stage{Name: writeStage, Rows: &rows, Batches: []node.Batch{batch}})
 	if err != nil {

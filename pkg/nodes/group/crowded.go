@@ -7,6 +7,7 @@ import (
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/nodes/internal/ordered"
 	"github.com/runnel-etl/runnel/pkg/table"
 )
 
@@ -16,8 +17,7 @@ import (
 // sortedValues is where a batch of the last stage finds one aggregate's values, among its inputs.
 type sortedValues struct {
 	Aggregate int `json:"aggregate"`
-	Start     int `json:"start"`
-	End       int `json:"end"`
+	ordered.Parts
 }
 
 // sortCrowded adds sorted inputs to the batches that could not hold their values.
@@ -36,7 +36,7 @@ func (n *groupBy) sortCrowded(planner *node.Planner, batches []node.Batch) error
 			return err
 		}
 		for i, batch := range crowded {
-			details[i] = append(details[i], sortedValues{Aggregate: index, Start: len(batch.Inputs), End: len(batch.Inputs) + len(sorted[i])})
+			details[i] = append(details[i], sortedValues{index, ordered.Parts{Start: len(batch.Inputs), End: len(batch.Inputs) + len(sorted[i])}})
 			batch.Inputs, batch.Detail = append(batch.Inputs, sorted[i]...), node.Detail(details[i])
 		}
 	}
@@ -84,11 +84,7 @@ func (n *groupBy) sortValues(ctx context.Context, attempt *node.Attempt) error {
 
 // addSorted streams an aggregate's values to groups that have seen all their rows.
 func (n *groupBy) addSorted(ctx context.Context, attempt *node.Attempt, held *groups, at sortedValues) error {
-	shape := n.valuesShape(at.Aggregate)
-	merger := attempt.Storage.NewMerger(ctx, shape.Schema, shape.Columns, shape.Layout.SortedBy, attempt.Batch.Inputs[at.Start:at.End])
-	defer merger.Close()
-	return table.Each(merger, func(sorted *column.Batch) error {
-		attempt.Progress(0)
+	return ordered.Visit(ctx, attempt, n.valuesShape(at.Aggregate), at.Parts, func(sorted *column.Batch) error {
 		held.Accumulators[at.Aggregate].AddSorted(held.number(sorted), sorted.Columns[len(n.key)])
 		return nil
 	})

@@ -15,6 +15,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/nodes/internal/figures"
 	"github.com/runnel-etl/runnel/pkg/script"
 	"github.com/runnel-etl/runnel/pkg/table"
 )
@@ -57,7 +58,7 @@ func build(builder *node.Builder, settings *node.ProcessorSettings[settings]) no
 	}
 	settings.Writer.Imply(node.PassThrough(keys), []node.ImpliedField{})
 	n.writer = builder.GroupWriter(&settings.Writer, input, keys)
-	if builder.Failed() || input.Schema == nil || slices.ContainsFunc(input.Schema, func(field column.Field) bool { return !field.Type.Valid() }) {
+	if builder.Failed() || !figures.Known(input.Schema) {
 		return n
 	}
 	n.keys.RefuseUngrouped(builder, n.writer, settings.Writer.Fields, rowsInput)

@@ -77,7 +77,7 @@ func (t *trainer) Plan(_ context.Context, planner *node.Planner) (*node.Output, 
 		return nil, err
 	}
 	latest, err := planner.Run(func() (*node.Stage, error) {
-		stage := soleBatch(prepareStage, figures.Written(surveyed), figures.Whole(surveyed.SideTable(nil)))
+		stage := soleBatch(prepareStage, figures.Written(surveyed), surveyed.SideTable(nil).Whole())
 		stage.Detail = node.Detail(surveyed.Counts())
 		return stage, nil
 	})

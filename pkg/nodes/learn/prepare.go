@@ -155,7 +155,7 @@ type sample struct {
 func (t *trainer) readSample(ctx context.Context, attempt *node.Attempt, d *data) (*sample, error) {
 	schema := t.sampleSchema()
 	rows := figures.NewBatch(schema)
-	err := attempt.Storage.Scan(ctx, schema, schema.All(), attempt.Batch.Inputs[1], func(batch *column.Batch) error {
+	err := attempt.Scan(ctx, schema, schema.All(), attempt.Batch.Inputs[1], func(batch *column.Batch) error {
 		rows.AppendRange(batch, 0, batch.Rows)
 		return nil
 	})

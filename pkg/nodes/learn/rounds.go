@@ -66,7 +66,7 @@ func writeDocument(ctx context.Context, attempt *node.Attempt, value any) error 
 
 // readDocuments visits what some attempts stored with writeDocument, in order.
 func readDocuments(ctx context.Context, attempt *node.Attempt, from table.Slice, visit func([]byte) error) error {
-	return attempt.Storage.Scan(ctx, documentSchema, documentSchema.All(), from, func(rows *column.Batch) error {
+	return attempt.Scan(ctx, documentSchema, documentSchema.All(), from, func(rows *column.Batch) error {
 		for row, version := range rows.Columns[0].Ints {
 			if version != stateVersion {
 				return fmt.Errorf("another version of Runnel began this training (format %d); start a new run", version)
@@ -137,7 +137,7 @@ func (t *trainer) update(ctx context.Context, attempt *node.Attempt) error {
 func (s *state) mergeSums(ctx context.Context, attempt *node.Attempt) ([]float64, error) {
 	size := s.Learner.size(s.Data)
 	total, sums := make([]float64, size), make([]float64, 0, size)
-	return total, attempt.Storage.Scan(ctx, sumsSchema, sumsSchema.All(), attempt.Batch.Inputs[0], func(rows *column.Batch) error {
+	return total, attempt.Scan(ctx, sumsSchema, sumsSchema.All(), attempt.Batch.Inputs[0], func(rows *column.Batch) error {
 		for _, sum := range rows.Columns[0].Floats() {
 			if sums = append(sums, sum); len(sums) == size {
 				s.Learner.merge(s.Data, total, sums)

@@ -2,7 +2,6 @@ package learn
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/runnel-etl/runnel/internal/model"
@@ -75,11 +74,8 @@ type exceptions struct {
 
 func (n *score) Plan(_ context.Context, planner *node.Planner) (*node.Output, error) {
 	written, err := planner.Run(func() (*node.Stage, error) {
-		stage := &node.Stage{Name: "score", Rows: new(planner.Inputs[0].Rows()), Batches: planner.RowWiseBatches(1)}
-		for i := range stage.Batches {
-			stage.Batches[i].Inputs = append(stage.Batches[i].Inputs, figures.Whole(planner.Inputs[1]))
-		}
-		return stage, nil
+		batches := node.WithInputs(planner.RowWiseBatches(1), planner.Inputs[1].Whole())
+		return &node.Stage{Name: "score", Rows: new(planner.Inputs[0].Rows()), Batches: batches}, nil
 	})
 	if err != nil {
 		return nil, err
@@ -93,12 +89,12 @@ func (n *score) Plan(_ context.Context, planner *node.Planner) (*node.Output, er
 }
 
 func (n *score) notes(written *node.Sealed) (notes []string, err error) {
+	byBatch, err := node.Details[exceptions](written)
+	if err != nil {
+		return nil, err
+	}
 	var total exceptions
-	for _, result := range written.Results {
-		var found exceptions
-		if err := json.Unmarshal(result.Detail, &found); err != nil {
-			return nil, err
-		}
+	for _, found := range byBatch {
 		total.Missing, total.Unseen = total.Missing+found.Missing, total.Unseen+found.Unseen
 	}
 	if total.Missing > 0 {

@@ -54,7 +54,7 @@ func buildBestRecord(builder *node.Builder, settings *node.ProcessorSettings[bes
 		n.setGroup(builder, group.Fields)
 	}
 	for _, entry := range given.Choose {
-		if position := n.fieldNamed(builder, entry.Name); position >= 0 {
+		if position := builder.Column(entry.Name, n.schema); position >= 0 {
 			n.choices[position] = newChoice(builder, schema, position, entry.Value)
 			if leader := n.leaders[position]; leader != position {
 				builder.Errorf(entry.Name.Span, "%q comes together with %q, so it cannot have a rule of its own", entry.Name.Value, schema[leader].Name)
@@ -71,18 +71,10 @@ func buildBestRecord(builder *node.Builder, settings *node.ProcessorSettings[bes
 	return n
 }
 
-func (n *bestRecord) fieldNamed(builder *node.Builder, name script.Text) int {
-	position := n.schema.Index(name.Value)
-	if position < 0 && n.schema != nil {
-		builder.Errorf(name.Span, "unknown field %q", name.Value).Hint = node.Choices(name.Value, "The table has", n.schema.Names())
-	}
-	return position
-}
-
 func (n *bestRecord) setGroup(builder *node.Builder, names []script.Text) {
 	leader := -1
 	for _, name := range names {
-		position := n.fieldNamed(builder, name)
+		position := builder.Column(name, n.schema)
 		if position < 0 {
 			continue
 		}

@@ -28,7 +28,7 @@ func (n *link) formBlocks(planner *node.Planner, done *progress) (err error) {
 	}
 	done.blocked, err = planner.RunStage(&node.Stage{
 		Name: blockStage, Auxiliary: true, Rows: new(done.records()),
-		Batches: withInputs(n.recordBatches(planner, len(n.rules)), done.oversized, decisions),
+		Batches: node.WithInputs(n.recordBatches(planner, len(n.rules)), done.oversized, decisions),
 	})
 	if err != nil {
 		return err

@@ -92,8 +92,8 @@ func (n *link) takeCensus(planner *node.Planner, done *progress) error {
 	if err != nil {
 		return err
 	}
-	done.sample, done.census = whole(surveyed.SideTable(n.records.schema())), n.newCensus()
-	done.frequent, done.oversized = whole(counted.Table(tallies.schema(), table.Layout{})), whole(counted.SideTable(tallies.schema()))
+	done.sample, done.census = surveyed.SideTable(n.records.schema()).Whole(), n.newCensus()
+	done.frequent, done.oversized = counted.Table(tallies.schema(), table.Layout{}).Whole(), counted.SideTable(tallies.schema()).Whole()
 	return addUp(counted, done.census.add)
 }
 

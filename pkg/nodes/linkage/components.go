@@ -27,7 +27,7 @@ func (b *rowBuffer) addArrow(from, to []byte) {
 func (n *cluster) findComponents(planner *node.Planner) (labels node.Keyed, apart int64, err error) {
 	pairs := n.pairs.left.keyed(planner, n.pairColumns()...)
 	stage := &node.Stage{Name: joinStage, Auxiliary: true, Rows: new(pairs.Table.Rows())}
-	for _, slice := range whole(pairs.Table).Split(planner.Sizing.BatchBytes, pairs.Cost()) {
+	for _, slice := range pairs.Table.Whole().Split(planner.Sizing.BatchBytes, pairs.Cost()) {
 		stage.Batches = append(stage.Batches, node.Batch{Inputs: []table.Slice{slice}})
 	}
 	joined, err := planner.RunStage(stage)

@@ -72,11 +72,7 @@ func (in *input) optional(builder *node.Builder, name string, want column.Type) 
 // idField returns the field that identifies a table's records. Its type is invalid after a mistake.
 func (in *input) idField(builder *node.Builder, name script.Text) column.Field {
 	field := column.Field{Name: name.Value}
-	switch position := in.schema.Index(name.Value); {
-	case in.schema == nil || name.Value == "":
-	case position < 0:
-		builder.Errorf(name.Span, "unknown field %q", name.Value).Hint = node.Choices(name.Value, "The table has", in.schema.Names())
-	default:
+	if position := builder.Column(name, in.schema); position >= 0 {
 		field.Type = in.schema[position].Type.NotNull()
 		if field.Type.Valid() && field.Type != column.Int && field.Type != column.String {
 			builder.Errorf(name.Span, "an id is an int or a string, but %q is %s", name.Value, field.Type)
@@ -215,5 +211,5 @@ func (in *input) all(planner *node.Planner) table.Slice {
 	if in == nil {
 		return table.Slice{}
 	}
-	return whole(planner.Inputs[in.number])
+	return planner.Inputs[in.number].Whole()
 }

@@ -103,7 +103,7 @@ func (n *link) Plan(_ context.Context, planner *node.Planner) (*node.Output, err
 	}
 	scored, err := planner.RunStage(&node.Stage{
 		Name: scoreStage, Detail: trained.Results[0].Detail, Rows: new(done.blocked.Counts().Written),
-		Batches: withInputs(done.blocks, done.frequent, n.decisions.all(planner)),
+		Batches: node.WithInputs(done.blocks, done.frequent, n.decisions.all(planner)),
 	})
 	if err != nil {
 		return nil, err

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"go/token"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/nodes/internal/figures"
 	"github.com/runnel-etl/runnel/pkg/script"
 )
 
@@ -83,11 +83,11 @@ func buildLink(builder *node.Builder, settings *node.ProcessorSettings[linkSetti
 
 // compileValue compiles a field's bare name, or an expression on r.
 func (n *link) compileValue(builder *node.Builder, text script.Text) *expression.Expression {
-	if n.schema.Index(text.Value) >= 0 {
+	if n.schema.Index(text.Value) >= 0 || n.schema != nil && token.IsIdentifier(text.Value) {
+		if builder.Column(text, n.schema) < 0 {
+			return nil
+		}
 		text.Value = "r." + text.Value
-	} else if n.schema != nil && token.IsIdentifier(text.Value) {
-		builder.Errorf(text.Span, "unknown field %q", text.Value).Hint = node.Choices(text.Value, "The table has", n.schema.Names())
-		return nil
 	}
 	return builder.Compile(text, builder.Scope(expression.Input{Alias: "r", Schema: n.schema}), column.Type{})
 }
@@ -182,14 +182,7 @@ func (n *link) pairInputs() []expression.Input {
 
 func (n *link) setThresholds(builder *node.Builder, given *linkSettings) {
 	read := func(value *script.Value, otherwise float64) float64 {
-		if value == nil {
-			return otherwise
-		}
-		if number, err := strconv.ParseFloat(value.Text, 64); err == nil && number >= 0 && number <= 1 {
-			return number
-		}
-		builder.Errorf(value.Span, "a probability is a number from 0 to 1").Hint = "write 0.9 for ninety percent"
-		return otherwise
+		return figures.Share(builder, value, "a probability", otherwise)
 	}
 	n.threshold = read(given.Threshold, 0.5)
 	n.uncertainFrom, n.uncertainTo = read(given.Uncertain.From, min(0.1, n.threshold)), read(given.Uncertain.To, max(0.9, n.threshold))

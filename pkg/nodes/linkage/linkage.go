@@ -11,8 +11,6 @@ package linkage
 
 import (
 	"context"
-	"encoding/json"
-	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/node"
@@ -49,26 +47,13 @@ func runByKey(planner *node.Planner, name string, inputs ...node.Keyed) (*node.S
 	return planner.RunStage(&node.Stage{Name: name, Batches: batches, Auxiliary: true})
 }
 
-func whole(t *table.Table) table.Slice { return table.Slice{Chunks: t.Chunks()} }
-
-// withInputs gives every batch some more inputs.
-func withInputs(batches []node.Batch, inputs ...table.Slice) []node.Batch {
-	for i := range batches {
-		batches[i].Inputs = slices.Concat(batches[i].Inputs, inputs)
-	}
-	return batches
-}
-
 // addUp decodes the Detail of each of a stage's results, in order.
 func addUp[T any](sealed *node.Sealed, add func(T)) error {
-	for _, result := range sealed.Results {
-		var detail T
-		if err := json.Unmarshal(result.Detail, &detail); err != nil {
-			return err
-		}
+	details, err := node.Details[T](sealed)
+	for _, detail := range details {
 		add(detail)
 	}
-	return nil
+	return err
 }
 
 // total returns the sum of a stage whose results each have a number as Detail.
@@ -79,10 +64,7 @@ func total(sealed *node.Sealed) (sum int64, err error) {
 
 // scan visits some columns of one of a batch's inputs, and counts no rows.
 func scan(ctx context.Context, attempt *node.Attempt, input int, schema column.Schema, columns []int, visit func(*column.Batch) error) error {
-	return attempt.Storage.Scan(ctx, schema, columns, attempt.Batch.Inputs[input], func(rows *column.Batch) error {
-		attempt.Progress(0)
-		return visit(rows)
-	})
+	return attempt.Scan(ctx, schema, columns, attempt.Batch.Inputs[input], visit)
 }
 
 // working is the schema of a table that passes from stage to stage. Its first column is its key.

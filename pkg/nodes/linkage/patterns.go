@@ -51,7 +51,7 @@ func (n *link) train(planner *node.Planner, done *progress) (*node.Sealed, error
 	if err != nil {
 		return nil, err
 	}
-	all := node.Batch{Label: "all patterns", Inputs: []table.Slice{whole(counted.Table(patternCounts.schema(), table.Layout{}))}}
+	all := node.Batch{Label: "all patterns", Inputs: []table.Slice{counted.Table(patternCounts.schema(), table.Layout{}).Whole()}}
 	return planner.RunStage(&node.Stage{Name: trainStage, Auxiliary: true, Detail: detail, Batches: []node.Batch{all}})
 }
 

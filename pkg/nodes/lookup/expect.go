@@ -3,7 +3,6 @@ package lookup
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -88,12 +87,12 @@ func (a *arrangement) checkExpectation() error {
 	if err != nil {
 		return err
 	}
+	byBatch, err := node.Details[excess](sealed)
+	if err != nil {
+		return err
+	}
 	var totals [2]excess
-	for _, result := range sealed.Results {
-		var found excess
-		if err := json.Unmarshal(result.Detail, &found); err != nil {
-			return err
-		}
+	for _, found := range byBatch {
 		totals[found.Side].Rows += found.Rows
 		for _, key := range found.Keys {
 			totals[found.Side].list(key.Encoded, key.Matches, func() string { return key.Text })

@@ -55,10 +55,7 @@ func (j *join) scan(ctx context.Context, input int, visit func(*column.Batch) er
 	if input == left && j.writes(left) {
 		return j.attempt.Read(ctx, schema, j.columns(input), visit)
 	}
-	return j.attempt.Storage.Scan(ctx, schema, j.columns(input), j.attempt.Batch.Inputs[input], func(batch *column.Batch) error {
-		j.attempt.Progress(0)
-		return visit(batch)
-	})
+	return j.attempt.Scan(ctx, schema, j.columns(input), j.attempt.Batch.Inputs[input], visit)
 }
 
 // hold loads the held side's rows in this batch.

@@ -136,7 +136,7 @@ func (a *arrangement) rangeBatches(index int, t task) (batches []node.Batch) {
 }
 
 func (a *arrangement) broadcastBatches(subject int, rightOnly bool) []node.Batch {
-	whole := func(input int) table.Slice { return table.Slice{Chunks: a.keyed[input].Table.Chunks()} }
+	whole := func(input int) table.Slice { return a.keyed[input].Table.Whole() }
 	if subject == right {
 		return []node.Batch{task{Subject: right, Held: right}.batch("rows of "+a.sides[right].table, whole(right), whole(left))}
 	}

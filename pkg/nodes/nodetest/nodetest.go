@@ -149,7 +149,7 @@ func (o *Outcome) Table(nodeName string) *table.Table {
 // Rows returns the rows of a Table, with values as column.Vector.Value gives them.
 func (o *Outcome) Rows(ctx context.Context, nodeName string) (rows [][]any, err error) {
 	t := o.Table(nodeName)
-	err = o.storage.Scan(ctx, t.Schema, t.Schema.All(), table.Slice{Chunks: t.Chunks()}, func(batch *column.Batch) error {
+	err = o.storage.Scan(ctx, t.Schema, t.Schema.All(), t.Whole(), func(batch *column.Batch) error {
 		for row := range batch.Rows {
 			values := make([]any, len(batch.Columns))
 			for i, v := range batch.Columns {

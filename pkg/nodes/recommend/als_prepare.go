@@ -39,17 +39,20 @@ func newSketch() *hyperloglog.Sketch {
 }
 
 func estimateIDs(surveyed *node.Sealed) (counts [2]int64, err error) {
+	byBatch, err := node.Details[[2][]byte](surveyed)
+	if err != nil {
+		return counts, err
+	}
 	all := [2]*hyperloglog.Sketch{newSketch(), newSketch()}
-	for _, result := range surveyed.Results {
-		encoded, err := detailOf[[2][]byte](result.Detail)
-		for s := 0; s < len(all) && err == nil; s++ {
+	for _, encoded := range byBatch {
+		for _, s := range sides {
 			var sketch hyperloglog.Sketch
-			if err = sketch.UnmarshalBinary(encoded[s]); err == nil {
-				err = all[s].Merge(&sketch)
+			if err := sketch.UnmarshalBinary(encoded[s]); err != nil {
+				return counts, err
 			}
-		}
-		if err != nil {
-			return counts, err
+			if err := all[s].Merge(&sketch); err != nil {
+				return counts, err
+			}
 		}
 	}
 	return [2]int64{max(int64(all[users].Estimate()), 1), max(int64(all[items].Estimate()), 1)}, nil
@@ -143,7 +146,7 @@ func (n *als) arrange(ctx context.Context, attempt *node.Attempt, task job) erro
 	schema, ids := n.sideSchema(task.Side), attempt.Batch.Inputs[1]
 	known.Reset(int(ids.Rows()))
 	finder := newIDFinder(schema, idColumn)
-	err := attempt.Storage.Scan(ctx, schema, []int{idColumn}, ids, func(rows *column.Batch) error {
+	err := attempt.Scan(ctx, schema, []int{idColumn}, ids, func(rows *column.Batch) error {
 		finder.add(&known, rows)
 		return nil
 	})

@@ -50,8 +50,7 @@ func (n *als) gatherEquations(ctx context.Context, attempt *node.Attempt, shape 
 		slice := attempt.Batch.Inputs[firstWindowInput+window]
 		others.reset(n.rank, slice)
 		loaded = window
-		return attempt.Storage.Scan(ctx, shape.Schema, shape.Columns, slice, func(rows *column.Batch) error {
-			attempt.Progress(0)
+		return attempt.Scan(ctx, shape.Schema, shape.Columns, slice, func(rows *column.Batch) error {
 			others.appendColumns(rows)
 			return nil
 		})
@@ -81,7 +80,7 @@ func (n *als) writeModel(ctx context.Context, attempt *node.Attempt) error {
 	}
 	schema, described := n.sideSchema(s), []int{idColumn, ratingsColumn}
 	ids, some := column.NewBatch(schema, described), column.NewBatch(schema, described)
-	err = attempt.Storage.Scan(ctx, schema, described, attempt.Batch.Inputs[1], func(rows *column.Batch) error {
+	err = attempt.Scan(ctx, schema, described, attempt.Batch.Inputs[1], func(rows *column.Batch) error {
 		ids.AppendRange(rows, 0, rows.Rows)
 		return nil
 	})
@@ -91,7 +90,7 @@ func (n *als) writeModel(ctx context.Context, attempt *node.Attempt) error {
 	model, done := figures.NewBatch(n.modelSchema()), 0
 	attempt.Result.Counts.Added = int64(ids.Rows)
 	return n.writer.Write(ctx, attempt, func(sink *node.Sink) error {
-		return attempt.Storage.Scan(ctx, schema, n.factorColumns(), attempt.Batch.Inputs[0], func(factors *column.Batch) error {
+		return attempt.Scan(ctx, schema, n.factorColumns(), attempt.Batch.Inputs[0], func(factors *column.Batch) error {
 			some.Reset()
 			some.AppendRange(ids, done, done+factors.Rows)
 			model.Rows, done = factors.Rows, done+factors.Rows

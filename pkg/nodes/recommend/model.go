@@ -70,7 +70,7 @@ func (a *application) storedColumns() []int { return append([]int{idColumn}, a.f
 // planSeparating returns each side of the model, keyed by its id.
 func (a *application) planSeparating(planner *node.Planner) (keyed [2]node.Keyed, err error) {
 	stage := &node.Stage{Name: separateStage, Auxiliary: true}
-	shares := figures.Whole(planner.Inputs[1]).Split(planner.Sizing.BatchBytes, table.ValueBytes)
+	shares := planner.Inputs[1].Whole().Split(planner.Sizing.BatchBytes, table.ValueBytes)
 	for _, s := range sides {
 		for i := range shares {
 			stage.Batches = append(stage.Batches, node.Batch{Label: fmt.Sprintf("%s, part %d", s, i+1), Inputs: shares[i : i+1], Detail: node.Detail(s)})
@@ -123,6 +123,19 @@ func (a *application) separate(ctx context.Context, attempt *node.Attempt) error
 	})
 }
 
+// finish runs the stage that writes the node's table. If the model lacks some ids, unmatched completes the note "3 of 10 rows".
+func finish(planner *node.Planner, writer *node.TableWriter, stage *node.Stage, unmatched string) (*node.Output, error) {
+	written, err := planner.RunStage(stage)
+	if err != nil {
+		return nil, err
+	}
+	output, err := writer.Finish(planner, written)
+	if err == nil && output.Counts.Unmatched > 0 {
+		output.Notes = append(output.Notes, fmt.Sprintf("%d of %d rows %s", output.Counts.Unmatched, output.Counts.Read, unmatched))
+	}
+	return output, err
+}
+
 // rangesOf cuts some rows into the ranges of a key's hash that have that many bits.
 func rangesOf(planner *node.Planner, keyed node.Keyed, bits uint8) ([]table.Slice, error) {
 	keyed, err := planner.Spread(keyed, bits)
@@ -145,8 +158,7 @@ func (a *application) load(ctx context.Context, attempt *node.Attempt, s side, s
 	t, finder := &factorTable{ids: column.NewVector(a.ids[s].Type)}, newIDFinder(schema, idColumn)
 	t.reset(a.rank, slice)
 	t.known.Reset(int(slice.Rows()))
-	return t, attempt.Storage.Scan(ctx, schema, a.storedColumns(), slice, func(rows *column.Batch) error {
-		attempt.Progress(0)
+	return t, attempt.Scan(ctx, schema, a.storedColumns(), slice, func(rows *column.Batch) error {
 		for row, number := range finder.add(&t.known, rows) {
 			if int(number) != t.ids.Len()+row {
 				return fmt.Errorf("the model has two rows for %s %s, as if it held several models", a.ids[s].Name, rows.Columns[idColumn].Describe(row))

@@ -2,7 +2,6 @@ package recommend
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
@@ -65,15 +64,7 @@ func (n *predict) Plan(_ context.Context, planner *node.Planner) (*node.Output, 
 	if err != nil {
 		return nil, err
 	}
-	written, err := planner.RunStage(stage)
-	if err != nil {
-		return nil, err
-	}
-	output, err := n.writer.Finish(planner, written)
-	if err == nil && output.Counts.Unmatched > 0 {
-		output.Notes = append(output.Notes, fmt.Sprintf("%d of %d rows have no prediction, since the model lacks their user or item", output.Counts.Unmatched, output.Counts.Read))
-	}
-	return output, err
+	return finish(planner, n.writer, stage, "have no prediction, since the model lacks their user or item")
 }
 
 // planPredicting returns the last stage. A batch's inputs are rows, users and items, and the Detail says whether the rows carry their users.
@@ -81,7 +72,7 @@ func (n *predict) planPredicting(planner *node.Planner, model [2]node.Keyed) (st
 	rows := planner.Inputs[0]
 	stage = &node.Stage{Name: predictStage, Rows: new(rows.Rows()), Detail: node.Detail(false)}
 	large := func(s side) bool { return model[s].Footprint() > planner.Sizing.BroadcastBytes }
-	whole := func(s side) table.Slice { return figures.Whole(model[s].Table) }
+	whole := func(s side) table.Slice { return model[s].Table.Whole() }
 	switch {
 	case large(users) && large(items):
 		carrying := &node.Stage{Name: carryStage, Rows: stage.Rows, Auxiliary: true}
@@ -100,10 +91,7 @@ func (n *predict) planPredicting(planner *node.Planner, model [2]node.Keyed) (st
 	case large(items):
 		stage.Batches, err = n.byRanges(planner, rows, model[items], items, whole(users))
 	default:
-		stage.Batches = planner.RowWiseBatches(1)
-		for i := range stage.Batches {
-			stage.Batches[i].Inputs = append(stage.Batches[i].Inputs, whole(users), whole(items))
-		}
+		stage.Batches = node.WithInputs(planner.RowWiseBatches(1), whole(users), whole(items))
 	}
 	return stage, err
 }

@@ -2,7 +2,6 @@ package recommend
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
@@ -86,15 +85,7 @@ func (n *recommend) Plan(_ context.Context, planner *node.Planner) (*node.Output
 	for i, keys := range ranges {
 		stage.Batches = append(stage.Batches, node.Batch{Label: node.RangeLabel(keys.Range), Inputs: append([]table.Slice{keys, factors[i]}, windows...)})
 	}
-	written, err := planner.RunStage(stage)
-	if err != nil {
-		return nil, err
-	}
-	output, err := n.writer.Finish(planner, written)
-	if err == nil && output.Counts.Unmatched > 0 {
-		output.Notes = append(output.Notes, fmt.Sprintf("%d of %d rows are of users that the model lacks, who get no items", output.Counts.Unmatched, output.Counts.Read))
-	}
-	return output, err
+	return finish(planner, n.writer, stage, "are of users that the model lacks, who get no items")
 }
 
 // userBits cuts the users into enough ranges for one to fit in memory, and more if they have many items to try.
@@ -166,8 +157,7 @@ func (n *recommend) ratedPairs(ctx context.Context, attempt *node.Attempt, held,
 		pairs = slices.Compact(pairs)
 		distinct = len(pairs)
 	}
-	err = attempt.Storage.Scan(ctx, n.input, node.Union(n.pair[:]), attempt.Batch.Inputs[0], func(rows *column.Batch) error {
-		attempt.Progress(0)
+	err = attempt.Scan(ctx, n.input, node.Union(n.pair[:]), attempt.Batch.Inputs[0], func(rows *column.Batch) error {
 		numbers := userFinder.find(&held.known, rows)
 		for row, item := range itemFinder.find(&window.known, rows) {
 			if numbers[row] >= 0 && item >= 0 {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/nodes/internal/figures"
 	"github.com/runnel-etl/runnel/pkg/script"
 	"github.com/shopspring/decimal"
 )
@@ -37,16 +38,9 @@ type sample struct {
 
 func build(builder *node.Builder, settings *node.ProcessorSettings[settings]) node.Node {
 	given := &settings.Processor.Sample
-	n := &sample{count: given.Count, seed: given.Seed}
+	n := &sample{count: given.Count, share: decimal.NewFromFloat(figures.Share(builder, given.Share, `"share"`, 0)), seed: given.Seed}
 	if (given.Count == nil) == (given.Share == nil) && !builder.Failed() {
 		builder.Errorf(given.Span, `give exactly one of "count" and "share"`)
-	}
-	if given.Share != nil {
-		var share float64
-		if err := json.Unmarshal([]byte(given.Share.Text), &share); err != nil || share < 0 || share > 1 {
-			builder.Errorf(given.Share.Span, `"share" must be a number from 0 to 1`).Hint = "write 0.05 for five percent"
-		}
-		n.share = decimal.NewFromFloat(share)
 	}
 	n.writer = builder.TableWriter(&settings.Writer, builder.Input(0, "r"))
 	return n

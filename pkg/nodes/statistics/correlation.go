@@ -48,7 +48,7 @@ func buildCorrelation(builder *node.Builder, settings *node.ProcessorSettings[co
 	given := &settings.Processor.Correlation
 	n := &correlation{input: builder.Input(0, "r").Schema}
 	if n.columns = listedColumns(builder, given.Columns, n.input, numberOrBoolColumn); len(given.Columns) == 0 {
-		n.columns = slices.DeleteFunc(n.input.All(), func(position int) bool { return !figures.Numeric(n.input[position].Type) })
+		n.columns = slices.DeleteFunc(n.input.All(), func(position int) bool { return !n.input[position].Type.Numeric() })
 	}
 	n.writer = builder.TableWriter(&settings.Writer, expression.Input{Alias: "p", Schema: correlationSchema})
 	if count := len(n.columns); (count < 2 || count > mostCorrelated) && figures.Known(n.input) && !builder.Failed() {

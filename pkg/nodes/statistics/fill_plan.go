@@ -71,11 +71,7 @@ func (n *fill) planFinding(planner *node.Planner) (*node.Sealed, error) {
 func (n *fill) batchesWith(planner *node.Planner, found *node.Sealed) (batches []node.Batch, err error) {
 	values := node.NewKeyed(found.Table(n.values, table.Layout{}), n.valuesKey, n.values.All()...)
 	if len(n.partition) == 0 || values.Footprint() <= planner.Sizing.BroadcastBytes {
-		batches = planner.RowWiseBatches(1)
-		for i := range batches {
-			batches[i].Inputs = append(batches[i].Inputs, figures.Whole(values.Table))
-		}
-		return batches, nil
+		return node.WithInputs(planner.RowWiseBatches(1), values.Table.Whole()), nil
 	}
 	bits := table.BitsFor(int64(len(found.Results)), 1)
 	rows, err := planner.Spread(node.NewKeyed(planner.Inputs[0], n.partition, n.reads()...), bits)
@@ -92,12 +88,12 @@ func (n *fill) batchesWith(planner *node.Planner, found *node.Sealed) (batches [
 
 // planReport returns the side table that counts what was filled.
 func (n *fill) planReport(planner *node.Planner, written *node.Sealed) (*table.Table, error) {
+	byBatch, err := node.Details[[]nullCounts](written)
+	if err != nil {
+		return nil, err
+	}
 	totals := make([]nullCounts, len(n.filled))
-	for _, result := range written.Results {
-		var counts []nullCounts
-		if err := json.Unmarshal(result.Detail, &counts); err != nil {
-			return nil, err
-		}
+	for _, counts := range byBatch {
 		for i, count := range counts {
 			totals[i] = nullCounts{totals[i].Before + count.Before, totals[i].After + count.After}
 		}

@@ -67,7 +67,7 @@ func (n *fill) newFiller(ctx context.Context, attempt *node.Attempt) (*filler, e
 	if len(n.estimated) == 0 {
 		return f, nil
 	}
-	return f, attempt.Storage.Scan(ctx, n.values, n.values.All(), attempt.Batch.Inputs[1], func(values *column.Batch) error {
+	return f, attempt.Scan(ctx, n.values, n.values.All(), attempt.Batch.Inputs[1], func(values *column.Batch) error {
 		f.found.AppendRows(values, f.partitions.Add(values))
 		return nil
 	})

@@ -22,11 +22,8 @@ func quantilesOf(builder *node.Builder, given []*script.Value) (shares []decimal
 		return []decimal.Decimal{decimal.New(25, -2), decimal.New(50, -2), decimal.New(75, -2)}
 	}
 	for _, value := range given {
-		number := figures.Number(builder, value, 0)
-		share := decimal.NewFromFloat(number)
-		if number < 0 || number > 1 {
-			builder.Errorf(value.Span, "a quantile is a number from 0 to 1").Hint = "write 0.95 for the 95th percentile"
-		} else if slices.ContainsFunc(shares, share.Equal) && !builder.Failed() {
+		share := decimal.NewFromFloat(figures.Share(builder, value, "a quantile", 0))
+		if slices.ContainsFunc(shares, share.Equal) && !builder.Failed() {
 			builder.Errorf(value.Span, "%s is listed twice", share)
 		}
 		shares = append(shares, share)
@@ -50,7 +47,7 @@ func (n *summary) sortedShape(d described) table.Shape {
 }
 
 func (n *summary) planQuantiles(planner *node.Planner, partials table.Slice) (map[int][]int64, error) {
-	stage, whole := &node.Stage{Name: quantileStage, Auxiliary: true}, figures.Whole(planner.Inputs[0])
+	stage, whole := &node.Stage{Name: quantileStage, Auxiliary: true}, planner.Inputs[0].Whole()
 	var positions []int
 	for i, d := range n.described {
 		if len(n.quantilesFor(d)) == 0 {
@@ -71,15 +68,12 @@ func (n *summary) planQuantiles(planner *node.Planner, partials table.Slice) (ma
 	if err != nil {
 		return nil, err
 	}
+	byBatch, err := node.Details[[]int64](sealed)
 	found := map[int][]int64{}
-	for i, result := range sealed.Results {
-		var quantiles []int64
-		if err := json.Unmarshal(result.Detail, &quantiles); err != nil {
-			return nil, err
-		}
+	for i, quantiles := range byBatch {
 		found[positions[i]] = quantiles
 	}
-	return found, nil
+	return found, err
 }
 
 // findQuantiles leaves a column's quantiles, as a vector stores them, in the attempt's Detail.

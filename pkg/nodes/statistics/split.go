@@ -41,10 +41,7 @@ type split struct {
 
 func buildSplit(builder *node.Builder, settings *node.ProcessorSettings[splitSettings]) node.Node {
 	given, input := &settings.Processor.Split, builder.Input(0, "r")
-	n := &split{share: figures.Number(builder, given.Test, 0), seed: uint64(given.Seed) ^ splitSalt}
-	if n.share < 0 || n.share > 1 {
-		builder.Errorf(given.Test.Span, `"test" must be a number from 0 to 1`).Hint = "write 0.2 for twenty percent"
-	}
+	n := &split{share: figures.Share(builder, given.Test, `"test"`, 0), seed: uint64(given.Seed) ^ splitSalt}
 	if n.key = builder.KeyList(given.Key, input.Schema); given.Key == nil {
 		n.key = node.KeyOf(input.Schema, input.Schema.All())
 	}

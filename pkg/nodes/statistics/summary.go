@@ -89,7 +89,7 @@ func (n *summary) addColumn(position int) {
 	n.totals = append(n.totals, figures.Aggregate("count(r.x)", n.input, position))
 	addFigure("count", column.Int)
 	addFigure("nulls", column.Int)
-	if figures.Numeric(n.input[position].Type) {
+	if n.input[position].Type.Numeric() {
 		d.aggregates, d.middle = numberAggregates, figures.Aggregate(aggregateSources["mean"], n.input, position).Type()
 	}
 	for _, name := range d.aggregates {

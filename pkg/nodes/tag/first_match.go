@@ -80,7 +80,7 @@ func (n *firstMatch) Plan(_ context.Context, planner *node.Planner) (*node.Outpu
 	if err != nil {
 		return nil, err
 	}
-	all := node.Batch{Label: "all rules", Inputs: []table.Slice{{Chunks: tagged.SideTable(batchHitsSchema).Chunks()}}}
+	all := node.Batch{Label: "all rules", Inputs: []table.Slice{tagged.SideTable(batchHitsSchema).Whole()}}
 	counted, err := planner.RunStage(&node.Stage{Name: hitsStage, Batches: []node.Batch{all}, Auxiliary: true})
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/nodes/internal/figures"
 )
 
 // hitsSide is the side table with a row for each rule, numbered from 1.
@@ -27,7 +28,7 @@ func writeBatchHits(ctx context.Context, attempt *node.Attempt, hits []int64) er
 			rows.Rows++
 		}
 	}
-	return attempt.WriteSide(ctx, batchHitsSchema, func(write func(*column.Batch) error) error { return write(rows) })
+	return figures.WriteSide(ctx, attempt, batchHitsSchema, rows)
 }
 
 func (n *firstMatch) addUpHits(ctx context.Context, attempt *node.Attempt) error {
@@ -36,8 +37,7 @@ func (n *firstMatch) addUpHits(ctx context.Context, attempt *node.Attempt) error
 		numbers.AppendInt(int64(index + 1))
 		hits.AppendInt(0)
 	}
-	err := attempt.Storage.Scan(ctx, batchHitsSchema, batchHitsSchema.All(), attempt.Batch.Inputs[0], func(rows *column.Batch) error {
-		attempt.Progress(0)
+	err := attempt.Scan(ctx, batchHitsSchema, batchHitsSchema.All(), attempt.Batch.Inputs[0], func(rows *column.Batch) error {
 		for row, index := range rows.Columns[0].Ints {
 			hits.Ints[index] += rows.Columns[1].Ints[row]
 		}
@@ -46,7 +46,5 @@ func (n *firstMatch) addUpHits(ctx context.Context, attempt *node.Attempt) error
 	if err != nil {
 		return err
 	}
-	return attempt.WriteSide(ctx, hitsSchema, func(write func(*column.Batch) error) error {
-		return write(&column.Batch{Rows: hits.Len(), Columns: []*column.Vector{numbers, n.tags, n.tests, hits}})
-	})
+	return figures.WriteSide(ctx, attempt, hitsSchema, &column.Batch{Rows: hits.Len(), Columns: []*column.Vector{numbers, n.tags, n.tests, hits}})
 }

@@ -87,7 +87,7 @@ func (n *distinct) Execute(ctx context.Context, attempt *node.Attempt) error {
 				if len(chosen) == rows.Rows {
 					return sink.Add(rows.Rows, rows)
 				}
-				others = complement(chosen, rows.Rows, others[:0])
+				others = node.Complement(chosen, rows.Rows, others[:0])
 				attempt.Result.Counts.Filtered += int64(len(others))
 				dropped.Gather(rows, others)
 				if err := drop(dropped); err != nil || len(chosen) == 0 {
@@ -99,16 +99,4 @@ func (n *distinct) Execute(ctx context.Context, attempt *node.Attempt) error {
 			})
 		})
 	})
-}
-
-// complement appends the rows below count that an ascending list lacks.
-func complement(listed []int32, count int, into []int32) []int32 {
-	for row := range int32(count) {
-		if len(listed) > 0 && listed[0] == row {
-			listed = listed[1:]
-		} else {
-			into = append(into, row)
-		}
-	}
-	return into
 }

@@ -29,8 +29,7 @@ func (n *distinct) newChooser(ctx context.Context, attempt *node.Attempt) (choos
 		best.encoder = n.order.NewEncoder()
 	}
 	columns := node.Union(n.key.Columns(), n.order.Columns(), n.mustAgree.Columns())
-	err := attempt.Storage.Scan(ctx, n.schema, columns, attempt.Batch.Inputs[0], func(rows *column.Batch) error {
-		attempt.Progress(0)
+	err := attempt.Scan(ctx, n.schema, columns, attempt.Batch.Inputs[0], func(rows *column.Batch) error {
 		_, err := firsts(rows)
 		best.add(rows, keys.Numbers())
 		return err

@@ -74,47 +74,24 @@ func (n *union) unchanged(from input) bool {
 }
 
 func (n *union) Plan(_ context.Context, planner *node.Planner) (*node.Output, error) {
-	stage := &node.Stage{Name: "append", Rows: new(int64(0))}
-	copies := make([]int, len(n.inputs))
+	var passages []node.Passage
 	for i, from := range n.inputs {
 		if n.unchanged(from) {
+			for _, part := range planner.Inputs[i].Parts {
+				passages = append(passages, node.Passage{Batch: node.Batch{Label: part.Label, Origin: part.Source}, Kept: &part})
+			}
 			continue
 		}
-		rows := planner.Inputs[i]
-		for _, batch := range node.PartBatches(rows, 2*planner.Sizing.BatchBytes, table.ValueBytes) {
+		for _, batch := range node.PartBatches(planner.Inputs[i], 2*planner.Sizing.BatchBytes, table.ValueBytes) {
 			batch.Detail = node.Detail(i)
-			stage.Batches = append(stage.Batches, batch)
-			copies[i]++
-		}
-		*stage.Rows += rows.Rows()
-	}
-	copied := &node.Sealed{Stage: stage}
-	if len(stage.Batches) > 0 {
-		var err error
-		if copied, err = planner.RunStage(stage); err != nil {
-			return nil, err
+			passages = append(passages, node.Passage{Batch: batch})
 		}
 	}
-	return n.writer.Finish(planner, interleave(planner.Inputs, copies, copied))
-}
-
-// interleave returns what one stage would have given had it copied every input.
-// It takes that many of copied's batches for each, or else the input's own parts.
-func interleave(inputs []*table.Table, copies []int, copied *node.Sealed) *node.Sealed {
-	all, next := &node.Sealed{Stage: &node.Stage{}}, 0
-	for i, count := range copies {
-		all.Stage.Batches = append(all.Stage.Batches, copied.Stage.Batches[next:next+count]...)
-		all.Results = append(all.Results, copied.Results[next:next+count]...)
-		if next += count; count > 0 {
-			continue
-		}
-		for _, part := range inputs[i].Parts {
-			rows := part.Chunks.Rows()
-			all.Stage.Batches = append(all.Stage.Batches, node.Batch{Label: part.Label, Origin: part.Source})
-			all.Results = append(all.Results, &node.Result{Part: &part, Counts: node.Counts{Read: rows, Written: rows}})
-		}
+	written, err := planner.RunCopies(&node.Stage{Name: "append"}, passages)
+	if err != nil {
+		return nil, err
 	}
-	return all
+	return n.writer.Finish(planner, written)
 }
 
 func (n *union) Execute(ctx context.Context, attempt *node.Attempt) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/nodes/internal/ordered"
 	"github.com/runnel-etl/runnel/pkg/script"
 	"github.com/runnel-etl/runnel/pkg/table"
 )
@@ -50,11 +51,7 @@ func build(builder *node.Builder, settings *node.ProcessorSettings[settings]) no
 		n.addFunction(builder, entry.Name.Value, entry.Value, len(given.OrderBy) > 0)
 	}
 	n.writer = builder.TableWriter(&settings.Writer, input, expression.Input{Alias: "p", Schema: n.added})
-	key := slices.Concat(n.partition, n.order)
-	n.sorted = table.Shape{
-		Schema: input.Schema, Columns: node.Union(key.Columns(), n.arguments.Uses(0), n.writer.Uses(0)),
-		Layout: table.Layout{SortedBy: key},
-	}
+	n.sorted = ordered.By(input.Schema, slices.Concat(n.partition, n.order), node.Union(n.arguments.Uses(0), n.writer.Uses(0))...)
 	return n
 }
 
@@ -108,23 +105,8 @@ func (n *window) Execute(ctx context.Context, attempt *node.Attempt) error {
 
 // inOrder visits the batch's rows by partition and then order.
 func (n *window) inOrder(ctx context.Context, attempt *node.Attempt, visit func(*column.Batch) error) error {
-	shape := n.sorted
-	switch {
-	case len(shape.Layout.SortedBy) == 0:
-		return attempt.Read(ctx, shape.Schema, shape.Columns, visit)
-	case attempt.Stage.Name == node.MergeStage || attempt.Batch.Detail != nil:
-		return attempt.Merge(ctx, shape, visit)
+	if len(n.sorted.Layout.SortedBy) == 0 {
+		return attempt.Read(ctx, n.sorted.Schema, n.sorted.Columns, visit)
 	}
-	held, expected := column.NewBatch(shape.Schema, shape.Columns), int(attempt.Batch.Inputs[0].Rows())
-	err := attempt.Read(ctx, shape.Schema, shape.Columns, func(rows *column.Batch) error {
-		if held.Rows == 0 {
-			held.Reserve(rows, expected+expected/16)
-		}
-		held.AppendRange(rows, 0, rows.Rows)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return node.SortRows(held, shape.Layout.SortedBy, held.Rows, visit)
+	return ordered.Read(ctx, attempt, n.sorted, attempt.Stage.Name == node.MergeStage || attempt.Batch.Detail != nil, visit)
 }

@@ -101,8 +101,7 @@ func (t *Tally) Write(ctx context.Context, attempt *node.Attempt) error {
 // Merge returns the totals of all the partial results in a slice.
 func (t Totals) Merge(ctx context.Context, attempt *node.Attempt, partials table.Slice) (*Tally, error) {
 	tally, schema := t.NewTally(), t.partialSchema()
-	return tally, attempt.Storage.Scan(ctx, schema, schema.All(), partials, func(rows *column.Batch) error {
-		attempt.Progress(0)
+	return tally, attempt.Scan(ctx, schema, schema.All(), partials, func(rows *column.Batch) error {
 		return tally.eachPartial(rows, (*expression.Accumulator).Merge)
 	})
 }

@@ -49,15 +49,19 @@ func Execute(ctx context.Context, attempt *node.Attempt) error {
 	if err := json.Unmarshal(attempt.Stage.Detail, &shape); err != nil {
 		return err
 	}
-	var parts Parts
-	if attempt.Stage.Name == node.MergeStage {
-		parts.End = len(attempt.Batch.Inputs)
-	}
 	return attempt.WritePart(ctx, shape, func(write func(*column.Batch) error) error {
-		return Visit(ctx, attempt, shape, parts, func(rows *column.Batch) error {
-			attempt.CountRead(rows.Rows)
-			return write(rows)
-		})
+		return Read(ctx, attempt, shape, attempt.Stage.Name == node.MergeStage, write)
+	})
+}
+
+// Read visits and counts the rows of a batch in order. It merges all its inputs if they are sorted, and otherwise sorts the first.
+func Read(ctx context.Context, attempt *node.Attempt, shape table.Shape, sorted bool, visit func(*column.Batch) error) error {
+	if sorted {
+		return attempt.Merge(ctx, shape, visit)
+	}
+	return Visit(ctx, attempt, shape, Parts{}, func(rows *column.Batch) error {
+		attempt.CountRead(rows.Rows)
+		return visit(rows)
 	})
 }
 
@@ -72,9 +76,10 @@ func Visit(ctx context.Context, attempt *node.Attempt, shape table.Shape, parts 
 		})
 	}
 	held, input := column.NewBatch(shape.Schema, shape.Columns), attempt.Batch.Inputs[0]
-	err := attempt.Storage.Scan(ctx, shape.Schema, shape.Columns, input, func(rows *column.Batch) error {
-		if attempt.Progress(0); held.Rows == 0 {
-			held.Reserve(rows, int(input.Rows()))
+	err := attempt.Scan(ctx, shape.Schema, shape.Columns, input, func(rows *column.Batch) error {
+		if held.Rows == 0 {
+			expected := int(input.Rows())
+			held.Reserve(rows, expected+expected/16) // For a range of keys it is an estimate.
 		}
 		held.AppendRange(rows, 0, rows.Rows)
 		return nil

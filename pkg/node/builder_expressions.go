@@ -1,0 +1,102 @@
+package node
+
+import (
+	"fmt"
+	"go/token"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/expression"
+	"github.com/runnel-etl/runnel/pkg/script"
+)
+
+// Scope returns a scope in which to compile expressions over the given inputs.
+func (b *Builder) Scope(inputs ...expression.Input) expression.Scope {
+	b.compiled.noteAliases(inputs)
+	return expression.Scope{
+		Inputs: inputs, Functions: b.options.Registry.functions, Now: b.options.Now, Constants: b.program.Script.Constants,
+		ExactLiterals: b.Node.Short, NullAggregates: b.Node.Short,
+	}
+}
+
+// known reports whether expressions can be checked: with an input unknown,
+// every use of it would add noise to the one real mistake.
+func known(scope expression.Scope) bool {
+	for _, input := range scope.Inputs {
+		if input.Schema == nil {
+			return false
+		}
+	}
+	return true
+}
+
+// Compile compiles an expression that must have the given type, if that is valid.
+func (b *Builder) Compile(text script.Text, scope expression.Scope, want column.Type) *expression.Expression {
+	if !text.Present() || !known(scope) {
+		return nil
+	}
+	text, scope = wholeColumn(text.AsExpression(), scope)
+	compiled, err := expression.Compile(text.Value, scope)
+	if err != nil {
+		b.Expression(text, err)
+		return nil
+	}
+	b.checkResult(text, compiled, want)
+	return compiled
+}
+
+// wholeColumn lets a text that is just alias.name stand for that column even if
+// the name is no identifier, as a file's headers often are not.
+func wholeColumn(text script.Text, scope expression.Scope) (script.Text, expression.Scope) {
+	const standIn = "_column_"
+	alias, name, _ := strings.Cut(text.Value, ".")
+	for i, input := range scope.Inputs {
+		if input.Alias != alias || token.IsIdentifier(name) {
+			continue
+		}
+		if position := input.Schema.Index(name); position >= 0 {
+			scope.Inputs = slices.Clone(scope.Inputs)
+			scope.Inputs[i].Schema = slices.Clone(input.Schema)
+			scope.Inputs[i].Schema[position].Name, text.Value = standIn, alias+"."+standIn
+		}
+	}
+	return text, scope
+}
+
+// Condition compiles a bool expression. A blank one gives nil, which means true.
+func (b *Builder) Condition(text script.Text, scope expression.Scope) *expression.Expression {
+	if strings.TrimSpace(text.Value) == "" {
+		return nil
+	}
+	return b.Compile(text, scope, column.Bool)
+}
+
+// typed is an expression or an aggregate.
+type typed interface {
+	Type() column.Type
+	UsesNow() bool
+	Constants() []string
+}
+
+func (b *Builder) checkResult(text script.Text, compiled typed, want column.Type) {
+	if compiled.UsesNow() && b.lasting {
+		b.Errorf(text.Span, "time.Now() would stand still here").Hint = "declare a parameter such as now: {type: datetime, default: now}"
+	} else if compiled.UsesNow() {
+		b.DependOn(b.options.Now.UnixNano())
+	}
+	for _, name := range compiled.Constants() {
+		if value, isParameter := b.program.Script.Constants[name]; isParameter {
+			b.DependOn(name, reflect.TypeOf(value), value) // The int 5 divides otherwise than the float.
+		}
+	}
+	got := compiled.Type()
+	if !got.Valid() || !want.Valid() || got.Kind == want.Kind && (got.DateOnly || !want.DateOnly) {
+		return
+	}
+	mistake := b.Errorf(text.Span, "the expression gives %s, but %s is needed", got, want)
+	if want.Kind != column.KindBool && want.Kind != column.KindDatetime && got.Kind != column.KindDatetime {
+		mistake.Hint = fmt.Sprintf("nothing is converted implicitly: write %s(…) around it", want.NotNull())
+	}
+}
