@@ -69,7 +69,11 @@ func (t *KeyTable) number(keys *Vector, hashes []uint64, into []int32, adds bool
 	for first := 0; first < len(into); first += len(listed) {
 		numbers := into[first:min(first+len(listed), len(into))]
 		hashes, offsets := hashes[first:], keys.Offsets[first:]
-		for _, row := range t.guess(hashes, numbers, &listed) {
+		guessed := t.guess(hashes, numbers, &listed)
+		if len(t.long) > cachedLongBytes {
+			t.touchLong(guessed, numbers)
+		}
+		for _, row := range guessed {
 			start, end, number := offsets[row], offsets[int(row)+1], numbers[row]
 			if end-start > shortKeyBytes {
 				if !t.holdsLong(number, text[start:end]) {
@@ -113,6 +117,20 @@ func (t *KeyTable) guess(hashes []uint64, numbers []int32, listed *[256]uint8) [
 		count += int(uint32(^number) >> 31)
 	}
 	return listed[:count]
+}
+
+const cachedLongBytes = 256 << 10
+
+// touchLong draws the long keys of some rows into the cache together. Comparing them would wait for each in turn.
+//
+//go:noinline
+func (t *KeyTable) touchLong(rows []uint8, numbers []int32) (sum byte) {
+	for _, row := range rows {
+		if held := t.keys[numbers[row]]; held.high > longKey {
+			sum += t.long[held.low] + t.long[held.low+held.high-longKey-1]
+		}
+	}
+	return sum
 }
 
 func (t *KeyTable) holdsLong(number int32, key []byte) bool {

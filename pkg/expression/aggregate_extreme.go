@@ -132,13 +132,17 @@ func (e *extremeNumbers) merge(groups []int32, partials []*column.Vector) *failu
 
 func (e *extremeNumbers) add(groups []int32, values operand) *failure {
 	form := formCompact + values.Type.Scale
+	flip := int64(e.direction) >> 1 // Flipping all bits turns the least into the greatest.
 	for i, units := range values.Ints {
-		switch group := groups[i]; {
-		case e.forms[group] == form && e.direction < 0:
-			e.units[group] = min(e.units[group], units)
-		case e.forms[group] == form:
-			e.units[group] = max(e.units[group], units)
-		case e.forms[group] == formEmpty || e.beatenBy(group, values, i):
+		group := groups[i]
+		// Whether a group is empty is hard to predict, so that takes no branch.
+		if held := e.forms[group]; min(held^form, held^formEmpty) == 0 {
+			best := e.units[group]
+			if held == formEmpty {
+				best = units
+			}
+			e.units[group], e.forms[group] = max(best^flip, units^flip)^flip, form
+		} else if e.beatenBy(group, values, i) {
 			e.units[group], e.forms[group] = units, form
 		}
 	}
