@@ -1,9 +1,11 @@
 package files
 
 import (
+	"cmp"
 	"io"
 	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/cell"
@@ -63,29 +65,40 @@ func (f *csvOutput) write(out io.Writer, attempt *node.Attempt, produce func(add
 func writeText(out io.Writer, attempt *node.Attempt, format func([]byte, *column.Batch) []byte, produce func(add func(*column.Batch) error) error) error {
 	// One reader cannot feed more than a few formatters.
 	const mostAtOnce = 8
-	pipeline := textPipeline{out: out, format: format, width: min(2*runtime.GOMAXPROCS(0), mostAtOnce)}
+	pipeline := textPipeline{out: out, format: format, width: min(2*runtime.GOMAXPROCS(0), mostAtOnce), last: &outcome{}}
 	if attempt.Storage.Serial {
 		pipeline.width = 1
 	}
-	if err := produce(pipeline.add); err != nil {
-		return err
-	}
-	return pipeline.drain(0)
+	err := produce(pipeline.add)
+	return cmp.Or(err, pipeline.drain(0))
 }
 
-// textPipeline formats up to width batches side by side, and writes them in order.
+// textPipeline formats up to width batches side by side. Each is written, in order,
+// by the goroutine that formatted it, which leaves the reader's free to read.
 type textPipeline struct {
 	out    io.Writer
 	format func(text []byte, batch *column.Batch) []byte
 	width  int
 
 	busy, idle []*textJob
+	// last is the outcome of all the writes so far.
+	last *outcome
 }
 
 type textJob struct {
-	rows column.Batch
-	text []byte
-	done chan struct{}
+	rows    column.Batch
+	text    []byte
+	written *outcome
+}
+
+type outcome struct {
+	done sync.WaitGroup
+	err  error
+}
+
+func (o *outcome) wait() error {
+	o.done.Wait()
+	return o.err
 }
 
 func (p *textPipeline) add(batch *column.Batch) error {
@@ -93,27 +106,27 @@ func (p *textPipeline) add(batch *column.Batch) error {
 		return err
 	}
 	if len(p.idle) == 0 {
-		p.idle = append(p.idle, &textJob{done: make(chan struct{}, 1)})
+		p.idle = append(p.idle, &textJob{})
 	}
 	job := p.idle[len(p.idle)-1]
 	p.idle, p.busy = p.idle[:len(p.idle)-1], append(p.busy, job)
 	job.rows.Copy(batch, batch.Rows)
-	go func() {
+	before, written := p.last, &outcome{}
+	job.written, p.last = written, written
+	written.done.Go(func() {
 		job.text = p.format(job.text[:0], &job.rows)
-		job.done <- struct{}{}
-	}()
+		if written.err = before.wait(); written.err == nil {
+			_, written.err = p.out.Write(job.text)
+		}
+	})
 	return nil
 }
 
-// drain writes the oldest batches until only that many are left.
-func (p *textPipeline) drain(left int) error {
+// drain waits until only that many batches are left to write.
+func (p *textPipeline) drain(left int) (err error) {
 	for len(p.busy) > left {
-		job := p.busy[0]
-		<-job.done
-		p.busy, p.idle = p.busy[1:], append(p.idle, job)
-		if _, err := p.out.Write(job.text); err != nil {
-			return err
-		}
+		err = p.busy[0].written.wait()
+		p.busy, p.idle = p.busy[1:], append(p.idle, p.busy[0])
 	}
-	return nil
+	return err
 }
