@@ -42,3 +42,11 @@ func (m *metered) GetBlob(ctx context.Context, bundle store.Bundle, offset int64
 	m.reads.count(into)
 	return m.Store.GetBlob(ctx, bundle, offset, into)
 }
+
+func (m *metered) GetSpans(ctx context.Context, bundle store.Bundle, spans []store.Span) error {
+	err := m.Store.GetSpans(ctx, bundle, spans)
+	for i := 0; err == nil && i < len(spans); i++ {
+		m.reads.bytes.Add(len(spans[i].Into))
+	}
+	return err
+}

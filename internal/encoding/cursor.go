@@ -45,9 +45,11 @@ func (c *cursor) signed() int64 {
 	return value
 }
 
+const lengthBytes = 4
+
 // sized reads what appendSized wrote.
 func (c *cursor) sized() []byte {
-	length := c.take(4)
+	length := c.take(lengthBytes)
 	if c.failed {
 		return nil
 	}
@@ -58,7 +60,7 @@ func (c *cursor) sized() []byte {
 func appendSized(data []byte, write func([]byte) []byte) []byte {
 	start := len(data)
 	data = write(append(data, 0, 0, 0, 0))
-	binary.LittleEndian.PutUint32(data[start:], uint32(len(data)-start-4))
+	binary.LittleEndian.PutUint32(data[start:], uint32(len(data)-start-lengthBytes))
 	return data
 }
 

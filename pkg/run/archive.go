@@ -19,7 +19,7 @@ import (
 //	SHA256SUMS      the hash of each entry above, as sha256sum writes it
 const (
 	// archiveFormat covers the chunks too, so it must rise with their format.
-	archiveFormat = 2
+	archiveFormat = 3
 	manifestEntry = "manifest.json"
 	sumsEntry     = "SHA256SUMS"
 

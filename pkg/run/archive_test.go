@@ -141,8 +141,8 @@ func TestADamagedArchiveLeavesNothing(t *testing.T) {
 			_, _, err := w.restore(each)
 			require.ErrorIs(w, err, run.ErrDamagedArchive, i)
 		}
-		for format, advice := range map[string]string{"1": "with the Runnel that wrote it", "3": "upgrade Runnel"} {
-			_, _, err := w.restore(bytes.Replace(archive, []byte(`"runnel_archive":2`), []byte(`"runnel_archive":`+format), 1))
+		for format, advice := range map[string]string{"1": "with the Runnel that wrote it", "4": "upgrade Runnel"} {
+			_, _, err := w.restore(bytes.Replace(archive, []byte(`"runnel_archive":3`), []byte(`"runnel_archive":`+format), 1))
 			require.ErrorContains(w, err, "the archive has format "+format)
 			require.ErrorContains(w, err, advice)
 		}

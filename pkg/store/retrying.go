@@ -61,6 +61,10 @@ func (r *retrying) GetBlob(ctx context.Context, bundle Bundle, offset int64, int
 	return r.do(ctx, func() error { return r.inner.GetBlob(ctx, bundle, offset, into) })
 }
 
+func (r *retrying) GetSpans(ctx context.Context, bundle Bundle, spans []Span) error {
+	return r.do(ctx, func() error { return r.inner.GetSpans(ctx, bundle, spans) })
+}
+
 func (r *retrying) DeleteBundle(ctx context.Context, bundle Bundle) error {
 	return r.do(ctx, func() error { return r.inner.DeleteBundle(ctx, bundle) })
 }

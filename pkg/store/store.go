@@ -56,6 +56,12 @@ type Bundle struct {
 	Name  string `json:"name"`
 }
 
+// Span is a stretch of a bundle, and the memory for it.
+type Span struct {
+	Offset int64
+	Into   []byte
+}
+
 // Blobs holds large immutable values. A writer lays a bundle's blobs end to
 // end from offset 0, so that a back end may keep the bundle as one file.
 type Blobs interface {
@@ -66,6 +72,9 @@ type Blobs interface {
 	// GetBlob fills into, whose length must be the blob's. A blob that is absent or
 	// of another length may give ErrNotFound or wrong bytes: callers verify a checksum.
 	GetBlob(ctx context.Context, bundle Bundle, offset int64, into []byte) error
+	// GetSpans is GetBlob for any stretches of a bundle. A back end that fetches
+	// only whole blobs returns errors.ErrUnsupported at once.
+	GetSpans(ctx context.Context, bundle Bundle, spans []Span) error
 	// DeleteBundle removes all of a bundle's blobs. An absent bundle is no error.
 	DeleteBundle(ctx context.Context, bundle Bundle) error
 }

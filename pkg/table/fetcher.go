@@ -14,6 +14,8 @@ type fetcher struct {
 	cancel  context.CancelFunc
 	storage Storage
 	ahead   int
+	// wanted marks the columns to fetch, or is nil for all.
+	wanted  []bool
 	waiting Chunks
 	started []*fetch
 	lent    *[]byte
@@ -22,6 +24,7 @@ type fetcher struct {
 type fetch struct {
 	chunk  *Chunk
 	buffer *[]byte
+	blocks []byte
 	err    error
 	done   chan struct{}
 }
@@ -34,7 +37,7 @@ func (s Storage) newFetcher(ctx context.Context, chunks Chunks, ahead int) *fetc
 	return &fetcher{ctx: ctx, cancel: cancel, storage: s, ahead: ahead, waiting: chunks}
 }
 
-// next returns the next chunk's bytes, lent until the next call.
+// next returns the next chunk's blocks, lent until the next call.
 func (f *fetcher) next() (*Chunk, []byte, error) {
 	f.release()
 	if err := f.ctx.Err(); err != nil {
@@ -49,7 +52,7 @@ func (f *fetcher) next() (*Chunk, []byte, error) {
 	first := f.started[0]
 	<-first.done
 	f.started, f.lent = f.started[1:], first.buffer
-	return first.chunk, *first.buffer, first.err
+	return first.chunk, first.blocks, first.err
 }
 
 func (f *fetcher) start() {
@@ -57,7 +60,7 @@ func (f *fetcher) start() {
 	f.waiting, f.started = f.waiting[1:], append(f.started, one)
 	read := func() {
 		defer close(one.done)
-		*one.buffer, one.err = f.storage.ReadChunk(f.ctx, *one.chunk, *one.buffer)
+		one.blocks, one.err = f.storage.readBlocks(f.ctx, one.chunk, f.wanted, one.buffer)
 	}
 	if f.ahead == 0 {
 		read()

@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 
+	"github.com/runnel-etl/runnel/internal/encoding"
 	"github.com/runnel-etl/runnel/pkg/store"
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
@@ -25,6 +26,8 @@ type packer struct {
 	buffer  *[]byte
 	content xxh3.Hasher
 	offset  int64
+
+	directory, entry []byte
 }
 
 func (s Storage) newPacker(ctx context.Context, bundle store.Bundle) *packer {
@@ -37,8 +40,10 @@ func (s Storage) newPacker(ctx context.Context, bundle store.Bundle) *packer {
 // add appends a block whose rows all hash into the given range.
 func (p *packer) add(cut block, hashes HashRange) error {
 	sizing := p.storage.Sizing
+	p.entry = encoding.AppendEntry(p.entry[:0], cut.data)
+	added := len(cut.data) + len(p.directory) + len(p.entry) + trailerBytes
 	if p.buffer != nil && (hashes != p.open.Range ||
-		len(*p.buffer)+len(cut.data) > sizing.ChunkBytes || p.open.Bytes+cut.bytes > sizing.chunkValueBytes()) {
+		len(*p.buffer)+added > sizing.ChunkBytes || p.open.Bytes+cut.bytes > sizing.chunkValueBytes()) {
 		if err := p.flush(); err != nil {
 			return err
 		}
@@ -49,7 +54,7 @@ func (p *packer) add(cut block, hashes HashRange) error {
 		*p.buffer = append(*p.buffer, formatVersion)
 		p.content.Reset()
 	}
-	*p.buffer = append(*p.buffer, cut.data...)
+	*p.buffer, p.directory = append(*p.buffer, cut.data...), append(p.directory, p.entry...)
 	p.open.Rows += cut.rows
 	p.open.Bytes += cut.bytes
 	p.open.LastKey = cut.lastKey
@@ -63,7 +68,9 @@ func (p *packer) flush() error {
 		return nil
 	}
 	chunk, buffer := p.open, p.buffer
-	chunk.Size, chunk.Checksum, chunk.Content = len(*buffer), xxh3.Hash(*buffer), contentText(&p.content)
+	chunk.Content = contentText(&p.content)
+	*buffer, p.directory = appendDirectory(*buffer, p.directory, &chunk), p.directory[:0]
+	chunk.Size, chunk.Checksum = len(*buffer), xxh3.Hash(*buffer)
 	p.chunks, p.offset, p.buffer = append(p.chunks, chunk), p.offset+int64(chunk.Size), nil
 	upload := func() error {
 		defer buffers.Put(buffer)

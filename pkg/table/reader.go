@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/runnel-etl/runnel/internal/encoding"
 	"github.com/runnel-etl/runnel/pkg/column"
@@ -40,6 +41,11 @@ func (s Storage) NewReader(ctx context.Context, schema column.Schema, columns []
 		r.keys = slice.Key.NewEncoder()
 		r.block = column.NewBatch(schema, append(slice.Key.Columns(), columns...))
 	}
+	if slices.Contains(r.block.Columns, nil) {
+		for _, v := range r.block.Columns {
+			r.fetcher.wanted = append(r.fetcher.wanted, v != nil)
+		}
+	}
 	return r
 }
 
@@ -63,14 +69,10 @@ func (r *Reader) Close() { r.fetcher.close() }
 
 func (r *Reader) readBlock() (err error) {
 	if len(r.blocks) == 0 {
-		var data []byte
-		if r.chunk, data, err = r.fetcher.next(); err != nil {
+		if r.chunk, r.blocks, err = r.fetcher.next(); err != nil {
 			return err
 		}
-		if data[0] != formatVersion {
-			return fmt.Errorf("a chunk has format version %d, and this Runnel reads %d: use the Runnel that wrote it", data[0], formatVersion)
-		}
-		r.blocks, r.unread = data[1:], r.chunk.Rows
+		r.unread = r.chunk.Rows
 	}
 	if r.blocks, err = r.decoder.ReadBlock(r.blocks, r.block); err != nil {
 		return fmt.Errorf("chunk %s at %d: %w", r.chunk.Bundle.Name, r.chunk.Offset, err)

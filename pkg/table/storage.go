@@ -11,9 +11,6 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// formatVersion is the first byte of every chunk. The formats of the stores and of archives must rise with it.
-const formatVersion = 2
-
 // Storage reads and writes chunks in one store.
 type Storage struct {
 	Blobs  store.Blobs

@@ -2,7 +2,7 @@
 //
 //	table   the parts that a seal chose, in batch order
 //	part    the chunks that one attempt wrote
-//	chunk   a format version and some blocks; one blob, unless a single block is larger
+//	chunk   a format version, some blocks and their directory; one blob, unless a single block is larger
 //	block   a few thousand rows; see package encoding
 //
 // It guarantees that a reader gets exactly the rows that were written or an

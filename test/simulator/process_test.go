@@ -3,6 +3,7 @@ package simulator
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -140,6 +141,10 @@ func (p *process) PutBlob(ctx context.Context, bundle store.Bundle, offset int64
 }
 
 func (p *process) SyncBundle(ctx context.Context, _ store.Bundle) error { return ctx.Err() }
+
+func (p *process) GetSpans(context.Context, store.Bundle, []store.Span) error {
+	return errors.ErrUnsupported
+}
 
 func (p *process) GetBlob(ctx context.Context, bundle store.Bundle, offset int64, into []byte) error {
 	_, err := access(ctx, p, storeRead, "get blob "+bundle.Name, func(s store.Store) (struct{}, error) {

@@ -2,6 +2,7 @@ package cassandra
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/store"
@@ -40,6 +41,11 @@ func (s *Store) PutBlob(ctx context.Context, bundle store.Bundle, offset int64, 
 
 // SyncBundle has nothing to do: an acknowledged write is as durable as the cluster makes it.
 func (s *Store) SyncBundle(ctx context.Context, _ store.Bundle) error { return ctx.Err() }
+
+// GetSpans implements store.Blobs. CQL cannot select part of a value.
+func (s *Store) GetSpans(context.Context, store.Bundle, []store.Span) error {
+	return errors.ErrUnsupported
+}
 
 // GetBlob implements store.Blobs.
 func (s *Store) GetBlob(ctx context.Context, bundle store.Bundle, offset int64, into []byte) error {

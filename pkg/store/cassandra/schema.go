@@ -15,7 +15,7 @@ import (
 )
 
 // formatVersion covers the chunks too, so it must rise with their format.
-const formatVersion = 2
+const formatVersion = 3
 
 type table struct {
 	name, columns, options string

@@ -64,13 +64,23 @@ func syncPath(path string, flag int) error {
 
 // GetBlob implements store.Blobs.
 func (b bundleFiles) GetBlob(ctx context.Context, bundle store.Bundle, offset int64, into []byte) error {
-	if err := cmp.Or(store.CheckBlob(bundle, offset, into), ctx.Err()); err != nil {
+	if err := store.CheckBlob(bundle, offset, into); err != nil {
+		return err
+	}
+	return b.GetSpans(ctx, bundle, []store.Span{{Offset: offset, Into: into}})
+}
+
+// GetSpans implements store.Blobs.
+func (b bundleFiles) GetSpans(ctx context.Context, bundle store.Bundle, spans []store.Span) error {
+	if err := cmp.Or(bundle.Check(), ctx.Err()); err != nil {
 		return err
 	}
 	file, err := os.Open(b.path(bundle))
 	if err == nil {
 		defer file.Close()
-		_, err = file.ReadAt(into, offset)
+	}
+	for i := 0; err == nil && i < len(spans); i++ {
+		_, err = file.ReadAt(spans[i].Into, spans[i].Offset)
 	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, io.EOF) {
 		return store.ErrNotFound

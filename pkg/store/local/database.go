@@ -17,7 +17,7 @@ import (
 )
 
 // formatVersion covers the chunks too, so it must rise with their format.
-const formatVersion = 2
+const formatVersion = 3
 
 // Keys are blobs, so that they may hold any bytes and sort bytewise.
 const schema = `

@@ -7,6 +7,7 @@ package memory
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -80,6 +81,11 @@ func (s *Store) PutBlob(ctx context.Context, bundle store.Bundle, offset int64, 
 
 // SyncBundle implements store.Blobs.
 func (s *Store) SyncBundle(ctx context.Context, _ store.Bundle) error { return ctx.Err() }
+
+// GetSpans implements store.Blobs. Like Cassandra, for which it stands in, it has only whole blobs.
+func (s *Store) GetSpans(context.Context, store.Bundle, []store.Span) error {
+	return errors.ErrUnsupported
+}
 
 // GetBlob implements store.Blobs.
 func (s *Store) GetBlob(ctx context.Context, bundle store.Bundle, offset int64, into []byte) error {

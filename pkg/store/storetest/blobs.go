@@ -3,6 +3,7 @@ package storetest
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
 	"testing"
 
@@ -46,6 +47,12 @@ func (s suite) blobsInAnyOrder(t *testing.T) {
 		got := make([]byte, len(blob.data))
 		require.NoError(t, s.second.GetBlob(ctx, bundle, blob.offset, got))
 		assert.True(t, bytes.Equal(blob.data, got), "blob at %d", blob.offset)
+	}
+	spans := []store.Span{{Offset: blobs[3].offset + 5, Into: make([]byte, 7)}, {Offset: 0, Into: make([]byte, 3)}}
+	if err := s.second.GetSpans(ctx, bundle, spans); !errors.Is(err, errors.ErrUnsupported) {
+		require.NoError(t, err)
+		assert.Equal(t, blobs[3].data[5:12], spans[0].Into)
+		assert.Equal(t, slices.Concat(blobs[0].data, blobs[1].data[:2]), spans[1].Into)
 	}
 }
 
