@@ -27,6 +27,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/pkg/schedule"
 	"github.com/runnel-etl/runnel/pkg/store"
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -96,8 +97,9 @@ func Run(ctx context.Context, engine *run.Engine, options Options) error {
 	if options.Schedules != nil {
 		work.Go(func() { d.tendSchedules(options.Schedules) })
 	}
-	for range workers {
-		work.Go(func() { stopTaking(d.work()) })
+	cores := semaphore.NewWeighted(int64(workers))
+	for range workers * run.BatchesPerSlot {
+		work.Go(func() { stopTaking(d.work(cores)) })
 	}
 	work.Wait()
 	stopUpkeep()
@@ -150,9 +152,11 @@ func (d *daemon) leave() {
 	d.log.Info().Msg("daemon stopped")
 }
 
-// work is one worker's loop. It returns an error only if the queue is closed.
-func (d *daemon) work() error {
-	for d.taking.Err() == nil {
+// work takes messages while it holds one of the cores, which it gives up as soon as a batch
+// only waits for the store. It returns an error only if the queue is closed.
+func (d *daemon) work(cores *semaphore.Weighted) error {
+	for cores.Acquire(d.taking, 1) == nil {
+		release := sync.OnceFunc(func() { cores.Release(1) })
 		delivery, err := d.worker.Receive(d.taking)
 		switch {
 		case errors.Is(err, queue.ErrClosed):
@@ -161,8 +165,9 @@ func (d *daemon) work() error {
 			d.report(d.taking, err, "could not receive a message")
 			sleep(d.taking, reconcileInterval)
 		default:
-			d.report(d.working, d.worker.Handle(d.working, delivery), "a batch is left to the reconciler")
+			d.report(d.working, d.worker.Handle(d.working, delivery, release), "a batch is left to the reconciler")
 		}
+		release()
 	}
 	return nil
 }

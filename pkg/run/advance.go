@@ -14,7 +14,7 @@ func (v *view) advance(ctx context.Context, from []*nodeView) error {
 	if err := v.walk(v.awaiting(), visit); err != nil {
 		return err
 	}
-	return v.settle(ctx)
+	return v.settleUnlessBusy(ctx)
 }
 
 // advance decides the node's steps until one has to wait for batches or inputs.

@@ -11,7 +11,8 @@ import (
 
 // Handle runs the batch that a message names, unless it is done or live, and
 // then advances its run. Ending ctx cancels the batch without spending an attempt.
-func (w *Worker) Handle(ctx context.Context, delivery queue.Delivery) error {
+// It may call computed once the batch needs no more memory or time on a core.
+func (w *Worker) Handle(ctx context.Context, delivery queue.Delivery, computed func()) error {
 	x, err := w.claim(ctx, delivery.Body())
 	// From here on the store says whether the batch needs a message, so this one can go whatever happened.
 	if err := delivery.Ack(); err != nil {
@@ -19,6 +20,9 @@ func (w *Worker) Handle(ctx context.Context, delivery queue.Delivery) error {
 	}
 	if x == nil {
 		return err
+	}
+	if !w.engine.options.Serial {
+		x.computed = computed
 	}
 	if err := x.run(ctx); err != nil {
 		return fmt.Errorf("%s: node %q batch %d: %w", x.stage.node.run.ref(), x.stage.node.Name, x.Batch, err)
@@ -59,12 +63,12 @@ func (w *Worker) claim(ctx context.Context, body []byte) (*execution, error) {
 	}
 	defer w.claiming.Delete(r.Head)
 	// Room is taken before the start is recorded, so that a batch is never blamed for a death that it only waited through.
-	for room := int64(1); ; room = int64(w.slots) {
+	for room := int64(1); ; room = int64(w.slots*BatchesPerSlot) {
 		if err := w.room.Acquire(ctx, room); err != nil {
 			return nil, err
 		}
 		s, verdict, err := w.weigh(ctx, r.Head)
-		if s != nil && (!verdict.alone || room == int64(w.slots)) {
+		if s != nil && (!verdict.alone || room == int64(w.slots*BatchesPerSlot)) {
 			return w.begin(ctx, s, r.Head, verdict, room)
 		}
 		if w.room.Release(room); s == nil {

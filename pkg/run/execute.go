@@ -10,6 +10,7 @@ import (
 
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/store"
 	"github.com/runnel-etl/runnel/pkg/table"
 )
 
@@ -27,6 +28,8 @@ type execution struct {
 	message message
 	verdict verdict
 	room    int64
+	// computed, if set, hears that only waiting for the store is left.
+	computed func()
 
 	// unwanted ends when the stage is sealed without this attempt.
 	unwanted context.Context
@@ -115,7 +118,7 @@ func (x *execution) work(ctx context.Context) (Attempt, *node.Result) {
 			result.Detail = x.publishedVersions
 		}
 	default:
-		result, err = x.stage.execute(ctx, x.Batch, x.ID, x.report)
+		result, err = x.compute(ctx)
 	}
 	err = x.repairIfDamaged(ctx, err)
 	if ended.Outcome, err = x.classify(ctx, err); err != nil {
@@ -128,8 +131,21 @@ func (x *execution) work(ctx context.Context) (Attempt, *node.Result) {
 	return ended, result
 }
 
+func (x *execution) compute(ctx context.Context) (*node.Result, error) {
+	e := x.worker.engine
+	blobs := &lateSync{Blobs: e.store}
+	result, err := x.stage.execute(ctx, x.Batch, x.ID, blobs, x.report)
+	if err != nil {
+		return result, err
+	}
+	if x.computed != nil {
+		x.computed()
+	}
+	return result, blobs.finish(ctx, e)
+}
+
 // execute has the node do one batch, writing under the given id.
-func (s *stage) execute(ctx context.Context, index int, id string, progress func(rows int)) (*node.Result, error) {
+func (s *stage) execute(ctx context.Context, index int, id string, blobs store.Blobs, progress func(rows int)) (*node.Result, error) {
 	run := s.node.run
 	compiled, err := s.node.compiled()
 	if err != nil {
@@ -140,6 +156,7 @@ func (s *stage) execute(ctx context.Context, index int, id string, progress func
 		Storage: run.engine.storage(run.Sizing), Files: run.files, Progress: progress,
 		Log: s.attemptLog(index, id),
 	}
+	attempt.Storage.Blobs = blobs
 	if s.Stage.Name == node.DeliverStage {
 		attempt.Datasets = &datasetAccess{nodeView: s.node}
 		if attempt.Sender, err = s.node.sender(ctx); err != nil {

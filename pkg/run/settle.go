@@ -13,6 +13,21 @@ func (v *view) settle(ctx context.Context) error {
 	if idle, err := v.idle(ctx, log); !idle {
 		return err
 	}
+	return v.settleIdle(ctx, log)
+}
+
+// settleUnlessBusy leaves the work to a goroutine that is already at it. The last few batches
+// may all find the run idle, and settling reads every node's steps.
+func (v *view) settleUnlessBusy(ctx context.Context) error {
+	log := v.events()
+	if idle, err := v.idle(ctx, log); !idle || !v.settling.CompareAndSwap(false, true) {
+		return err
+	}
+	defer v.settling.Store(false)
+	return v.settleIdle(ctx, log)
+}
+
+func (v *view) settleIdle(ctx context.Context, log events) error {
 	// What follows is hard to take back, so it must rest on what the store holds now.
 	if stands, err := v.stands(ctx); !stands {
 		return err

@@ -39,6 +39,7 @@ type view struct {
 	byName  map[string]*nodeView
 
 	checked, reconciled atomic.Pointer[time.Time]
+	settling            atomic.Bool
 }
 
 func (e *Engine) newView(h *header, number int, defined *definition) *view {

@@ -15,13 +15,16 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
+// BatchesPerSlot is how many batches a worker may have in hand for each that computes. The others wait for the store to make their results durable.
+const BatchesPerSlot = 4
+
 // Worker is one daemon's part in the protocol. Package daemon calls it in loops.
 type Worker struct {
 	engine *Engine
 	name   string
 	slots  int
 	only   string
-	// room has a unit per slot. A batch that runs alone takes them all.
+	// room has a unit per batch in hand. A batch that runs alone takes them all.
 	room     *semaphore.Weighted
 	beat     atomic.Int64
 	draining atomic.Bool
@@ -33,21 +36,21 @@ type Worker struct {
 	Observe func(Attempt, *node.Result)
 }
 
-// NewWorker returns a worker that runs up to slots batches at once. If only is
+// NewWorker returns a worker that computes up to slots batches at once. If only is
 // the id of a run, it reconciles that run and no other. It must Beat before it Handles.
 func (e *Engine) NewWorker(slots int, only string) *Worker {
 	return &Worker{
 		engine: e, name: thisProcess().Host + "-" + e.options.NewID(), slots: slots, only: only,
-		room: semaphore.NewWeighted(int64(slots)), patrol: patrol{last: time.Now()},
+		room: semaphore.NewWeighted(int64(slots * BatchesPerSlot)), patrol: patrol{last: time.Now()},
 	}
 }
 
 // Name returns the name under which the worker's attempts are recorded.
 func (w *Worker) Name() string { return w.name }
 
-// Busy returns how many batches the worker is running.
+// Busy returns how many of the worker's slots are in use.
 func (w *Worker) Busy() int {
-	return len(slices.DeleteFunc(w.engine.executions(), func(x *execution) bool { return x.worker != w }))
+	return min(w.slots, len(slices.DeleteFunc(w.engine.executions(), func(x *execution) bool { return x.worker != w })))
 }
 
 // QueueDepth asks the queue what is waiting in it.
