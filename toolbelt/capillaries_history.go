@@ -1,7 +1,6 @@
 package toolbelt
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -84,12 +83,8 @@ func (a *app) getNodeHistory(ctx context.Context, f *capillariesFlags) error {
 		if err != nil {
 			return err
 		}
-		for _, node := range status.Nodes {
-			history.add(node.Started, r.Number, node.Name, script.NodeStart, "started")
-			if node.State != run.NodePending && node.State != run.NodeRunning {
-				ended := cmp.Or(node.Ended, status.Stopped, status.Ended)
-				history.add(ended, r.Number, node.Name, node.State.Code(), cmp.Or(node.Failure, string(node.State)))
-			}
+		for _, change := range status.NodeChanges() {
+			history.add(change.At, r.Number, change.Node, change.Status, change.Comment)
 		}
 	}
 	return a.printCapillariesHistory("ts,run_id,script_node,written_by_batch_idx,status,comment", history)

@@ -1,14 +1,11 @@
 package toolbelt
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/inspect"
-	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/spf13/cobra"
 )
 
@@ -35,12 +32,12 @@ func (a *app) diffCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			before, err := a.earlierTable(ctx, name, after.Run, from)
+			before, err := a.engine.EarlierTable(ctx, after.Run, name, from)
 			if err != nil {
 				return err
 			}
 			d := tableDiff{Table: name, From: before.Run.Number, To: after.Run.Number}
-			if d.Difference, err = inspect.Diff(ctx, sourceOf(before), sourceOf(after), options); err != nil {
+			if d.Difference, err = inspect.Diff(ctx, before.Source, after.Source, options); err != nil {
 				return asUsage(err)
 			}
 			if asJSON {
@@ -57,20 +54,6 @@ func (a *app) diffCommand() *cobra.Command {
 	flags.BoolVar(&options.SkipTotals, "no-totals", false, "leave out the sums, and so read only the chunks that differ")
 	declareJSON(command, &asJSON)
 	return command
-}
-
-// earlierTable returns the table of the given run or, for 0, of the newest run before later that has it.
-func (a *app) earlierTable(ctx context.Context, name string, later run.Ref, number int) (*run.StoredTable, error) {
-	if number != 0 {
-		return a.engine.Table(ctx, run.Ref{Keyspace: later.Keyspace, Number: number}, name)
-	}
-	for number = later.Number - 1; number > 0; number-- {
-		found, err := a.engine.Table(ctx, run.Ref{Keyspace: later.Keyspace, Number: number}, name)
-		if !errors.Is(err, run.ErrNotFound) {
-			return found, err
-		}
-	}
-	return nil, fmt.Errorf("there is nothing to compare with: no run before %s has the table %q", later, name)
 }
 
 func (a *app) printDiff(d tableDiff) error {

@@ -21,7 +21,7 @@ func (a *app) profileCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			profile, err := sourceOf(found).Profile(command.Context(), columns...)
+			profile, err := found.Profile(command.Context(), columns...)
 			if err != nil {
 				return asUsage(err)
 			}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/runnel-etl/runnel/internal/preview"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/spf13/cobra"
 )
@@ -126,7 +127,7 @@ func (a *app) printPreviews(ctx context.Context, gate *run.Gate, lines int) erro
 	if lines <= 0 {
 		return nil
 	}
-	previews, err := a.engine.Preview(ctx, gate.Run, gate.Name, lines)
+	previews, err := preview.Gate(ctx, a.engine, gate.Run, gate.Name, lines)
 	for _, preview := range previews {
 		switch url := printable(preview.URL, ""); {
 		case preview.Unavailable != "":

@@ -41,7 +41,7 @@ func (a *app) showCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return asUsage(a.show(command.Context(), sourceOf(found), &f))
+			return asUsage(a.show(command.Context(), found.Source, &f))
 		},
 	}
 	command.Flags().IntVar(&f.run, "run", 0, "the run whose copy to print; by default the newest that has one")
@@ -85,10 +85,6 @@ func (a *app) findTable(ctx context.Context, name string, number int) (*run.Stor
 		return found, err
 	}
 	return nil, cmp.Or(firstMiss, a.errNoRuns())
-}
-
-func sourceOf(found *run.StoredTable) inspect.Source {
-	return inspect.Source{Table: found.Table, Storage: found.Storage}
 }
 
 // asUsage makes a request that package inspect refused a usage error.

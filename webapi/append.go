@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/danielgtaylor/huma/v2"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/dataset"
 	"github.com/runnel-etl/runnel/webapi/token"
@@ -42,7 +41,7 @@ type appendRequest struct {
 
 func (s *Server) appendRoutes() {
 	room := semaphore.NewWeighted(mostAppends)
-	answer(s, route{id: "appendRows", pattern: "POST " + appendPath, role: token.Operator, summary: "Append NDJSON to a dataset, once per key"},
+	answer(s, route{id: "appendRows", pattern: "POST " + appendPath, role: token.Operator, upload: "application/x-ndjson", summary: "Append NDJSON to a dataset, once per key"},
 		func(ctx context.Context, request *appendRequest) (Appended, error) {
 			body, err := readAppendBody(callerOf(ctx))
 			if err == nil {
@@ -54,7 +53,6 @@ func (s *Server) appendRoutes() {
 			defer room.Release(1)
 			return s.appendRows(ctx, request, body)
 		})
-	s.api.OpenAPI().Paths[appendPath].Post.RequestBody = &huma.RequestBody{Required: true, Content: fileContent("application/x-ndjson")}
 }
 
 func readAppendBody(who caller) ([]byte, error) {

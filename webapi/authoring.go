@@ -27,8 +27,6 @@ type InferredScript struct {
 
 func (s *Server) authoringRoutes() {
 	answer(s, route{id: "inferScript", pattern: "POST /api/scripts/infer", role: token.Operator, slow: true, summary: "Write a first script, which loads a file"}, s.inferScript)
-	// A case runs in the server's own process, with any Python that it holds.
-	answer(s, route{id: "testScript", pattern: "POST /api/scripts/test", role: token.Admin, slow: true, summary: "Run a script on the cases kept beside it, in memory"}, s.testScript)
 	answer(s, route{id: "getScriptSchema", pattern: "GET /api/scripts/schema", role: token.Viewer, summary: "Give the JSON Schema of scripts"},
 		func(context.Context, *nothing) (rawJSON, error) { return manual.Schema(s.options.Registry), nil })
 }

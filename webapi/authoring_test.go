@@ -3,12 +3,15 @@ package webapi_test
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/runnel-etl/runnel/pkg/store"
+	"github.com/runnel-etl/runnel/pkg/store/memory"
 	"github.com/runnel-etl/runnel/webapi"
 	"github.com/runnel-etl/runnel/webapi/token"
 	"github.com/stretchr/testify/require"
@@ -73,4 +76,19 @@ func TestSchemaAndVersion(t *testing.T) {
 	s := newSite(t, func(o *webapi.Options) { o.Version = "v1.2.3" })
 	require.Contains(t, get[object](s, "/api/scripts/schema")["properties"], "nodes")
 	require.Equal(t, "v1.2.3", get[webapi.Version](s, "/api/version").Runnel)
+}
+
+// withoutScripts is a store that is away for whoever asks who saved a script.
+type withoutScripts struct{ store.Store }
+
+func (s withoutScripts) Get(ctx context.Context, partition, name string) ([]byte, error) {
+	if strings.HasPrefix(partition, "scripts/") {
+		return nil, store.ErrUnavailable
+	}
+	return s.Store.Get(ctx, partition, name)
+}
+
+func TestAnOutageIsNoVerdictOnAScript(t *testing.T) {
+	s := newSiteOn(t, withoutScripts{memory.New()})
+	s.call(token.Operator, "POST", "/api/scripts/validate", orders()).is(503)
 }

@@ -2,7 +2,9 @@ package webapi
 
 import (
 	"context"
+	"io"
 	"net/http"
+	"time"
 
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/webapi/token"
@@ -32,4 +34,10 @@ func requireRole(ctx context.Context, needed token.Role) error {
 		return problemf(http.StatusForbidden, "this needs the role %s, and the token %q has the role %s", needed, who.Name, who.Role)
 	}
 	return nil
+}
+
+// largeBody returns the request's body, which may take as long as a slow route.
+func (c caller) largeBody(limit int64) io.Reader {
+	_ = http.NewResponseController(c.reply).SetReadDeadline(time.Now().Add(slowTimeout))
+	return http.MaxBytesReader(c.reply, c.request.Body, limit)
 }

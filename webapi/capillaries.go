@@ -209,19 +209,12 @@ func (s *Server) capillariesHistory(ctx context.Context, ref run.Ref, _ *nothing
 		return history, err
 	}
 	var affected []string
-	add := func(at time.Time, node string, code script.NodeStatus, comment string) {
-		if !at.IsZero() {
-			history.Events = append(history.Events, capillariesEvent{At: at, RunID: ref.Number, Node: node, Status: code, Comment: comment})
-		}
-	}
 	for _, n := range status.Nodes {
 		affected = append(affected, n.Name)
-		add(n.Started, n.Name, script.NodeStart, "started")
-		if n.State != run.NodePending && n.State != run.NodeRunning {
-			add(cmp.Or(n.Ended, status.Stopped, status.Ended), n.Name, n.State.Code(), cmp.Or(n.Failure, string(n.State)))
-		}
 	}
-	slices.SortStableFunc(history.Events, func(a, b capillariesEvent) int { return a.At.Compare(b.At) })
+	for _, change := range status.NodeChanges() {
+		history.Events = append(history.Events, capillariesEvent{At: change.At, RunID: ref.Number, Node: change.Node, Status: change.Status, Comment: change.Comment})
+	}
 	start := CapillariesStart{Script: status.Script, Parameters: status.ParametersFile, StartNodes: strings.Join(status.StartNodes, ","), Description: status.Description}
 	history.Properties, history.Lifespan = capillariesProperties{ref.Number, start, strings.Join(affected, ",")}, lifespanOf(status.Summary)
 	return history, nil

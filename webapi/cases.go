@@ -9,6 +9,7 @@ import (
 
 	"github.com/runnel-etl/runnel/internal/scripttest"
 	"github.com/runnel-etl/runnel/pkg/location"
+	"github.com/runnel-etl/runnel/webapi/token"
 )
 
 // maxCaseBytes limits the files of one test case together, since the server holds them in memory.
@@ -27,6 +28,11 @@ type CaseResult struct {
 	Name        string   `json:"name"`
 	Passed      bool     `json:"passed"`
 	Differences []string `json:"differences" doc:"Each as the toolbelt prints it."`
+}
+
+func (s *Server) caseRoutes() {
+	// A case runs in the server's own process, with any Python that it holds.
+	answer(s, route{id: "testScript", pattern: "POST /api/scripts/test", role: token.Admin, slow: true, summary: "Run a script on the cases kept beside it, in memory"}, s.testScript)
 }
 
 func (s *Server) testScript(ctx context.Context, input *struct{ Body TestRequest }) ([]CaseResult, error) {

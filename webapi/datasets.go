@@ -3,7 +3,6 @@ package webapi
 import (
 	"context"
 	"net/http"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/runnel-etl/runnel/pkg/dataset"
@@ -29,8 +28,7 @@ type AtVersion struct {
 // DatasetRowChoice is the part of a query that chooses a dataset's rows and columns.
 type DatasetRowChoice struct {
 	AtVersion
-	Columns []string `query:"columns" doc:"The columns wanted, in order; by default all."`
-	Where   string   `query:"where" maxLength:"8000" doc:"A condition on the row r, such as r.total > 100."`
+	RowFilter
 }
 
 type datasetRowsQuery struct {
@@ -41,7 +39,7 @@ type datasetRowsQuery struct {
 
 type datasetDownloadQuery struct {
 	DatasetRowChoice
-	Format inspect.Format `query:"format" doc:"csv by default. In spreadsheet, which is CSV too, text stays text."`
+	InFormat
 }
 
 type versionsQuery struct {
@@ -101,7 +99,7 @@ func (s *Server) selectDatasetRows(ctx context.Context, choice DatasetRowChoice)
 	if err != nil {
 		return nil, err
 	}
-	query := inspect.Query{Columns: choice.Columns, Where: choice.Where, Functions: s.options.Registry.Functions(), Now: time.Now().UTC()}
+	query := s.rowQuery(choice.RowFilter)
 	return inspect.Source{Table: rows, Storage: s.engine.Datasets().Storage()}.Select(query)
 }
 
@@ -122,9 +120,7 @@ func (s *Server) compactDataset(ctx context.Context, input *compactionInput) (ru
 	if _, err := s.engine.Datasets().Latest(ctx, input.Dataset); err != nil {
 		return run.Summary{}, err
 	}
-	started, _, err := s.engine.Start(ctx, run.Request{
-		Keyspace: datasetnodes.CompactionKeyspace, Source: datasetnodes.Compaction(input.Dataset, input.Full),
-		User: callerOf(ctx).Name, Sizing: s.options.Sizing, Confinement: &s.options.Confinement,
-	})
+	source := datasetnodes.Compaction(input.Dataset, input.Full)
+	started, _, err := s.engine.Start(ctx, s.runRequest(ctx, datasetnodes.CompactionKeyspace, source, StartRequest{}))
 	return started, err
 }

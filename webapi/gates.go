@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/runnel-etl/runnel/internal/preview"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/webapi/token"
 )
@@ -59,8 +60,10 @@ func (s *Server) getGate(ctx context.Context, input *InGate) (*run.Gate, error) 
 	return s.engine.Gate(ctx, input.ref(), input.Gate)
 }
 
-func (s *Server) previewGate(ctx context.Context, query *previewQuery) ([]run.FilePreview, error) {
-	return inTurn(ctx, s, func() ([]run.FilePreview, error) { return s.engine.Preview(ctx, query.ref(), query.Gate, query.Lines) })
+func (s *Server) previewGate(ctx context.Context, query *previewQuery) ([]preview.FilePreview, error) {
+	return inTurn(ctx, s, func() ([]preview.FilePreview, error) {
+		return preview.Gate(ctx, s.engine, query.ref(), query.Gate, query.Lines)
+	})
 }
 
 func (s *Server) approveGate(ctx context.Context, input *approvalInput) (*run.ApprovalResult, error) {

@@ -3,6 +3,7 @@ package webapi_test
 import (
 	"testing"
 
+	"github.com/runnel-etl/runnel/internal/preview"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/pkg/script"
 	"github.com/runnel-etl/runnel/webapi"
@@ -26,7 +27,7 @@ func TestReviewRerunAndApprove(t *testing.T) {
 	s := newGatedSite(t, "")
 	first := get[run.Gate](s, gatePath(1))
 	require.Len(t, get[[]run.Gate](s, runPath(1)+"/gates"), 1)
-	require.Contains(t, get[[]run.FilePreview](s, gatePath(1)+"/preview")[0].Text, "4,Di,4.00")
+	require.Contains(t, get[[]preview.FilePreview](s, gatePath(1)+"/preview")[0].Text, "4,Di,4.00")
 	units := first.Tables[0].Units
 	s.call(token.Viewer, "POST", gatePath(1)+"/approve", object{"digest": first.Digest, "all": true}).is(403)
 	s.call(token.Operator, "POST", gatePath(1)+"/approve", object{}).is(422, "digest")

@@ -96,6 +96,7 @@ func TestBadRequestsWithAToken(t *testing.T) {
 	s := newSite(t)
 	s.call(token.Viewer, "GET", "/api/nope", nil).is(404, "no such route")
 	require.Equal(t, "GET", s.call(token.Viewer, "PUT", "/api/session", nil).is(405).header.Get("Allow"))
+	require.Equal(t, "GET, POST, PUT, DELETE", s.call(token.Viewer, "PATCH", "/api/schedules/nightly", nil).is(405).header.Get("Allow"))
 	s.call(token.Viewer, "GET", "/api/keyspaces/no-dashes/runs", nil).is(422, "letters, digits")
 	s.call(token.Viewer, "GET", "/api/keyspaces/shop/runs", nil).is(404)
 	s.call(token.Viewer, "GET", "/api/keyspaces/shop/runs?limt=1", nil).is(422, "limt")
@@ -143,7 +144,8 @@ func TestOtherSitesAndNamesAreRefused(t *testing.T) {
 	shared := validate(token.Operator, "Origin", "https://friend.example").is(200).header
 	require.Equal(t, "https://friend.example", shared.Get("Access-Control-Allow-Origin"))
 	require.Empty(t, shared.Get("Access-Control-Allow-Credentials"))
-	s.call("", "OPTIONS", "/ks/shop/run", nil, "Origin", "https://friend.example").is(204)
+	preflight := s.call("", "OPTIONS", "/ks/shop/run", nil, "Origin", "https://friend.example").is(204).header
+	require.Equal(t, "GET, POST, PUT, DELETE", preflight.Get("Access-Control-Allow-Methods"))
 	s.call("", "OPTIONS", "/ks/shop/run", nil, "Origin", "https://other.example").is(401)
 
 	validate(token.Operator, "Host", "other.example").is(403, "--public-url")

@@ -108,7 +108,7 @@ func (o *origins) answerPreflight(reply http.ResponseWriter, request *http.Reque
 	if request.Method != http.MethodOptions || !o.allows(request) || !o.isOwnHost(request) {
 		return false
 	}
-	reply.Header().Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
+	reply.Header().Set("Access-Control-Allow-Methods", strings.Join(routeMethods, ", "))
 	reply.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key")
 	reply.WriteHeader(http.StatusNoContent)
 	return true

@@ -6,10 +6,19 @@ import (
 	"io/fs"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/runnel-etl/runnel/pkg/location"
+)
+
+const (
+	// mostVisited bounds a walk of the roots, which may hold any amount of data.
+	mostVisited = 100_000
+	// sniffedBytes is how much of a file is read to tell what it holds.
+	sniffedBytes = 64 << 10
 )
 
 // resolve makes a path absolute, and refuses one that is out of bounds.
@@ -64,4 +73,38 @@ func (s *Server) walkRoots(ctx context.Context, most int, take func(path string)
 
 func hasSuffix(name string, suffixes ...string) bool {
 	return slices.Contains(suffixes, strings.ToLower(filepath.Ext(name)))
+}
+
+var nodesKey = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?im)"(nodes|queries)"\s*:\s*\{|^\x{FEFF}?['"]?(nodes|queries)['"]?\s*:`)
+})
+
+// holding is what a file that is named like a script has in it.
+type holding int
+
+const (
+	// holdsOther is rows, or what cannot be read as a script.
+	holdsOther holding = iota
+	holdsScript
+	holdsParameters
+)
+
+func (s *Server) sniff(ctx context.Context, path string) holding {
+	version, err := s.files.Stat(ctx, path)
+	if err != nil || version.Size > maxScriptBytes {
+		return holdsOther
+	}
+	reader, err := s.files.Open(ctx, path, version)
+	if err != nil {
+		return holdsOther
+	}
+	defer func() { _ = reader.Close() }()
+	start := make([]byte, min(version.Size, sniffedBytes))
+	switch count, _ := reader.ReadAt(start, 0); {
+	case location.StartsList(start[:count]):
+		return holdsOther
+	case nodesKey().Match(start[:count]):
+		return holdsScript
+	}
+	return holdsParameters
 }

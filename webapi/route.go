@@ -20,6 +20,9 @@ const (
 	slowTimeout  = 15 * time.Minute
 )
 
+// routeMethods are all that routes have.
+var routeMethods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete}
+
 // route declares an operation.
 type route struct {
 	// pattern is a method and a path.
@@ -31,6 +34,8 @@ type route struct {
 	slow   bool
 	// content lists the media types of a reply that is not JSON.
 	content map[string]*huma.MediaType
+	// upload is the media type of a POST's body that the handler reads itself.
+	upload string
 }
 
 func (r route) timeout() time.Duration {
@@ -72,7 +77,8 @@ func schemaOf[T any](s *Server) *huma.Schema {
 
 // handle registers a handler that makes its own reply. The context ends when it returns.
 func handle[In, Out any](s *Server, r route, handler func(context.Context, *In) (*Out, error)) {
-	huma.Register(s.api, s.operation(r), func(ctx context.Context, input *In) (*Out, error) {
+	operation := s.operation(r)
+	huma.Register(s.api, operation, func(ctx context.Context, input *In) (*Out, error) {
 		ctx, cancel := context.WithTimeout(ctx, r.timeout())
 		defer cancel()
 		output, err := handler(ctx, input)
@@ -81,6 +87,9 @@ func handle[In, Out any](s *Server, r route, handler func(context.Context, *In) 
 		}
 		return output, nil
 	})
+	if r.upload != "" { // The library would read into memory a body that it knew of.
+		s.api.OpenAPI().Paths[operation.Path].Post.RequestBody = &huma.RequestBody{Required: true, Content: fileContent(r.upload)}
+	}
 }
 
 type jsonReply[T any] struct{ Body T }
@@ -124,7 +133,7 @@ func (s *Server) dispatch(reply http.ResponseWriter, request *http.Request) {
 func (s *Server) methodsAt(request *http.Request) string {
 	var methods []string
 	probe := *request
-	for _, probe.Method = range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
+	for _, probe.Method = range routeMethods {
 		if _, pattern := s.mux.Handler(&probe); pattern != "" {
 			methods = append(methods, probe.Method)
 		}

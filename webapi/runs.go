@@ -108,11 +108,16 @@ func (s *Server) startRun(ctx context.Context, input *startInput) (Started, erro
 	if err != nil {
 		return Started{}, err
 	}
-	started, warnings, err := s.engine.Start(ctx, run.Request{
-		Keyspace: input.Keyspace, Source: source, ParametersFile: input.Body.ParametersFile, Start: input.Body.Start, Only: input.Body.Only,
-		User: callerOf(ctx).Name, Description: input.Body.Description, Sizing: s.options.Sizing, Confinement: &s.options.Confinement,
-	})
+	started, warnings, err := s.engine.Start(ctx, s.runRequest(ctx, input.Keyspace, source, input.Body))
 	return Started{started, describeDiagnostics(warnings)}, err
+}
+
+// runRequest asks for a run as the caller, and binds it to the server's roots.
+func (s *Server) runRequest(ctx context.Context, keyspace string, source *script.Source, asked StartRequest) run.Request {
+	return run.Request{
+		Keyspace: keyspace, Source: source, ParametersFile: asked.ParametersFile, Start: asked.Start, Only: asked.Only,
+		User: callerOf(ctx).Name, Description: asked.Description, Sizing: s.options.Sizing, Confinement: &s.options.Confinement,
+	}
 }
 
 func (s *Server) getRun(ctx context.Context, input *InRun) (*RunDetail, error) {

@@ -114,7 +114,7 @@ func (s *Server) updateSchedule(ctx context.Context, in *scheduleInput[ScheduleR
 	return s.saveSchedule(ctx, in, s.options.Schedules.Update)
 }
 
-// saveSchedule holds a schedule to the rules of starting a run, and binds all its runs to the server's roots.
+// saveSchedule holds a schedule to the rules of starting a run.
 func (s *Server) saveSchedule(ctx context.Context, in *scheduleInput[ScheduleRequest],
 	save func(context.Context, schedule.Request) (script.Diagnostics, error),
 ) (SavedSchedule, error) {
@@ -125,10 +125,7 @@ func (s *Server) saveSchedule(ctx context.Context, in *scheduleInput[ScheduleReq
 	}
 	warnings, err := save(ctx, schedule.Request{
 		Name: in.Schedule, Timing: body.Timing, Paused: body.Paused,
-		Run: run.Request{
-			Keyspace: body.Keyspace, Source: source, ParametersFile: body.ParametersFile, Start: body.Start, Only: body.Only,
-			User: callerOf(ctx).Name, Description: body.Description, Sizing: s.options.Sizing, Confinement: &s.options.Confinement,
-		},
+		Run: s.runRequest(ctx, body.Keyspace, source, body.StartRequest),
 		Check: func(source *script.Source) error {
 			_, _, err := s.check(ctx, body.ScriptRequest, source)
 			return err

@@ -4,8 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
-	"sync"
 	"time"
 
 	"github.com/runnel-etl/runnel/pkg/location"
@@ -14,13 +12,8 @@ import (
 	"github.com/runnel-etl/runnel/webapi/token"
 )
 
-const (
-	// mostVisited and mostScripts bound the search for scripts, since a root may hold any amount of data.
-	mostVisited = 100_000
-	mostScripts = 2_000
-	// sniffedBytes is how much of a file is read to tell a script from a parameters file.
-	sniffedBytes = 64 << 10
-)
+// mostScripts bounds the list of scripts and parameters files.
+const mostScripts = 2_000
 
 // ScriptList is the JSON and YAML files under the roots.
 type ScriptList struct {
@@ -85,44 +78,22 @@ func (s *Server) scriptRoutes() {
 
 func (s *Server) listScripts(ctx context.Context, _ *nothing) (list ScriptList, err error) {
 	list.Truncated, err = s.walkRoots(ctx, mostScripts, func(path string) bool {
-		named := hasSuffix(path, scriptSuffixes...)
-		if named {
-			s.addFile(ctx, &list, path)
+		if !hasSuffix(path, scriptSuffixes...) {
+			return false
 		}
-		return named
+		file := ScriptFile{Path: s.shorten(path)}
+		if info, err := os.Stat(path); err == nil {
+			file.Modified = info.ModTime().UTC()
+		}
+		switch s.sniff(ctx, path) {
+		case holdsScript:
+			list.Scripts = append(list.Scripts, file)
+		case holdsParameters:
+			list.ParametersFiles = append(list.ParametersFiles, file)
+		}
+		return true
 	})
 	return list, err
-}
-
-var nodesKey = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?im)"(nodes|queries)"\s*:\s*\{|^\x{FEFF}?['"]?(nodes|queries)['"]?\s*:`)
-})
-
-// addFile leaves out a file that cannot be read, or that holds data.
-func (s *Server) addFile(ctx context.Context, list *ScriptList, path string) {
-	version, err := s.files.Stat(ctx, path)
-	if err != nil || version.Size > maxScriptBytes {
-		return
-	}
-	reader, err := s.files.Open(ctx, path, version)
-	if err != nil {
-		return
-	}
-	defer func() { _ = reader.Close() }()
-	start := make([]byte, min(version.Size, sniffedBytes))
-	count, _ := reader.ReadAt(start, 0)
-	if location.StartsList(start[:count]) {
-		return
-	}
-	file := ScriptFile{Path: s.shorten(path)}
-	if info, err := os.Stat(path); err == nil {
-		file.Modified = info.ModTime().UTC()
-	}
-	if nodesKey().Match(start[:count]) {
-		list.Scripts = append(list.Scripts, file)
-	} else {
-		list.ParametersFiles = append(list.ParametersFiles, file)
-	}
 }
 
 func (s *Server) getScriptForm(ctx context.Context, query *scriptQuery) (*ScriptForm, error) {
@@ -171,7 +142,10 @@ func (s *Server) validateScript(ctx context.Context, input *scriptInput) (verdic
 	if err == nil {
 		return Validation{Valid: true, Diagnostics: describeDiagnostics(warnings), Graph: graphOf(program.Script)}, nil
 	}
-	verdict.Diagnostics = s.explain(ctx, "validateScript", err).Diagnostics
+	problem := s.explain(ctx, "validateScript", err)
+	if verdict.Diagnostics = problem.Diagnostics; verdict.Diagnostics == nil {
+		return verdict, problem // It says nothing of the script, as when the store is away.
+	}
 	if loaded, _ := script.Load(source); loaded != nil {
 		verdict.Graph = graphOf(loaded)
 	}

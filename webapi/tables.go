@@ -2,7 +2,6 @@ package webapi
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/inspect"
 	"github.com/runnel-etl/runnel/pkg/location"
-	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/webapi/token"
 )
 
@@ -37,12 +35,22 @@ type TablePart struct {
 	Rows  int64  `json:"rows"`
 }
 
-// RowChoice is the part of a query that chooses rows and columns.
-type RowChoice struct {
-	InTable
+// RowFilter is the part of a query that chooses rows and columns, of a table or a dataset.
+type RowFilter struct {
 	Columns []string `query:"columns" doc:"The columns wanted, in order; by default all."`
 	Where   string   `query:"where" maxLength:"8000" doc:"A condition on the row r, such as r.total > 100."`
-	Part    int      `query:"part" minimum:"-1" default:"-1" doc:"Only this part, counted from 0."`
+}
+
+// InFormat is the part of a query that chooses a download's format.
+type InFormat struct {
+	Format inspect.Format `query:"format" doc:"csv by default. In spreadsheet, which is CSV too, text stays text."`
+}
+
+// RowChoice is the part of a query that chooses a table's rows and columns.
+type RowChoice struct {
+	InTable
+	RowFilter
+	Part int `query:"part" minimum:"-1" default:"-1" doc:"Only this part, counted from 0."`
 }
 
 type rowsQuery struct {
@@ -53,7 +61,7 @@ type rowsQuery struct {
 
 type downloadQuery struct {
 	RowChoice
-	Format inspect.Format `query:"format" doc:"csv by default. In spreadsheet, which is CSV too, text stays text."`
+	InFormat
 }
 
 type profileQuery struct {
@@ -85,10 +93,6 @@ func (s *Server) tableRoutes() {
 	answer(s, route{id: "getDiff", pattern: "GET " + tablePath + "/diff", role: token.Viewer, slow: true, summary: "Compare a table with an earlier run's"}, s.getDiff)
 }
 
-func sourceOf(stored *run.StoredTable) inspect.Source {
-	return inspect.Source{Table: stored.Table, Storage: stored.Storage}
-}
-
 func (s *Server) getTable(ctx context.Context, input *InTable) (*TableDetail, error) {
 	stored, err := s.engine.Table(ctx, input.ref(), input.Table)
 	if err != nil {
@@ -101,16 +105,20 @@ func (s *Server) getTable(ctx context.Context, input *InTable) (*TableDetail, er
 	return detail, nil
 }
 
+func (s *Server) rowQuery(filter RowFilter) inspect.Query {
+	return inspect.Query{Columns: filter.Columns, Where: filter.Where, Functions: s.options.Registry.Functions(), Now: time.Now().UTC()}
+}
+
 func (s *Server) selectRows(ctx context.Context, choice RowChoice) (*inspect.Selection, error) {
 	stored, err := s.engine.Table(ctx, choice.ref(), choice.Table)
 	if err != nil {
 		return nil, err
 	}
-	query := inspect.Query{Columns: choice.Columns, Where: choice.Where, Functions: s.options.Registry.Functions(), Now: time.Now().UTC()}
+	query := s.rowQuery(choice.RowFilter)
 	if choice.Part >= 0 {
 		query.Part = &choice.Part
 	}
-	return sourceOf(stored).Select(query)
+	return stored.Select(query)
 }
 
 func (s *Server) listRows(ctx context.Context, query *rowsQuery) (*inspect.Page, error) {
@@ -131,7 +139,7 @@ func (s *Server) getProfile(ctx context.Context, query *profileQuery) (*inspect.
 	if err != nil {
 		return nil, err
 	}
-	return inTurn(ctx, s, func() (*inspect.Profile, error) { return sourceOf(stored).Profile(ctx, query.Columns...) })
+	return inTurn(ctx, s, func() (*inspect.Profile, error) { return stored.Profile(ctx, query.Columns...) })
 }
 
 func (s *Server) getDiff(ctx context.Context, query *diffQuery) (*TableDiff, error) {
@@ -139,29 +147,16 @@ func (s *Server) getDiff(ctx context.Context, query *diffQuery) (*TableDiff, err
 	if err != nil {
 		return nil, err
 	}
-	before, err := s.earlierTable(ctx, query)
+	before, err := s.engine.EarlierTable(ctx, query.ref(), query.Table, query.From)
 	if err != nil {
 		return nil, err
 	}
 	options := inspect.DiffOptions{Key: query.Key, Sample: query.Sample, SkipTotals: query.NoTotals}
 	difference, err := inTurn(ctx, s, func() (*inspect.Difference, error) {
-		return inspect.Diff(ctx, sourceOf(before), sourceOf(after), options)
+		return inspect.Diff(ctx, before.Source, after.Source, options)
 	})
 	if err != nil {
 		return nil, err
 	}
 	return &TableDiff{before.Run.Number, after.Run.Number, *difference}, nil
-}
-
-func (s *Server) earlierTable(ctx context.Context, query *diffQuery) (*run.StoredTable, error) {
-	if query.From != 0 {
-		return s.engine.Table(ctx, run.Ref{Keyspace: query.Keyspace, Number: query.From}, query.Table)
-	}
-	for number := query.Run - 1; number > 0; number-- {
-		found, err := s.engine.Table(ctx, run.Ref{Keyspace: query.Keyspace, Number: number}, query.Table)
-		if !errors.Is(err, run.ErrNotFound) {
-			return found, err
-		}
-	}
-	return nil, fmt.Errorf("table %q in a run before %s: %w", query.Table, query.ref(), run.ErrNotFound)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/webapi/token"
 )
@@ -36,10 +35,6 @@ func (s *Server) upkeepRoutes() {
 	answer(s, route{id: "collectRuns", pattern: "POST /api/gc", role: token.Admin, slow: true, summary: "Delete old runs; published files stay"}, s.collectRuns)
 	answer(s, route{id: "holdRun", pattern: "POST " + runPath + "/hold", role: token.Operator, summary: "Keep a run from being collected"}, s.control(s.engine.Hold))
 	answer(s, route{id: "unholdRun", pattern: "POST " + runPath + "/unhold", role: token.Admin, summary: "Let a held run be collected"}, s.control(s.engine.Unhold))
-	handle(s, route{id: "exportRun", pattern: "GET " + runPath + "/export", role: token.Operator, content: fileContent(archiveType), summary: "Download a run as one archive"}, s.exportRun)
-	answer(s, route{id: "importRun", pattern: "POST /api/import", role: token.Admin, slow: true, summary: "Restore an archive as a run that has ended"}, s.importRun)
-	// The library would read a body that it knew of into memory.
-	s.api.OpenAPI().Paths["/api/import"].Post.RequestBody = &huma.RequestBody{Required: true, Content: fileContent(archiveType)}
 }
 
 func (s *Server) listAudit(ctx context.Context, query *auditQuery) (page AuditPage, err error) {

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"path/filepath"
-	"time"
 
-	"github.com/danielgtaylor/huma/v2"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/webapi/token"
 )
@@ -40,9 +38,8 @@ type filesQuery struct {
 
 func (s *Server) uploadRoutes() {
 	answer(s, route{id: "listFiles", pattern: "GET " + filesPath, role: token.Operator, summary: "List the data files under the roots"}, s.listFiles)
-	perform(s, route{id: "uploadFile", pattern: "POST " + filesPath, role: token.Operator, slow: true, summary: "Add a data file under the roots, unless its name is taken"}, s.uploadFile)
-	// The library would read a body that it knew of into memory.
-	s.api.OpenAPI().Paths[filesPath].Post.RequestBody = &huma.RequestBody{Required: true, Content: fileContent("application/octet-stream")}
+	perform(s, route{id: "uploadFile", pattern: "POST " + filesPath, role: token.Operator, slow: true, upload: "application/octet-stream",
+		summary: "Add a data file under the roots, unless its name is taken"}, s.uploadFile)
 }
 
 func (s *Server) listFiles(ctx context.Context, query *filesQuery) (list FileList, err error) {
@@ -55,7 +52,7 @@ func (s *Server) listFiles(ctx context.Context, query *filesQuery) (list FileLis
 			return false
 		}
 		version, err := s.files.Stat(ctx, path)
-		if err != nil || hasSuffix(path, scriptSuffixes...) && !s.holdsData(ctx, path) {
+		if err != nil || hasSuffix(path, scriptSuffixes...) && s.sniff(ctx, path) != holdsOther {
 			return false
 		}
 		file := DataFile{Path: s.shorten(path), URL: filepath.ToSlash(path), Bytes: version.Size}
@@ -68,13 +65,6 @@ func (s *Server) listFiles(ctx context.Context, query *filesQuery) (list FileLis
 	return list, err
 }
 
-// holdsData tells a .json file of rows from a script or its parameters.
-func (s *Server) holdsData(ctx context.Context, path string) bool {
-	var others ScriptList
-	s.addFile(ctx, &others, path)
-	return others.Scripts == nil && others.ParametersFiles == nil
-}
-
 func (s *Server) uploadFile(ctx context.Context, query *pathQuery) error {
 	path, err := s.resolveLocal(query.Path)
 	if err != nil {
@@ -85,8 +75,7 @@ func (s *Server) uploadFile(ctx context.Context, query *pathQuery) error {
 	if who.request.ContentLength > maxUploadBytes {
 		return tooLarge
 	}
-	_ = http.NewResponseController(who.reply).SetReadDeadline(time.Now().Add(slowTimeout))
-	switch err := s.files.Upload(ctx, path, http.MaxBytesReader(who.reply, who.request.Body, maxUploadBytes)); {
+	switch err := s.files.Upload(ctx, path, who.largeBody(maxUploadBytes)); {
 	case errors.As(err, new(*http.MaxBytesError)):
 		return tooLarge
 	case err != nil:

@@ -1,5 +1,9 @@
 // Package webapi is Runnel's HTTP API, and serves its web interface. Handlers
-// are thin calls to packages run and inspect; openapi.json is made from their types.
+// are thin calls to the packages that the toolbelt calls; openapi.json is made from their types.
+//
+// A request passes guard.go, which checks its token, and then route.go, which checks its role.
+// Each subject has a file with its routes, types and handlers, and problem.go turns an error into a
+// reply. A script from a caller passes admit.go and code.go, and a path roots.go.
 //
 // It guarantees that:
 //
@@ -116,11 +120,13 @@ func New(options Options) (*Server, error) {
 	s.tableRoutes()
 	s.scriptRoutes()
 	s.authoringRoutes()
+	s.caseRoutes()
 	s.designerRoutes()
 	s.scheduleRoutes()
 	s.appendRoutes()
 	s.datasetRoutes()
 	s.upkeepRoutes()
+	s.archiveRoutes()
 	s.tokenRoutes()
 	s.queryRoutes()
 	s.capillariesRoutes()

@@ -31,12 +31,14 @@ func (r *runner) showFile(ctx context.Context, files []node.File) (*FileStart, *
 	if err != nil {
 		return nil, nil, err
 	}
-	if utf8.Valid(content) && !bytes.Contains(content, []byte{0}) {
+	if isText(content) {
 		start.Text = firstLines(content)
 		return start, nil, nil
 	}
 	return start, r.readBack(ctx, location.Base(first.Destination), content), nil
 }
+
+func isText(content []byte) bool { return utf8.Valid(content) && bytes.IndexByte(content, 0) < 0 }
 
 func firstLines(content []byte) string {
 	if len(content) <= shownBytes {

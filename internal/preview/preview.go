@@ -1,14 +1,14 @@
-// Package preview shows what one node of a script would give, by running it
-// and its ancestors in memory on the start of each source.
+// Package preview shows what nodes would give, by running them in memory: for the designer, a node and
+// its ancestors on the start of each source; for a reviewer, the writers behind a Gate on its tables.
 //
 // It guarantees that:
 //
 //  1. Nothing outside memory changes. Files, databases, topics and datasets are only read.
 //     No delivery is made, no cursor moves, no notice is sent and no run is recorded.
-//  2. Its work is bounded by the size of the sample, not by that of the sources.
+//  2. Its work is bounded by the size of the sample, not by that of the sources or tables.
 //  3. A result says which sources were cut short. With none, its rows are those of a run.
 //
-// Gates and failed checks hold nothing back, and mistakes in nodes that are not ancestors do not matter.
+// For the designer, gates and failed checks hold nothing back, and mistakes in nodes that are not ancestors do not matter.
 package preview
 
 import (
@@ -24,6 +24,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/script"
+	"github.com/runnel-etl/runnel/pkg/table"
 )
 
 const (
@@ -130,7 +131,7 @@ func Lineage(program *node.Program, diagnostics script.Diagnostics, target strin
 
 // Run runs a Lineage, and returns what its last node gave: its table, or the side table of that name.
 func (p Previewer) Run(ctx context.Context, program *node.Program, lineage []*script.Node, side string) (*Preview, error) {
-	runner, result := newRunner(p), &Preview{}
+	runner, result := newRunner(p, table.Storage{Blobs: p.Datasets.Storage().Blobs, Sizing: table.DefaultSizing()}), &Preview{}
 	var compiled *node.Compiled
 	for _, n := range lineage {
 		compiled = program.Node(n.Name)

@@ -3,6 +3,7 @@ package preview
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,8 +20,14 @@ import (
 // mostHeldBytes bounds the tables of one preview, which a lookup can multiply without end.
 const mostHeldBytes = 256 << 20
 
-// attemptPrefix tells the chunks that a preview wrote from those of datasets.
+// attemptPrefix tells the chunks that a preview wrote from those that are stored.
 const attemptPrefix = "preview-"
+
+var errUserCode = errors.New("runs user code, which a preview does not")
+
+func errOnlyInARun(input script.Input) error {
+	return fmt.Errorf("only a run makes the table %q", input.Name())
+}
 
 // runner runs nodes one batch after another, in memory.
 type runner struct {
@@ -29,13 +36,16 @@ type runner struct {
 	// written takes the files that nodes write.
 	written *location.Files
 	outputs map[string]*node.Output
+
+	runNumber       int
+	refusesUserCode bool
 }
 
-func newRunner(previewer Previewer) *runner {
+func newRunner(previewer Previewer, stored table.Storage) *runner {
 	previewer.Files = readOnly(previewer.Files)
 	return &runner{
-		previewer: previewer, written: location.NewInMemory(), outputs: map[string]*node.Output{},
-		storage: table.Storage{Blobs: &boundedBlobs{Blobs: memory.New(), stored: previewer.Datasets.Storage().Blobs}, Sizing: table.DefaultSizing()},
+		previewer: previewer, written: location.NewInMemory(), outputs: map[string]*node.Output{}, runNumber: 1,
+		storage: table.Storage{Blobs: &boundedBlobs{Blobs: memory.New(), stored: stored.Blobs}, Sizing: stored.Sizing},
 	}
 }
 
@@ -44,24 +54,23 @@ func (r *runner) input(input script.Input) *table.Table {
 }
 
 // run runs a node whose parents have run.
-func (r *runner) run(ctx context.Context, compiled *node.Compiled) (*node.Output, error) {
-	output, err := r.plan(ctx, compiled)
-	r.outputs[compiled.Name] = output
-	return output, err
-}
-
-func (r *runner) plan(ctx context.Context, compiled *node.Compiled) (*node.Output, error) {
-	planner := node.Planner{Sizing: r.storage.Sizing, Files: r.previewer.Files, Datasets: lookingOnly{r.previewer.Datasets}, RunNumber: 1}
-	planner.Previous = func() (*node.Output, int, error) { return nil, 0, nil }
+func (r *runner) run(ctx context.Context, compiled *node.Compiled) (output *node.Output, err error) {
+	defer func() { r.outputs[compiled.Name] = output }()
+	var inputs []*table.Table
 	for _, input := range compiled.Inputs {
 		if parent := r.outputs[input.Node.Name]; parent.Skipped {
 			return &node.Output{Skipped: true, SkipReason: fmt.Sprintf("%s is skipped: %s", input.Node.Name, parent.SkipReason)}, nil
 		}
 		if r.input(input) == nil {
-			return nil, fmt.Errorf("only a run makes the table %q", input.Name())
+			return nil, errOnlyInARun(input)
 		}
-		planner.Inputs = append(planner.Inputs, r.input(input))
+		inputs = append(inputs, r.input(input))
 	}
+	return r.execute(ctx, compiled, inputs)
+}
+
+// execute takes a node through all its stages.
+func (r *runner) execute(ctx context.Context, compiled *node.Compiled, inputs []*table.Table) (*node.Output, error) {
 	if delivers(compiled) {
 		notes := []string{"only a run changes " + compiled.Destination}
 		if compiled.When.Present() || compiled.Checks != nil {
@@ -69,10 +78,17 @@ func (r *runner) plan(ctx context.Context, compiled *node.Compiled) (*node.Outpu
 		}
 		return &node.Output{Notes: notes}, nil
 	}
+	planner := node.Planner{
+		Inputs: inputs, Sizing: r.storage.Sizing, Files: r.previewer.Files, Datasets: lookingOnly{r.previewer.Datasets}, RunNumber: r.runNumber,
+		Previous: func() (*node.Output, int, error) { return nil, 0, nil },
+	}
 	for {
 		stage, output, err := compiled.Plan(ctx, planner)
 		if err != nil || output != nil {
 			return output, err
+		}
+		if stage.UserCode && r.refusesUserCode {
+			return nil, errUserCode
 		}
 		sealed, err := r.runStage(ctx, compiled, stage)
 		if err != nil {
@@ -112,7 +128,7 @@ func (r *runner) runStage(ctx context.Context, compiled *node.Compiled, stage *n
 	return sealed, nil
 }
 
-// boundedBlobs holds up to mostHeldBytes in memory, and reads the chunks of datasets where they are stored.
+// boundedBlobs holds up to mostHeldBytes in memory, and reads other chunks where they are stored.
 type boundedBlobs struct {
 	store.Blobs
 	stored store.Blobs

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/runnel-etl/runnel/pkg/inspect"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/run"
 )
@@ -97,10 +98,10 @@ func compareTable(ctx context.Context, engine *run.Engine, name, expected string
 	if err != nil {
 		return differ(path, "%v", err)
 	}
-	return compareRows(ctx, path, stored, expected)
+	return compareRows(ctx, path, stored.Source, expected)
 }
 
-func compareRows(ctx context.Context, path string, stored *run.StoredTable, expected string) []Difference {
+func compareRows(ctx context.Context, path string, stored inspect.Source, expected string) []Difference {
 	header, want, err := readExpected(expected)
 	if err != nil {
 		return differ(path, "%v", err)

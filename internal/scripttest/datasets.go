@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/runnel-etl/runnel/pkg/inspect"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/run"
@@ -53,5 +54,5 @@ func compareDataset(ctx context.Context, engine *run.Engine, name, expected stri
 	if err != nil {
 		return differ(path, "%v", err)
 	}
-	return compareRows(ctx, path, &run.StoredTable{Table: rows, Storage: catalog.Storage()}, expected)
+	return compareRows(ctx, path, inspect.Source{Table: rows, Storage: catalog.Storage()}, expected)
 }

@@ -8,12 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/cell"
+	"github.com/runnel-etl/runnel/pkg/inspect"
 	"github.com/runnel-etl/runnel/pkg/node"
-	"github.com/runnel-etl/runnel/pkg/run"
+	"github.com/shopspring/decimal"
 )
 
 // row is one row of a table, as text.
@@ -45,7 +44,7 @@ func readExpected(text string) (header []string, rows []row, err error) {
 }
 
 // readCells returns some columns of a table, spelled as a CSV file has them by default.
-func readCells(ctx context.Context, stored *run.StoredTable, columns []int) (rows []row, err error) {
+func readCells(ctx context.Context, stored inspect.Source, columns []int) (rows []row, err error) {
 	schema := stored.Table.Schema
 	formatters := make([]*cell.Formatter, len(columns))
 	for i, position := range columns {

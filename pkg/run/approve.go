@@ -82,7 +82,7 @@ func (r *review) proposeApproval(log events, decision Decision, result *Approval
 	if gate.State != GateOpen && gate.State != GateApproved {
 		return nil, gate.conflict()
 	}
-	if err := gate.admits(decision.User); err != nil {
+	if err := checkApprover(gate.Name, decision.User, gate.NotBy); err != nil {
 		return nil, err
 	}
 	chosen, err := gate.chosenUnits(decision)
@@ -114,10 +114,11 @@ func (g *Gate) conflict() error {
 	return fmt.Errorf("%w: gate %q of %s is not open: %s", ErrConflict, g.Name, g.Run, g.Reason)
 }
 
-func (g *Gate) admits(user string) error {
-	if len(g.NotBy) > 0 && isAmong(user, g.NotBy) {
+// checkApprover refuses a user who is among those that a gate rules out.
+func checkApprover(gate, user string, notBy []string) error {
+	if len(notBy) > 0 && isAmong(user, notBy) {
 		return fmt.Errorf("%w: gate %q must be approved by someone other than whoever started the run (%s)",
-			ErrForbidden, g.Name, strings.Join(g.NotBy, ", "))
+			ErrForbidden, gate, strings.Join(notBy, ", "))
 	}
 	return nil
 }

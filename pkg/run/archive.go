@@ -1,7 +1,6 @@
 package run
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,7 +20,6 @@ const (
 	// archiveFormat covers the chunks too, so it must rise with their format.
 	archiveFormat = 3
 	manifestEntry = "manifest.json"
-	sumsEntry     = "SHA256SUMS"
 
 	maxManifestBytes = 1 << 30
 	maxChunkBytes    = 1<<31 - 1
@@ -46,6 +44,9 @@ type manifest struct {
 	Waived       []string            `json:"waived,omitempty"`
 	// Nodes has first those of other runs whose tables the run read, and then its own, parents first.
 	Nodes []archivedNode `json:"nodes"`
+
+	// digest is the hash of the entry that it was read from.
+	digest string
 }
 
 type archivedNode struct {
@@ -95,11 +96,4 @@ func (m *manifest) chunks() (entries [][]*table.Chunk) {
 		}
 	}
 	return entries
-}
-
-// sums is the text of the last entry, so far.
-type sums []byte
-
-func (s *sums) add(name string, data []byte) {
-	*s = fmt.Appendf(*s, "%x  %s\n", sha256.Sum256(data), name)
 }

@@ -1,13 +1,13 @@
 package run
 
 import (
-	"archive/tar"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
-	"time"
+
+	"github.com/runnel-etl/runnel/pkg/run/internal/summedtar"
 )
 
 // Export writes a run that is not running as an archive, with the tables that it
@@ -32,37 +32,19 @@ func (e *Engine) Export(ctx context.Context, ref Ref, to io.Writer, by Actor) er
 	if len(data) > maxManifestBytes {
 		return fmt.Errorf("%s has too many chunks for one archive", ref)
 	}
-	archive := &archiveWriter{tar: tar.NewWriter(to), modified: v.Started}
-	if err := archive.add(manifestEntry, data); err != nil {
+	archive := summedtar.NewWriter(to, v.Started)
+	if err := archive.Add(manifestEntry, data); err != nil {
 		return err
 	}
 	for i, mentions := range m.chunks() {
 		if data, err = e.storage(v.Sizing).ReadChunk(ctx, *mentions[0], data); err != nil {
 			return err
 		}
-		if err := archive.add(chunkEntry(i), data); err != nil {
+		if err := archive.Add(chunkEntry(i), data); err != nil {
 			return err
 		}
 	}
-	if err := archive.add(sumsEntry, archive.sums); err != nil {
-		return err
-	}
-	return archive.tar.Close()
-}
-
-type archiveWriter struct {
-	tar      *tar.Writer
-	modified time.Time
-	sums     sums
-}
-
-func (a *archiveWriter) add(name string, data []byte) error {
-	a.sums.add(name, data)
-	if err := a.tar.WriteHeader(&tar.Header{Name: name, Size: int64(len(data)), Mode: 0o600, ModTime: a.modified}); err != nil {
-		return err
-	}
-	_, err := a.tar.Write(data)
-	return err
+	return archive.Close()
 }
 
 func (v *view) manifest(ctx context.Context) (*manifest, error) {
@@ -102,11 +84,11 @@ func (v *view) approvalsElsewhere(ctx context.Context) (approvals []Event, err e
 		ids = append(ids, reading.RunID)
 	}
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
-		log := v.engine.newLog(id)
-		if err := log.refresh(ctx); err != nil {
+		log, err := v.engine.readLog(ctx, id)
+		if err != nil {
 			return nil, err
 		}
-		for _, event := range log.snapshot().values() {
+		for _, event := range log {
 			followed := v.Follows != nil && v.Follows.ID == id && v.Follows.Gate == event.Gate
 			if event.Kind == EventApprove && (followed || event.RunID == v.ID) {
 				approvals = append(approvals, *event)
@@ -130,14 +112,13 @@ func (n *nodeView) archived() archivedNode {
 func (v *view) archiveInputs(ctx context.Context) (inputs []archivedNode, err error) {
 	var seen [][2]string
 	for _, n := range v.nodes {
-		steps := n.known().values()
-		for i := 0; len(steps) > 0 && i < len(steps[0].Inputs); i++ {
-			pinned, name := steps[0].Inputs[i], n.Inputs[i]
+		for i, pinned := range n.chosenInputs() {
+			name := n.Inputs[i]
 			if pinned == nil || slices.Contains(seen, [2]string{pinned.RunID, name}) {
 				continue
 			}
 			seen = append(seen, [2]string{pinned.RunID, name})
-			producer, err := v.engine.openNode(ctx, pinned.RunID, func(o outline) bool { return o.Name == name })
+			producer, err := v.engine.openNode(ctx, pinned.RunID, named(name))
 			if err == nil && producer == nil {
 				err = ErrNotFound
 			}

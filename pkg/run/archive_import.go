@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runnel-etl/runnel/pkg/run/internal/summedtar"
 	"github.com/runnel-etl/runnel/pkg/store"
 	"github.com/runnel-etl/runnel/pkg/table"
 )
@@ -46,12 +47,12 @@ func (e *Engine) Import(ctx context.Context, keyspace string, from io.Reader, by
 	if err := checkRemark(by.User, by.Comment); err != nil {
 		return Summary{}, false, err
 	}
-	archive := newArchiveReader(from)
-	m, err := archive.manifest()
+	archive := summedtar.NewReader(from)
+	m, err := readManifest(archive)
 	if err != nil {
 		return Summary{}, false, err
 	}
-	h := m.header(e.options.NewID(), string(archive.sums[:64]))
+	h := m.header(e.options.NewID())
 	if h.Keyspace, err = e.keyspace(ctx, cmp.Or(keyspace, m.Run.Keyspace)); err != nil {
 		return Summary{}, false, err
 	}
@@ -60,7 +61,7 @@ func (e *Engine) Import(ctx context.Context, keyspace string, from io.Reader, by
 		return Summary{}, false, err
 	}
 	if earlier != nil {
-		return earlier.summary(), false, archive.chunks(m.chunks(), func(table.Chunk, []byte) error { return nil })
+		return earlier.summary(), false, m.readChunks(archive, func(table.Chunk, []byte) error { return nil })
 	}
 	v, err := e.importNew(ctx, h, m, archive, by)
 	if err != nil {
@@ -69,7 +70,7 @@ func (e *Engine) Import(ctx context.Context, keyspace string, from io.Reader, by
 	return v.summary(), true, nil
 }
 
-func (e *Engine) importNew(ctx context.Context, h *header, m *manifest, archive *archiveReader, by Actor) (*view, error) {
+func (e *Engine) importNew(ctx context.Context, h *header, m *manifest, archive *summedtar.Reader, by Actor) (*view, error) {
 	staged, pending := e.newView(h, 0, m.definition(h.ID)), pendingImport{RunID: h.ID, Keyspace: h.Keyspace, At: now()}
 	failure := staged.stageImport(ctx, pending, m, archive, by)
 	lingering, stop := outlive(ctx)
@@ -98,7 +99,7 @@ func (e *Engine) findImported(ctx context.Context, h *header) (found *view, err 
 }
 
 // stageImport stores the whole run but its number. Each record comes before those that it leads to.
-func (v *view) stageImport(ctx context.Context, pending pendingImport, m *manifest, archive *archiveReader, by Actor) (err error) {
+func (v *view) stageImport(ctx context.Context, pending pendingImport, m *manifest, archive *summedtar.Reader, by Actor) (err error) {
 	e, h := v.engine, v.header
 	if h.After, err = e.last(ctx, h.Keyspace.numbers()); err != nil {
 		return err
@@ -106,14 +107,10 @@ func (v *view) stageImport(ctx context.Context, pending pendingImport, m *manife
 	if err := e.store.Put(ctx, importsPartition, h.ID, encodeHead(pending)); err != nil {
 		return err
 	}
-	data, err := encode(ctx, e, h, v.definition)
-	if err != nil {
+	if err := e.putDefinition(ctx, h, v.definition); err != nil {
 		return err
 	}
-	if err := e.store.Put(ctx, definitionsPartition+h.ID, definitionName, data); err != nil {
-		return err
-	}
-	err = archive.chunks(m.chunks(), func(chunk table.Chunk, data []byte) error { return e.storage(m.Sizing).WriteChunk(ctx, chunk, data) })
+	err = m.readChunks(archive, func(chunk table.Chunk, data []byte) error { return e.storage(m.Sizing).WriteChunk(ctx, chunk, data) })
 	if err != nil {
 		return err
 	}
@@ -133,11 +130,7 @@ func (e *Engine) deleteImported(ctx context.Context, defined *definition) error 
 // concludeImport decides whether an import is whole, and then numbers the run or erases it, returning nil.
 // Its importer and gc may both propose, and the decision is kept as the proof.
 func (e *Engine) concludeImport(ctx context.Context, pending pendingImport, whole bool) (v *view, err error) {
-	winner, _, err := e.decide(ctx, "import/"+pending.RunID, whole)
-	if err == nil {
-		err = e.loadBody(ctx, winner, &whole)
-	}
-	if err != nil {
+	if whole, _, err = decideOn(ctx, e, "import/"+pending.RunID, whole); err != nil {
 		return nil, err
 	}
 	if whole && !e.isGone(ctx, pending.Keyspace, pending.RunID) {
@@ -152,7 +145,7 @@ func (e *Engine) concludeImport(ctx context.Context, pending pendingImport, whol
 }
 
 func (e *Engine) reveal(ctx context.Context, pending pendingImport) (*view, error) {
-	if err := e.store.Put(ctx, keyspacesPartition, pending.Keyspace.String(), encodeHead(pending.Keyspace)); err != nil {
+	if err := e.listKeyspace(ctx, pending.Keyspace); err != nil {
 		return nil, err
 	}
 	v, err := e.open(ctx, pending.RunID)

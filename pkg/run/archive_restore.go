@@ -9,10 +9,10 @@ import (
 	"github.com/runnel-etl/runnel/pkg/store"
 )
 
-func (m *manifest) header(id, digest string) *header {
+func (m *manifest) header(id string) *header {
 	return &header{
 		ID: id, Script: storable(m.Run.Script), User: storable(m.Run.User), Description: storable(m.Run.Description), Started: m.Run.Started,
-		Origin: &Origin{Ref: Ref{storable(m.Run.Keyspace), m.Run.Number}, ID: storable(m.Run.ID), Archive: digest},
+		Origin: &Origin{Ref: Ref{storable(m.Run.Keyspace), m.Run.Number}, ID: storable(m.Run.ID), Archive: m.digest},
 	}
 }
 

@@ -118,7 +118,7 @@ func (w *Worker) begin(ctx context.Context, s *stage, m message, v verdict, room
 	x := w.newExecution(s, m, v, room)
 	start, err := x.Attempt, error(nil)
 	if s.runsOnce() && v.giveUp == "" {
-		start, err = s.decideOnlyAttempt(ctx, x.Attempt)
+		start, _, err = decideOn(ctx, w.engine, s.onlyAttemptKey(m.Batch), x.Attempt)
 	}
 	if err == nil {
 		// A loser records the winner's start, in case the winner died before it could.
@@ -132,15 +132,7 @@ func (w *Worker) begin(ctx context.Context, s *stage, m message, v verdict, room
 	return x, nil
 }
 
+// onlyAttemptKey names the decision that keeps two workers with the same message from both running code that must run once.
 func (s *stage) onlyAttemptKey(batch int) string {
 	return fmt.Sprintf("once/%s/%s/%d", s.node.run.ID, s.hash, batch)
-}
-
-// decideOnlyAttempt keeps two workers that hold the same message from both running code that must run once.
-func (s *stage) decideOnlyAttempt(ctx context.Context, proposed Attempt) (only Attempt, err error) {
-	winner, _, err := s.engine().decide(ctx, s.onlyAttemptKey(proposed.Batch), proposed)
-	if err != nil {
-		return only, err
-	}
-	return only, s.engine().loadBody(ctx, winner, &only)
 }

@@ -283,13 +283,8 @@ func (c *collector) load(ctx context.Context, id string, number int) (*specimen,
 }
 
 func (e *Engine) isWaiting(ctx context.Context, id string) (bool, error) {
-	stored, err := e.readDefinition(ctx, id)
-	if err != nil {
-		return false, err
-	}
-	log := e.newLog(id)
-	err = log.refresh(ctx)
-	return summarize(&stored.Head, 0, log.snapshot().values()).State == Waiting, err
+	summary, err := e.readSummary(ctx, id, 0)
+	return summary.State == Waiting, err
 }
 
 // retire retires each run that has no reason to stay and no reader left, which may free those that it read.

@@ -116,7 +116,8 @@ func (v *view) redefine(program *node.Program, source *script.Source) (*definiti
 		}
 		outside[n] = !runs[n] && !isRead && (follows || hasInput(n, outside))
 	}
-	return defined, nil
+	running := slices.DeleteFunc(slices.Clone(program.Script.Nodes), func(n *script.Node) bool { return !runs[n] })
+	return defined, checkDestinations(program, running, nil)
 }
 
 // leadsHere reports whether one of the run's nodes descends from a node.

@@ -41,7 +41,7 @@ func (e *Engine) collectDatasets(ctx context.Context, request CollectRequest) ([
 	}
 	isOver := func(ctx context.Context, holder dataset.RunHolder) bool {
 		if holder.Working {
-			if log := e.newLog(holder.ID); log.refresh(ctx) == nil && events(log.snapshot().values()).end() != nil {
+			if log, err := e.readLog(ctx, holder.ID); err == nil && log.end() != nil {
 				return true
 			}
 		}

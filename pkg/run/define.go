@@ -14,6 +14,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/table"
 )
 
+// define works out which nodes a request runs, and which gates it stops at.
 func (e *Engine) define(program *node.Program, source *script.Source, request Request) (*definition, error) {
 	if len(program.Script.Nodes) == 0 {
 		return nil, fmt.Errorf("%w: the script has only queries, which are published and not run", ErrInvalid)
@@ -26,24 +27,22 @@ func (e *Engine) define(program *node.Program, source *script.Source, request Re
 	defined.Recipients, defined.ParametersFile = program.Script.Recipients, storable(request.ParametersFile)
 	starts := startNodes(program.Script, request.Start)
 	defined.StartNamed, defined.Only = strings.TrimSpace(strings.Join(request.Start, "")) != "", request.Only
-	if err := checkOwnGates(slices.DeleteFunc(slices.Clone(affected), func(n *script.Node) bool { return request.Only && !starts[n] })); err != nil {
-		return nil, err
+	if request.Only {
+		affected, held = slices.DeleteFunc(affected, func(n *script.Node) bool { return !starts[n] }), nil
 	}
-	if err := checkDestinations(program, affected); err != nil && !request.Only {
+	if err := cmp.Or(checkOwnGates(affected), checkDestinations(program, affected, held)); err != nil {
 		return nil, err
 	}
 	for _, n := range affected {
 		if starts[n] {
 			defined.Start = append(defined.Start, n.Name)
 		}
-		if starts[n] || !request.Only {
-			defined.Nodes = append(defined.Nodes, e.outline(program.Node(n.Name)))
-		}
+		defined.Nodes = append(defined.Nodes, e.outline(program.Node(n.Name)))
 	}
 	for _, n := range held {
 		// A manual node behind another is not ready to be approved.
 		behind := slices.ContainsFunc(n.Inputs, func(input script.Input) bool { return slices.Contains(held, input.Node) })
-		if n.Manual && !behind && !request.Only {
+		if n.Manual && !behind {
 			defined.addGate(n)
 		}
 	}
@@ -62,15 +61,33 @@ func (d *definition) addGate(n *script.Node) {
 	}
 }
 
-// checkDestinations refuses a run in which one node's file would replace another's.
-func checkDestinations(program *node.Program, affected []*script.Node) error {
-	writers := map[string]string{}
-	for _, n := range affected {
-		destination := program.Node(n.Name).Destination
-		if other, taken := writers[destination]; taken && destination != "" {
-			return fmt.Errorf("%w: the nodes %q and %q both write %s", ErrInvalid, other, n.Name, destination)
+// checkDestinations refuses two nodes of which one's output would replace the other's, as timing
+// has it: two that run now, or two that are held behind the same gates, and so run together later.
+func checkDestinations(program *node.Program, running, held []*script.Node) error {
+	gates := map[*script.Node][]string{}
+	for _, n := range held {
+		var before []string
+		if n.Manual {
+			before = append(before, n.Name)
 		}
-		writers[destination] = n.Name
+		for _, input := range n.Inputs {
+			before = append(before, gates[input.Node]...)
+		}
+		slices.Sort(before)
+		gates[n] = slices.Compact(before)
+	}
+	writers := map[string][]*script.Node{}
+	for _, n := range slices.Concat(running, held) {
+		destination := program.Node(n.Name).Destination
+		if destination == "" {
+			continue
+		}
+		for _, other := range writers[destination] {
+			if slices.Equal(gates[other], gates[n]) {
+				return fmt.Errorf("%w: the nodes %q and %q both write %s", ErrInvalid, other.Name, n.Name, destination)
+			}
+		}
+		writers[destination] = append(writers[destination], n)
 	}
 	return nil
 }

@@ -87,17 +87,23 @@ func (e *Engine) storeDefinition(ctx context.Context, h *header, defined *defini
 	if err := e.writeMarkers(ctx, h.ID, defined, 0); err != nil {
 		return err
 	}
+	if err := e.listKeyspace(ctx, h.Keyspace); err != nil {
+		return err
+	}
+	return e.putDefinition(ctx, h, defined)
+}
+
+func (e *Engine) putDefinition(ctx context.Context, h *header, defined *definition) error {
 	data, err := encode(ctx, e, h, defined)
 	if err != nil {
 		return err
 	}
-	if err := e.store.Put(ctx, keyspacesPartition, h.Keyspace.String(), encodeHead(h.Keyspace)); err != nil {
-		return err
-	}
-	if err := e.store.Put(ctx, definitionsPartition+h.ID, definitionName, data); err != nil {
-		return err
-	}
-	return nil
+	return e.store.Put(ctx, definitionsPartition+h.ID, definitionName, data)
+}
+
+// discard undoes storeDefinition, for a run that no decision names.
+func (v *view) discard(ctx context.Context) error {
+	return errors.Join(v.sweep(ctx, nil), v.engine.erasePartition(ctx, definitionsPartition+v.ID))
 }
 
 func (e *Engine) readDefinition(ctx context.Context, id string) (record[header], error) {

@@ -41,12 +41,8 @@ func (e *Engine) Drop(ctx context.Context, keyspace string, by Actor) error {
 
 // decideDrop audits the drop that stands, which an earlier caller may have died before doing.
 func (e *Engine) decideDrop(ctx context.Context, k keyspace, by Actor) error {
-	winner, _, err := e.decide(ctx, k.drops().key(k.Life), Event{Kind: EventStop, At: now(), Actor: by})
+	drop, _, err := decideOn(ctx, e, k.drops().key(k.Life), Event{Kind: EventStop, At: now(), Actor: by})
 	if err != nil {
-		return err
-	}
-	var drop Event
-	if err := e.loadBody(ctx, winner, &drop); err != nil {
 		return err
 	}
 	return e.Audit(ctx, AuditEntry{At: drop.At, Action: "drop", Actor: drop.Actor, Keyspace: k.Name})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -145,16 +146,13 @@ func (f *family) copyOf(ctx context.Context, v *view, name string) (*nodeView, e
 func (v *view) readings() map[string]Reading {
 	readings := map[string]Reading{}
 	for _, n := range v.nodes {
-		steps := n.known().values()
-		for i := 0; len(steps) > 0 && i < len(steps[0].Inputs); i++ {
-			if pinned := steps[0].Inputs[i]; pinned != nil && v.byName[n.Inputs[i]] == nil {
+		for i, pinned := range n.chosenInputs() {
+			if pinned != nil && v.byName[n.Inputs[i]] == nil {
 				readings[n.Inputs[i]] = Reading{RunID: pinned.RunID, Run: pinned.Number}
 			}
 		}
 	}
-	for name, reading := range v.Reads {
-		readings[name] = reading
-	}
+	maps.Copy(readings, v.Reads)
 	return readings
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/runnel-etl/runnel/internal/preview"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -89,7 +90,7 @@ func TestApprovingBatchByBatchReleasesTheReviewedRun(t *testing.T) {
 		units := gate.Tables[0].Units
 		require.Len(w, units, 3)
 		assert.Equal(w, []any{"b.csv", int64(1), 3, run.GateOpen}, []any{units[1].Label, units[1].Rows, gate.Remaining, gate.State})
-		previews, err := w.Preview(w.ctx, first, "gate", 3)
+		previews, err := preview.Gate(w.ctx, w.Engine, first, "gate", 3)
 		require.NoError(w, err)
 		assert.Equal(w, []string{"n", "0", "1"}, strings.Fields(previews[0].Text))
 
@@ -239,5 +240,54 @@ func TestGatesReleasedAtOnceShareNoNode(t *testing.T) {
 		last := w.release(ref, "right", "bob", run.Succeeded)
 		assert.Len(w, last.Nodes, 3)
 		assert.Equal(w, map[string]int{"left/0": 1, "left/1": 1}, w.executions())
+	})
+}
+
+func TestNodesThatRunTogetherCannotWriteOneFile(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withFiles()
+		const url = "/out/all.csv"
+		gate := keep("gate", "load", manual)
+		only := from(request(loadFiles, export("a", "load", url), export("b", "load", url)), "a", "b")
+		only.Only = true
+		for name, r := range map[string]run.Request{
+			"behind one gate": request(loadFiles, gate, export("a", "gate", url), keep("kept", "gate"), export("b", "kept", url)),
+			"started alone":   only,
+		} {
+			_, _, err := w.Start(w.ctx, r)
+			assert.ErrorContains(w, err, "both write "+url, name)
+		}
+
+		// An operator orders those on two sides of a gate, and those behind different gates.
+		lines := []string{loadFiles, gate, export("draft", "load", url), export("a", "gate", url), export("other", "load", url, manual)}
+		followUp := w.release(w.run(request(lines...), run.Waiting).Ref, "gate", "bob", run.Succeeded).Ref
+		corrected := request(append(lines, export("b", "gate", url))...)
+		assert.ErrorContains(w, w.rerunRefusal(run.RerunRequest{Run: followUp, Script: corrected.Source}), "both write "+url)
+	})
+}
+
+func TestAGatePreviewsWhatItAloneWouldPublish(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withFiles()
+		waiting := w.run(request(
+			loadFiles, keep("gate", "load", manual), keep("second", "load", manual), copyOf("coded", "gate", 1),
+			export("plain", "gate", "/out/plain.csv"), export("binary", "gate", "/out/rows.parquet"), export("after_code", "coded", "/out/coded.csv"),
+			export("checked", "gate", "/out/checked.csv", "checks: [{name: small, assert: 'w.n < 1'}]"),
+			export("later", "second", "/out/later.csv"), "appended: {r: gate, w: {dataset: kept}}",
+		), run.Waiting).Ref
+		previews, err := preview.Gate(w.ctx, w.Engine, waiting, "gate", 3)
+		require.NoError(w, err)
+		byNode := map[string]preview.FilePreview{}
+		for _, each := range previews {
+			byNode[each.Node] = each
+		}
+		assert.Len(w, byNode, 5)
+		assert.Equal(w, []string{"n", "0", "1"}, strings.Fields(byNode["plain"].Text))
+		assert.Equal(w, preview.FilePreview{Node: "binary", URL: "/out/rows.parquet", Files: 1, Rows: 3, Binary: true}, byNode["binary"])
+		assert.Equal(w, `node "coded" runs user code, which a preview does not`, byNode["after_code"].Unavailable)
+		assert.Contains(w, byNode["checked"].Unavailable, `would fail: check "small" failed`)
+		assert.Equal(w, preview.FilePreview{Node: "appended"}, byNode["appended"])
+		assert.Empty(w, w.executions())
+		assert.Len(w, w.output(), 3, "only the inputs are there")
 	})
 }

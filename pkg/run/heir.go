@@ -38,7 +38,7 @@ func (v *view) beget(ctx context.Context, propose func(events) (*Event, *view, e
 	drafts = slices.DeleteFunc(drafts, mayStand)
 	for _, draft := range drafts {
 		if named, _ := v.events().find(func(e *Event) bool { return e.RunID == draft.ID }); named == nil {
-			err = errors.Join(err, draft.sweep(ctx, nil), v.engine.erasePartition(ctx, definitionsPartition+draft.ID))
+			err = errors.Join(err, draft.discard(ctx))
 		}
 	}
 	return err

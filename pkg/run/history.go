@@ -1,8 +1,12 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
+
+	"github.com/runnel-etl/runnel/pkg/script"
 )
 
 // Events returns a run's history, oldest first.
@@ -12,6 +16,27 @@ func (e *Engine) Events(ctx context.Context, ref Ref) ([]Event, error) {
 		return nil, err
 	}
 	return v.history(), nil
+}
+
+// NodeChange is a node's start or end, with the code that Capillaries' clients know it by.
+type NodeChange struct {
+	At      time.Time
+	Node    string
+	Status  script.NodeStatus
+	Comment string
+}
+
+// NodeChanges returns those so far, oldest first.
+func (s *Status) NodeChanges() (changes []NodeChange) {
+	for _, n := range s.Nodes {
+		changes = append(changes, NodeChange{n.Started, n.Name, script.NodeStart, "started"})
+		if n.State != NodePending && n.State != NodeRunning {
+			changes = append(changes, NodeChange{cmp.Or(n.Ended, s.Stopped, s.Ended), n.Name, n.State.Code(), cmp.Or(n.Failure, string(n.State))})
+		}
+	}
+	changes = slices.DeleteFunc(changes, func(c NodeChange) bool { return c.At.IsZero() })
+	slices.SortStableFunc(changes, func(a, b NodeChange) int { return a.At.Compare(b.At) })
+	return changes
 }
 
 // StageHistory is one stage of a node, and all that was tried in it.

@@ -77,7 +77,8 @@ func (e *Engine) runID(ctx context.Context, k keyspace, number int) (id string, 
 	if data == nil {
 		return "", fmt.Errorf("%s: %w", Ref{k.Name, number}, ErrNotFound)
 	}
-	return id, e.loadBody(ctx, data, &id)
+	err = e.loadBody(ctx, data, &id)
+	return id, err
 }
 
 // number returns a run's number, and gives it one if need be. All callers walk
@@ -103,14 +104,11 @@ func (e *Engine) claimNumber(ctx context.Context, h *header, number int) (owner 
 	if err := e.activate(ctx, h, 0); err != nil {
 		return "", err
 	}
-	winner, won, err := e.decide(ctx, h.Keyspace.numbers().key(number), h.ID)
+	owner, won, err := decideOn(ctx, e, h.Keyspace.numbers().key(number), h.ID)
 	if won {
 		err = e.activate(ctx, h, 0)
 	}
-	if err != nil {
-		return "", err
-	}
-	return owner, e.loadBody(ctx, winner, &owner)
+	return owner, err
 }
 
 // eachRun visits the runs numbered below before, or all if that is 0, newest
@@ -145,6 +143,10 @@ func (e *Engine) eachRun(ctx context.Context, k keyspace, before int, visit func
 // runsAtOnce bounds the runs in memory of an operation on a whole keyspace.
 const runsAtOnce = 256
 
+func (e *Engine) listKeyspace(ctx context.Context, k keyspace) error {
+	return e.store.Put(ctx, keyspacesPartition, k.String(), encodeHead(k))
+}
+
 // lives returns every keyspace that has records, dropped or not.
 func (e *Engine) lives(ctx context.Context) ([]keyspace, error) {
 	return listHeads[keyspace](ctx, e, keyspacesPartition)
@@ -177,15 +179,11 @@ func (e *Engine) Runs(ctx context.Context, keyspace string, before, limit int) (
 	}
 	var runs []Summary
 	err = e.eachRun(ctx, k, before, func(id string, number int) (bool, error) {
-		stored, err := e.readDefinition(ctx, id)
+		summary, err := e.readSummary(ctx, id, number)
 		if err != nil {
 			return false, err
 		}
-		log := e.newLog(id)
-		if err := log.refresh(ctx); err != nil {
-			return false, err
-		}
-		runs = append(runs, summarize(&stored.Head, number, log.snapshot().values()))
+		runs = append(runs, summary)
 		return len(runs) != limit, nil
 	})
 	return runs, err

@@ -93,6 +93,13 @@ type events []*Event
 
 func (v *view) events() events { return v.log.snapshot().values() }
 
+// readLog returns a run's log, without bringing the run into the cache.
+func (e *Engine) readLog(ctx context.Context, id string) (events, error) {
+	log := e.newLog(id)
+	err := log.refresh(ctx)
+	return log.snapshot().values(), err
+}
+
 // find returns the last event that matches and its position from 1, or nil and 0.
 func (log events) find(matches func(*Event) bool) (*Event, int) {
 	for i := len(log) - 1; i >= 0; i-- {
@@ -103,14 +110,15 @@ func (log events) find(matches func(*Event) bool) (*Event, int) {
 	return nil, 0
 }
 
-// stop returns the stop that is in force, or nil.
-func (log events) stop() *Event {
-	event, _ := log.find(func(e *Event) bool { return e.Kind == EventStop || e.Kind == EventResume })
-	if event != nil && event.Kind == EventStop {
+// inForce returns the last event of a kind, unless one that undoes it has followed, or nil.
+func (log events) inForce(kind, undoneBy EventKind) *Event {
+	if event, _ := log.find(func(e *Event) bool { return e.Kind == kind || e.Kind == undoneBy }); event != nil && event.Kind == kind {
 		return event
 	}
 	return nil
 }
+
+func (log events) stop() *Event { return log.inForce(EventStop, EventResume) }
 
 func (log events) end() *Event {
 	event, _ := log.find(func(e *Event) bool { return e.Kind == EventEnd })

@@ -50,12 +50,19 @@ func (n *nodeView) output() *node.Output {
 
 func (n *nodeView) isHeld() bool { return n.final() != nil && n.final().Held }
 
+// chosenInputs returns the Inputs of the node's first step, or none if that is not known.
+func (n *nodeView) chosenInputs() []*pinnedInput {
+	if steps := n.known().values(); len(steps) > 0 {
+		return steps[0].Inputs
+	}
+	return nil
+}
+
 // producers returns the copy behind each input that the node has chosen, leaving out those of collected runs.
 func (n *nodeView) producers(ctx context.Context) (producers []*nodeView, err error) {
-	steps := n.known().values()
-	for i := 0; len(steps) > 0 && i < len(steps[0].Inputs); i++ {
+	for i, pinned := range n.chosenInputs() {
 		producer := n.run.byName[n.Inputs[i]]
-		if pinned := steps[0].Inputs[i]; pinned != nil {
+		if pinned != nil {
 			if producer, err = n.run.engine.openNode(ctx, pinned.RunID, named(n.Inputs[i])); err != nil && !errors.Is(err, ErrNotFound) {
 				return nil, err
 			}

@@ -68,21 +68,27 @@ func (v *view) checkMayPublishFrom(ctx context.Context, other *view) error {
 	if len(guards) == 0 || !slices.ContainsFunc(v.nodes, func(n *nodeView) bool { return n.Writes }) {
 		return nil
 	}
-	if err := other.refreshNodes(ctx); err != nil {
+	_, unchecked, err := other.judgeGuards(ctx, guards)
+	if err != nil || unchecked == nil {
 		return err
-	}
-	f, err := other.family(ctx)
-	if err != nil {
-		return err
-	}
-	unchecked, err := f.uncheckedAmong(ctx, guards)
-	switch {
-	case err != nil || unchecked == nil:
-		return err
-	case unchecked.state == GatePending && other.summary().State == Running:
-		return fmt.Errorf("%w: %s", errInputPending, unchecked.reason)
 	}
 	return refuse("nothing can be published from run %d: %s; see to that run, or start from that node too", other.number, unchecked.reason)
+}
+
+// judgeGuards returns the run's family, and which guard among some of its nodes keeps other
+// runs from going on, or nil. It returns errInputPending while that guard may yet pass.
+func (v *view) judgeGuards(ctx context.Context, nodes []*nodeView) (f *family, unchecked *obstacle, err error) {
+	if err := v.refreshNodes(ctx); err != nil {
+		return nil, nil, err
+	}
+	if f, err = v.family(ctx); err != nil {
+		return nil, nil, err
+	}
+	unchecked, err = f.uncheckedAmong(ctx, nodes)
+	if unchecked != nil && unchecked.state == GatePending && v.summary().State == Running {
+		err = fmt.Errorf("%w: %s", errInputPending, unchecked.reason)
+	}
+	return f, unchecked, err
 }
 
 func (r *review) refusePassage(reason string) error {
@@ -91,25 +97,17 @@ func (r *review) refusePassage(reason string) error {
 
 func (r *review) mayPass(ctx context.Context, starter *view) (err error) {
 	other := r.run
-	if err := other.refreshNodes(ctx); err != nil {
+	var unchecked *obstacle
+	if r.family, unchecked, err = other.judgeGuards(ctx, other.nodes); err != nil {
 		return err
 	}
-	if r.family, err = other.family(ctx); err != nil {
-		return err
-	}
-	unchecked, err := r.family.uncheckedAmong(ctx, other.nodes)
-	switch {
-	case err != nil:
-		return err
-	case unchecked != nil && unchecked.state == GatePending && other.summary().State == Running:
-		return fmt.Errorf("%w: %s", errInputPending, unchecked.reason)
-	case unchecked != nil:
+	if unchecked != nil {
 		return r.refusePassage(unchecked.reason)
 	}
 	// The rule binds if either script has it.
 	barred := barsStarter(r.compiled.Node) || slices.Contains(other.NotByStarter, r.compiled.Name)
 	if barred && !r.wasPassed(other.events(), starter) {
-		if err := (&Gate{Name: r.compiled.Name, NotBy: other.starters()}).admits(starter.User); err != nil {
+		if err := checkApprover(r.compiled.Name, starter.User, other.starters()); err != nil {
 			return refuse("%v", err)
 		}
 	}

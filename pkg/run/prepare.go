@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"errors"
 
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/script"
@@ -76,7 +75,7 @@ func (p *Prepared) Store(ctx context.Context) (string, error) {
 
 // Discard deletes a stored run whose id no decision holds.
 func (p *Prepared) Discard(ctx context.Context) error {
-	return errors.Join(p.engine.newView(p.header, 0, p.defined).sweep(ctx, nil), p.engine.erasePartition(ctx, definitionsPartition+p.header.ID))
+	return p.engine.newView(p.header, 0, p.defined).discard(ctx)
 }
 
 // Launch numbers a stored run, and queues its first batches.

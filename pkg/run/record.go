@@ -124,6 +124,15 @@ func (e *Engine) decide(ctx context.Context, key string, value any) (winner []by
 	return winner, false, e.deletePages(ctx, proposed)
 }
 
+// decideOn proposes a value, and returns the one that stands.
+func decideOn[T any](ctx context.Context, e *Engine, key string, proposed T) (standing T, won bool, err error) {
+	winner, won, err := e.decide(ctx, key, proposed)
+	if err == nil {
+		err = e.loadBody(ctx, winner, &standing)
+	}
+	return standing, won, err
+}
+
 // decision returns the record that stands, or nil if there is none yet.
 func (e *Engine) decision(ctx context.Context, key string) ([]byte, error) {
 	data, err := e.store.GetDecision(ctx, key)

@@ -37,9 +37,6 @@ func (v *view) release(ctx context.Context, approval *Event) (*view, error) {
 		return nil, err
 	}
 	released, _ := root.events().find(isOwn)
-	if root != v {
-		defer root.tidyUp(ctx)
-	}
 	if released.RunID == "" {
 		return nil, nil
 	}

@@ -30,10 +30,7 @@ func (log events) retirement() *Event {
 	return nil
 }
 
-func (log events) held() bool {
-	event, _ := log.find(func(e *Event) bool { return e.Kind == EventHold || e.Kind == EventUnhold })
-	return event != nil && event.Kind == EventHold
-}
+func (log events) held() bool { return log.inForce(EventHold, EventUnhold) != nil }
 
 // pins returns the pins in force, one per reader.
 func (log events) pins() (pins []*Event) {
@@ -57,9 +54,8 @@ func (v *view) checkNotRetired(log events) error {
 }
 
 func (e *Engine) isRetired(ctx context.Context, id string) (bool, error) {
-	log := e.newLog(id)
-	err := log.refresh(ctx)
-	return events(log.snapshot().values()).retirement() != nil, err
+	log, err := e.readLog(ctx, id)
+	return log.retirement() != nil, err
 }
 
 // isGone reports whether a record proves that a run was dropped or retired.

@@ -217,11 +217,11 @@ func (g *Gate) findLastApproved(ctx context.Context, v *view) error {
 		if _, err := v.engine.readDefinition(ctx, id); err != nil {
 			return false, err
 		}
-		log := v.engine.newLog(id)
-		if err := log.refresh(ctx); err != nil {
+		log, err := v.engine.readLog(ctx, id)
+		if err != nil {
 			return false, err
 		}
-		approval := events(log.snapshot().values()).approval(g.Name)
+		approval := log.approval(g.Name)
 		if approval == nil {
 			return true, nil
 		}

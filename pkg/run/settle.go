@@ -65,6 +65,12 @@ func (v *view) windUp(ctx context.Context, log events) error {
 	if err := v.startHeirs(ctx, log); err != nil {
 		return err
 	}
+	// A follow-up's releases are logged in its root, which is listed for them too.
+	if v.Root != "" && slices.ContainsFunc(log, (*Event).releases) {
+		if root, err := v.openRoot(ctx); err == nil {
+			root.tidyUp(ctx)
+		}
+	}
 	return v.engine.deactivate(ctx, v.ID, func(entry activeRun) bool {
 		return entry.Epoch <= len(log) || time.Since(entry.At) > resumeGrace
 	})

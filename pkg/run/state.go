@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -148,3 +149,13 @@ func (s *Summary) addGates(gates []string, log events) {
 }
 
 func (v *view) summary() Summary { return summarize(v.header, v.number, v.events()) }
+
+// readSummary returns a run's summary, without bringing the run into the cache.
+func (e *Engine) readSummary(ctx context.Context, id string, number int) (Summary, error) {
+	stored, err := e.readDefinition(ctx, id)
+	if err != nil {
+		return Summary{}, err
+	}
+	log, err := e.readLog(ctx, id)
+	return summarize(&stored.Head, number, log), err
+}

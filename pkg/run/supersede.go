@@ -47,13 +47,7 @@ func (v *view) reinstate(ctx context.Context, supersession *Event) error {
 	})
 }
 
-func (log events) supersession() *Event {
-	event, _ := log.find(func(e *Event) bool { return e.Kind == EventSupersede || e.Kind == EventReinstate })
-	if event != nil && event.Kind == EventSupersede {
-		return event
-	}
-	return nil
-}
+func (log events) supersession() *Event { return log.inForce(EventSupersede, EventReinstate) }
 
 // successor returns the number of the run that supersedes this one, or 0 if none has one.
 func (log events) successor() int {

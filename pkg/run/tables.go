@@ -8,15 +8,14 @@ import (
 	"slices"
 
 	"github.com/runnel-etl/runnel/internal/suggest"
-	"github.com/runnel-etl/runnel/pkg/table"
+	"github.com/runnel-etl/runnel/pkg/inspect"
 )
 
 // StoredTable is one run's copy of a table, and the means to read it.
 type StoredTable struct {
-	Run     Ref
-	Node    string
-	Table   *table.Table
-	Storage table.Storage
+	Run  Ref
+	Node string
+	inspect.Source
 }
 
 // Table finds a table by name, such as "bank" or "bank.rejects", even if it failed a check. If ref.Number is 0, it takes the newest run that
@@ -49,6 +48,26 @@ func (e *Engine) Table(ctx context.Context, ref Ref, name string) (*StoredTable,
 		return nil, fmt.Errorf("table %q in keyspace %s: %w: each run that writes it is unfinished, failed or stopped", name, k.Name, ErrNotFound)
 	}
 	return nil, unknownTable(name, "keyspace "+k.Name, seen)
+}
+
+// EarlierTable returns the copy to compare a run's table with: that of the run
+// with a number or, for 0, of the newest run before later that has one.
+func (e *Engine) EarlierTable(ctx context.Context, later Ref, name string, number int) (found *StoredTable, err error) {
+	if number != 0 {
+		return e.tableOfRun(ctx, Ref{later.Keyspace, number}, name)
+	}
+	k, err := e.keyspace(ctx, later.Keyspace)
+	if err != nil {
+		return nil, err
+	}
+	err = e.eachRun(ctx, k, later.Number, func(_ string, number int) (_ bool, err error) {
+		found, err = e.tableOfRun(ctx, Ref{k.Name, number}, name)
+		return false, err
+	})
+	if found == nil && err == nil {
+		err = fmt.Errorf("there is nothing to compare with: table %q in a run before %s: %w", name, later, ErrNotFound)
+	}
+	return found, err
 }
 
 func (e *Engine) tableOfRun(ctx context.Context, ref Ref, name string) (*StoredTable, error) {
@@ -105,7 +124,8 @@ func (n *nodeView) storedSide(side string) *StoredTable {
 	if final == nil || final.result() == nil || final.result().TableOf(side) == nil {
 		return nil
 	}
-	return &StoredTable{Run: n.run.ref(), Node: n.Name, Table: final.result().TableOf(side), Storage: n.run.engine.storage(n.run.Sizing)}
+	source := inspect.Source{Table: final.result().TableOf(side), Storage: n.run.engine.storage(n.run.Sizing)}
+	return &StoredTable{Run: n.run.ref(), Node: n.Name, Source: source}
 }
 
 func unknownTable(name, place string, known map[string]bool) error {
