@@ -12,108 +12,56 @@ linters:
     - unconvert
     - unparam
   settings:
-    # Imports point down the list of packages in docs/architecture.md.
+    # The layers of docs/architecture.md. Each rule keeps one layer from all packages but its own and
+    # those above, so a new package starts at the bottom. Tests may import anything.
     depguard:
       rules:
-        foundation:
+        front-ends:
+          files: ["$all", "!$test", "!**/{test,cmd,toolbelt,webapi}/**"]
+          deny:
+            - pkg: github.com/runnel-etl/runnel/toolbelt
+            - pkg: github.com/runnel-etl/runnel/webapi
+            - pkg: github.com/runnel-etl/runnel/ui
+        runs:
+          files: ["$all", "!$test", "!**/{test,toolbelt,webapi,scripttest,preview,daemon,schedule,notice,run}/**"]
+          deny:
+            - pkg: github.com/runnel-etl/runnel/internal/scripttest
+            - pkg: github.com/runnel-etl/runnel/internal/preview
+            - pkg: github.com/runnel-etl/runnel/daemon
+            - pkg: github.com/runnel-etl/runnel/pkg/schedule
+            - pkg: github.com/runnel-etl/runnel/internal/notice
+            - pkg: github.com/runnel-etl/runnel/pkg/run
+        # The layer of runs skips this one: the engine names no node kind.
+        kinds:
+          files: ["$all", "!$test", "!**/{test,toolbelt,webapi,manual,query,nodes,examples}/**"]
+          deny:
+            - pkg: github.com/runnel-etl/runnel/internal/manual
+            - pkg: github.com/runnel-etl/runnel/pkg/query
+            - pkg: github.com/runnel-etl/runnel/pkg/nodes
+            - pkg: github.com/runnel-etl/runnel/internal/examples
+        scripts:
+          files: ["$all", "!$test", "!**/{test,toolbelt,webapi,scripttest,preview,daemon,schedule,notice,run,manual,query,nodes,examples,inspect,node,script,model,dataset}/**"]
+          deny:
+            - pkg: github.com/runnel-etl/runnel/pkg/inspect
+            - pkg: github.com/runnel-etl/runnel/pkg/node
+            - pkg: github.com/runnel-etl/runnel/pkg/script
+            - pkg: github.com/runnel-etl/runnel/internal/model
+            - pkg: github.com/runnel-etl/runnel/pkg/dataset
+        back-ends-import-only-each-other:
           list-mode: lax
-          files: ["**/pkg/column/**", "**/internal/suggest/**", "**/pkg/location/**", "!$test"]
-          deny: [{pkg: github.com/runnel-etl/runnel/, desc: imports point down}]
+          files: ["!$test", "**/{backend,store,queue,endpoint}/**"]
+          deny:
+            - pkg: github.com/runnel-etl/runnel/
           allow:
-            - github.com/runnel-etl/runnel/pkg/column$
-        back-ends:
-          list-mode: lax
-          files: ["**/pkg/backend/**", "**/internal/endpoint/**", "**/pkg/store/**", "**/pkg/queue/**", "!$test"]
-          deny: [{pkg: github.com/runnel-etl/runnel/, desc: imports point down}]
-          allow:
-            - github.com/runnel-etl/runnel/pkg/backend
-            - github.com/runnel-etl/runnel/internal/endpoint
             - github.com/runnel-etl/runnel/pkg/store
             - github.com/runnel-etl/runnel/pkg/queue
-        data:
-          list-mode: lax
-          files: ["**/pkg/expression/**", "**/pkg/format/**", "**/pkg/table/**", "**/pkg/dataset/**", "**/internal/model/**", "**/pkg/script/**", "**/internal/encoding/**", "**/internal/fuzzy/**", "!$test"]
-          deny: [{pkg: github.com/runnel-etl/runnel/, desc: imports point down}]
-          allow:
-            - github.com/runnel-etl/runnel/pkg/column
-            - github.com/runnel-etl/runnel/internal/suggest
-            - github.com/runnel-etl/runnel/pkg/location
-            - github.com/runnel-etl/runnel/pkg/store$
-            - github.com/runnel-etl/runnel/pkg/queue$
-            - github.com/runnel-etl/runnel/pkg/expression
-            - github.com/runnel-etl/runnel/pkg/format
-            - github.com/runnel-etl/runnel/pkg/table
-            - github.com/runnel-etl/runnel/internal/encoding
-            - github.com/runnel-etl/runnel/internal/fuzzy
-        node-api:
-          list-mode: lax
-          files: ["**/pkg/node/**", "**/pkg/inspect/**", "!$test"]
-          deny: [{pkg: github.com/runnel-etl/runnel/, desc: imports point down}]
-          allow:
-            - github.com/runnel-etl/runnel/pkg/column
-            - github.com/runnel-etl/runnel/internal/suggest
-            - github.com/runnel-etl/runnel/pkg/location
-            - github.com/runnel-etl/runnel/pkg/store$
-            - github.com/runnel-etl/runnel/pkg/queue$
-            - github.com/runnel-etl/runnel/pkg/expression
-            - github.com/runnel-etl/runnel/pkg/format
-            - github.com/runnel-etl/runnel/pkg/table
-            - github.com/runnel-etl/runnel/pkg/dataset
-            - github.com/runnel-etl/runnel/internal/model
-            - github.com/runnel-etl/runnel/pkg/script
-            - github.com/runnel-etl/runnel/pkg/node$
-        # Kinds stand on the public API, and know nothing of runs.
-        node-kinds:
-          list-mode: lax
-          files: ["**/pkg/nodes/**", "**/pkg/query/**", "**/internal/manual/**", "**/internal/preview/**", "**/internal/examples/**", "!$test"]
-          deny: [{pkg: github.com/runnel-etl/runnel/, desc: imports point down}]
-          allow:
-            - github.com/runnel-etl/runnel/pkg/column
-            - github.com/runnel-etl/runnel/internal/suggest
-            - github.com/runnel-etl/runnel/pkg/location
-            - github.com/runnel-etl/runnel/pkg/store$
-            - github.com/runnel-etl/runnel/pkg/queue$
-            - github.com/runnel-etl/runnel/pkg/expression
-            - github.com/runnel-etl/runnel/pkg/format
-            - github.com/runnel-etl/runnel/pkg/table
-            - github.com/runnel-etl/runnel/pkg/dataset
-            - github.com/runnel-etl/runnel/internal/model
-            - github.com/runnel-etl/runnel/pkg/script
-            - github.com/runnel-etl/runnel/pkg/node$
-            - github.com/runnel-etl/runnel/pkg/nodes
-            - github.com/runnel-etl/runnel/pkg/inspect
-            - github.com/runnel-etl/runnel/pkg/query
-            - github.com/runnel-etl/runnel/internal/encoding
-            - github.com/runnel-etl/runnel/internal/examples
-            - github.com/runnel-etl/runnel/internal/fuzzy
             - github.com/runnel-etl/runnel/internal/endpoint
-            - github.com/runnel-etl/runnel/pkg/store/cassandra
-            - github.com/runnel-etl/runnel/pkg/store/memory
-        # The engine names no node kind and no back end, but for the memory store of a forecast.
-        engine:
-          list-mode: lax
-          files: ["**/pkg/run/**", "**/pkg/schedule/**", "**/internal/notice/**", "**/daemon/**", "!$test"]
-          deny: [{pkg: github.com/runnel-etl/runnel/, desc: imports point down}]
-          allow:
-            - github.com/runnel-etl/runnel/pkg/column
-            - github.com/runnel-etl/runnel/internal/suggest
-            - github.com/runnel-etl/runnel/pkg/location
-            - github.com/runnel-etl/runnel/pkg/store$
-            - github.com/runnel-etl/runnel/pkg/queue$
-            - github.com/runnel-etl/runnel/pkg/expression
-            - github.com/runnel-etl/runnel/pkg/format
-            - github.com/runnel-etl/runnel/pkg/table
-            - github.com/runnel-etl/runnel/pkg/dataset
-            - github.com/runnel-etl/runnel/internal/model
-            - github.com/runnel-etl/runnel/pkg/script
-            - github.com/runnel-etl/runnel/pkg/node$
-            - github.com/runnel-etl/runnel/pkg/run$
-            - github.com/runnel-etl/runnel/pkg/schedule
-            - github.com/runnel-etl/runnel/pkg/store/memory
-        web:
-          list-mode: lax
-          files: ["**/webapi/**", "**/scripttest/**", "!$test"]
-          deny: [{pkg: github.com/runnel-etl/runnel/toolbelt, desc: imports point down}]
+        engine-names-no-back-end:
+          files: ["!$test", "**/{daemon,pkg/schedule,pkg/run}/**"]
+          deny:
+            - pkg: github.com/runnel-etl/runnel/pkg/backend
+            - pkg: github.com/runnel-etl/runnel/pkg/store/
+            - pkg: github.com/runnel-etl/runnel/pkg/queue/
   exclusions:
     presets:
       - std-error-handling
