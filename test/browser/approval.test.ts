@@ -89,6 +89,23 @@ test.describe("at a gate", () => {
     await project.serve();
   });
 
+  test("a check leads to the rows that fail it, and no others", async ({ page, project }) => {
+    await page.goto(await project.link("olga", "operator", paymentsGate));
+    await link(page, "See 1 failing row").click();
+    await expect(page.getByRole("table", { name: "Rows of payments.failing" })).toContainText("3000.00");
+    await expect(page.getByText("10.50")).toBeHidden();
+  });
+
+  test("a follow-up can be re-run as the form stands", async ({ page, project }) => {
+    await page.goto(await project.link("olga", "operator", paymentsGate));
+    await button(page, "Approve all").click();
+    await confirm(page);
+    await expectRun(page, 2, "Succeeded");
+    await button(page, "Re-run").click();
+    await confirm(page);
+    await expectRun(page, 3, "Succeeded");
+  });
+
   test("a page that a re-run has overtaken cannot approve", async ({ page, project }) => {
     await page.goto(await project.link("olga", "operator", paymentsGate));
     await button(page, "Approve all").click();

@@ -4,7 +4,7 @@ import createClient from "openapi-react-query";
 import type { paths, Problem } from "./schema";
 
 /** ApiError is a failure that the server, or a proxy before it, replied with. */
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(readonly problem: Problem) {
     super(problem.detail);
   }
@@ -25,6 +25,13 @@ http.use({
     throw new ApiError(isProblem ? ((await response.json()) as Problem) : { status, title, detail: `The reply was ${status} ${title}.` });
   },
 });
+
+/** bodyOf waits for a call whose reply has a body. */
+export async function bodyOf<Body>(call: Promise<{ data?: Body }>): Promise<Body> {
+  const { data } = await call;
+  if (data === undefined) throw new Error("The reply was empty.");
+  return data;
+}
 
 /** api has a typed hook for each route. */
 export const api = createClient(http);

@@ -6,7 +6,7 @@ import { type Heading, Table } from "../components/Table";
 
 const pageSize = 50;
 
-export interface BarRow {
+interface BarRow {
   /** cells come before the bar. The first names the row. */
   cells: ReactNode[];
   value: number;

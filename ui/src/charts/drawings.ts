@@ -8,7 +8,7 @@ export interface ChartProps {
   table: TableRef;
 }
 
-export interface Drawing {
+interface Drawing {
   title: string;
   /** has lists the columns that it needs. One that ends in # must hold numbers. */
   has: string[];

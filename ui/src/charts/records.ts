@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { frozen, http } from "../api/client";
+import { bodyOf, frozen, http } from "../api/client";
 import type { Page } from "../api/schema";
 import type { TableRef } from "../paths";
 import { percent } from "../text/format";
@@ -19,9 +19,7 @@ export function useRecords(table: TableRef, where?: string) {
       const pages: Page[] = [];
       for (let from: number | undefined = 0; from !== undefined; from = pages.at(-1)?.next) {
         const params = { path: table, query: { where, from, limit: 10_000 } };
-        const { data } = await http.GET("/api/keyspaces/{keyspace}/runs/{run}/tables/{table}/rows", { params, signal });
-        if (!data) throw new Error("the reply was empty");
-        pages.push(data);
+        pages.push(await bodyOf(http.GET("/api/keyspaces/{keyspace}/runs/{run}/tables/{table}/rows", { params, signal })));
       }
       return pages.flatMap(recordsOf);
     },

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "react-router";
+import { Loaded } from "./Loaded";
 
 export interface Crumb {
   label: string;
@@ -43,4 +44,9 @@ export function Page({ title, crumbs, badges, facts, actions, children }: Props)
       {children}
     </div>
   );
+}
+
+/** PendingPage stands in for a page whose data is on its way, or was refused. */
+export function PendingPage({ query, ...heading }: Pick<Props, "title" | "crumbs"> & { query: { error: unknown; refetch: () => unknown } }) {
+  return <Page {...heading}><Loaded query={{ error: query.error, refetch: query.refetch, data: undefined }}>{() => null}</Loaded></Page>;
 }

@@ -20,3 +20,15 @@ export function Pager({ offset, size, total, onChange }: Props) {
     </footer>
   );
 }
+
+/** OlderPager is Pager for a list that is read newest first. before marks this page, and next the one after; "" asks for the first. */
+export function OlderPager<Mark extends string | number>({ before, next, onChange }: { before?: Mark; next?: Mark; onChange: (before: Mark | "") => void }) {
+  if (before === undefined && next === undefined) return null;
+  return (
+    <footer>
+      <span className="grow" />
+      <Button className="small" disabled={before === undefined} onClick={() => onChange("")}>Newest</Button>
+      <Button className="small" disabled={next === undefined} onClick={() => onChange(next ?? "")}>Older</Button>
+    </footer>
+  );
+}

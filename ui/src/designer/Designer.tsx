@@ -9,7 +9,7 @@ import { Callout } from "../components/Callout";
 import { Card } from "../components/Card";
 import { Field } from "../components/Field";
 import { Loaded } from "../components/Loaded";
-import { Page } from "../components/Page";
+import { Page, PendingPage } from "../components/Page";
 import { useQueryString } from "../components/useQueryString";
 import { designerPath } from "../paths";
 import { ScriptLinks } from "../views/start/ScriptLinks";
@@ -27,7 +27,7 @@ function Opened({ path }: { path: string }) {
   const catalogue = api.useQuery("get", "/api/scripts/catalogue", undefined, frozen);
   const file = api.useQuery("get", "/api/scripts/file", { params: { query: { path } } }, frozen);
   if (file.data && catalogue.data) return <Workbench path={path} opened={file.data} catalogue={catalogue.data} />;
-  return <Page title={path} crumbs={[{ label: "Designer", to: designerPath() }]}><Loaded query={{ ...(file.data ? catalogue : file), data: undefined }}>{() => null}</Loaded></Page>;
+  return <PendingPage title={path} crumbs={[{ label: "Designer", to: designerPath() }]} query={file.data ? catalogue : file} />;
 }
 
 function Chooser() {

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { FileSpreadsheet, Upload } from "lucide-react";
 import { useRef, useState } from "react";
-import { api, http, refresh } from "../api/client";
+import { api, bodyOf, http, refresh } from "../api/client";
 import type { InferenceRequest } from "../api/schema";
 import { DialogButton, type Opener } from "../components/Action";
 import { Button } from "../components/Button";
@@ -25,8 +25,8 @@ export function FileButton({ onReader, ...button }: Opener & { onReader: OnReade
 
 /** inferReader asks the server for a reader, and has that call the file as the script must. */
 async function inferReader(file: { path: string; url: string }, hints: Hints) {
-  const { data } = await http.POST("/api/scripts/infer", { body: { ...hints, file: file.path } });
-  const node = valueAt(parse(data?.text ?? "", "json").root, "nodes")?.members[0];
+  const { text } = await bodyOf(http.POST("/api/scripts/infer", { body: { ...hints, file: file.path } }));
+  const node = valueAt(parse(text, "json").root, "nodes")?.members[0];
   const reader = valueAt(node?.value, "r");
   if (!node || !reader) throw new Error("The reply has no reader.");
   // An escaped brace starts no parameter.

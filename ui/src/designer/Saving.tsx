@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Play, Save } from "lucide-react";
 import { useEffect, useState } from "react";
 import { useBlocker, useNavigate } from "react-router";
-import { http, problemOf } from "../api/client";
+import { bodyOf, http, problemOf } from "../api/client";
 import { ConfirmationForm, DialogButton } from "../components/Action";
 import { Button } from "../components/Button";
 import { Dialog } from "../components/Dialog";
@@ -21,8 +21,8 @@ export type Saver = ReturnType<typeof useSaver>;
 export function useSaver(script: string, opened: { text: string; version: string }, text: string) {
   const [file, setFile] = useState(opened);
   const save = async () => {
-    const { data } = await http.POST("/api/scripts/file", { body: { script, text, version: file.version } });
-    setFile({ text, version: data?.version ?? "" });
+    const { version } = await bodyOf(http.POST("/api/scripts/file", { body: { script, text, version: file.version } }));
+    setFile({ text, version });
   };
   return { save, file, setFile, attempt: useMutation({ mutationFn: save }), changed: text !== file.text, exists: file.version !== "" };
 }
@@ -49,8 +49,8 @@ function Run({ save }: { save: () => Promise<void> }) {
   const [keyspace, setKeyspace] = useState(checked?.outline.keyspace ?? "");
   async function perform() {
     await save();
-    const { data } = await http.POST("/api/keyspaces/{keyspace}/runs", { params: { path: { keyspace } }, body: { ...request, text: undefined } });
-    if (data) await navigate(runPath(refOf(data.run)), saved);
+    const { run } = await bodyOf(http.POST("/api/keyspaces/{keyspace}/runs", { params: { path: { keyspace } }, body: { ...request, text: undefined } }));
+    await navigate(runPath(refOf(run)), saved);
   }
   return (
     <ConfirmationForm title={`Run ${request.script}`} verb="Save and run" failure="The run was not started" perform={perform}>
@@ -82,8 +82,7 @@ function SaveAs() {
 function NotSaved({ saver: { attempt, setFile } }: { saver: Saver }) {
   const { request, draft } = useBench();
   async function reload() {
-    const { data } = await http.GET("/api/scripts/file", { params: { query: { path: request.script } } });
-    if (!data) return;
+    const data = await bodyOf(http.GET("/api/scripts/file", { params: { query: { path: request.script } } }));
     setFile(data);
     if (data.version) draft.setText(data.text);
     attempt.reset();

@@ -1,5 +1,5 @@
 import { Redo2, Undo2, X } from "lucide-react";
-import { lazy, Suspense, useEffect, useEffectEvent, useMemo, useState } from "react";
+import { lazy, Suspense, useMemo, useState } from "react";
 import { api } from "../api/client";
 import type { Catalogue, SavedScript } from "../api/schema";
 import { Badge } from "../components/Badge";
@@ -7,6 +7,7 @@ import { Button } from "../components/Button";
 import { Callout } from "../components/Callout";
 import { Choice } from "../components/Choice";
 import { Failure, Skeleton } from "../components/Loaded";
+import { useKeyDown } from "../components/useKeyDown";
 import { useQueryString } from "../components/useQueryString";
 import { plural } from "../text/format";
 import { Canvas } from "./Canvas";
@@ -88,7 +89,7 @@ function Verdict({ checked: { outline, mistakes } }: { checked: Checked }) {
 }
 
 function useShortcuts(draft: Draft, { attempt }: Saver) {
-  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
+  useKeyDown((event) => {
     if (!(event.ctrlKey || event.metaKey) || event.altKey || document.querySelector("dialog[open]")) return;
     const key = event.key.toLowerCase();
     // An input holds no part of the script, and keeps the browser's own undo.
@@ -98,9 +99,4 @@ function useShortcuts(draft: Draft, { attempt }: Saver) {
     if (undoes) (key === "y" || event.shiftKey ? draft.redo : draft.undo)?.();
     else if (!attempt.isPending) attempt.mutate();
   });
-  useEffect(() => {
-    const listener = (event: KeyboardEvent) => onKeyDown(event);
-    addEventListener("keydown", listener);
-    return () => removeEventListener("keydown", listener);
-  }, []);
 }

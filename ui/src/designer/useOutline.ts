@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { http } from "../api/client";
+import { bodyOf, http } from "../api/client";
 import type { Diagnostic, Outline, ScriptRequest } from "../api/schema";
 import { type Document, offsets, type Path, pathAt } from "./text/tree";
 
@@ -26,8 +26,7 @@ export function useOutline(request: ScriptRequest, document: Document) {
   const { data, error } = useQuery({
     queryKey: ["outline", request],
     queryFn: async ({ signal }): Promise<Checked> => {
-      const { data: outline } = await http.POST("/api/scripts/outline", { body: request, signal });
-      if (!outline) throw new Error("The reply was empty.");
+      const outline = await bodyOf(http.POST("/api/scripts/outline", { body: request, signal }));
       return { text: document.text, outline, mistakes: place(document, request.script, outline.diagnostics) };
     },
     gcTime: 0,

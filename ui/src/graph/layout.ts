@@ -9,7 +9,7 @@ export interface Shape {
 }
 
 /** Wires holds all the edges of each kind as one SVG path, which costs far less than an element for each. */
-export type Wires = Record<GraphEdge["kind"], string>;
+type Wires = Record<GraphEdge["kind"], string>;
 
 interface Point {
   x: number;

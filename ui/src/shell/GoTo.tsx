@@ -1,8 +1,9 @@
 import { Search } from "lucide-react";
-import { type KeyboardEvent as ReactKeyboardEvent, useEffect, useState } from "react";
+import { type KeyboardEvent as ReactKeyboardEvent, useState } from "react";
 import { useNavigate } from "react-router";
 import { Button } from "../components/Button";
 import { Dialog } from "../components/Dialog";
+import { useKeyDown } from "../components/useKeyDown";
 import { usePlaces } from "./places";
 
 const mostShown = 10;
@@ -10,18 +11,14 @@ const mostShown = 10;
 /** GoTo reaches any keyspace, recent run or node from the keyboard. */
 export function GoTo() {
   const [open, setOpen] = useState(false);
-  useEffect(() => {
-    const listen = (event: KeyboardEvent) => {
-      const [target] = event.composedPath();
-      const typing = target instanceof Element && target.matches("input, textarea, select, [contenteditable]");
-      if ((event.key === "k" && (event.ctrlKey || event.metaKey)) || (event.key === "/" && !typing)) {
-        event.preventDefault();
-        setOpen(true);
-      }
-    };
-    addEventListener("keydown", listen);
-    return () => removeEventListener("keydown", listen);
-  }, []);
+  useKeyDown((event) => {
+    const [target] = event.composedPath();
+    const typing = target instanceof Element && target.matches("input, textarea, select, [contenteditable]");
+    if ((event.key === "k" && (event.ctrlKey || event.metaKey)) || (event.key === "/" && !typing)) {
+      event.preventDefault();
+      setOpen(true);
+    }
+  });
   const close = () => setOpen(false);
   return (
     <>

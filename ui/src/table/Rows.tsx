@@ -1,6 +1,6 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { SearchX, X } from "lucide-react";
-import { api, frozen, http, problemOf } from "../api/client";
+import { api, bodyOf, frozen, http, problemOf } from "../api/client";
 import type { Field, Page } from "../api/schema";
 import { Button } from "../components/Button";
 import { Empty } from "../components/Empty";
@@ -20,7 +20,7 @@ export function Rows({ table }: { table: TableRef }) {
   return (
     <RowBrowser
       name={table.table} columns={columns} apiPath={tableApiPath(table)}
-      fetchPage={async (query, signal) => (await http.GET("/api/keyspaces/{keyspace}/runs/{run}/tables/{table}/rows", { params: { path: table, query }, signal })).data}
+      fetchPage={(query, signal) => bodyOf(http.GET("/api/keyspaces/{keyspace}/runs/{run}/tables/{table}/rows", { params: { path: table, query }, signal }))}
     />
   );
 }
@@ -31,7 +31,7 @@ interface Source {
   /** apiPath and a dataset's version say which rows these are, and where their downloads are. */
   apiPath: string;
   version?: number;
-  fetchPage: (query: { where?: string; part?: number; from: number; limit: number }, signal: AbortSignal) => Promise<Page | undefined>;
+  fetchPage: (query: { where?: string; part?: number; from: number; limit: number }, signal: AbortSignal) => Promise<Page>;
 }
 
 /** RowBrowser shows any number of rows. The filter, the batch and the first row are in the URL. */
@@ -43,7 +43,7 @@ export function RowBrowser({ name, columns, apiPath, version, fetchPage }: Sourc
     ...frozen,
     queryKey: ["rows", apiPath, version, choice, from],
     initialPageParam: from,
-    getNextPageParam: (page?: Page) => page?.next,
+    getNextPageParam: (page: Page) => page.next,
     queryFn: ({ pageParam, signal }) => fetchPage({ ...choice, from: pageParam, limit: pageRows }, signal),
   });
   const mistakes = problemOf(query.error)?.mistakes;
@@ -59,7 +59,7 @@ export function RowBrowser({ name, columns, apiPath, version, fetchPage }: Sourc
       {mistakes ? <Mistakes expression={choice.where ?? ""} mistakes={mistakes} /> : (
         <Loaded query={query}>
           {({ pages }) => {
-            const rows = pages.flatMap((page) => page?.rows ?? []);
+            const rows = pages.flatMap((page) => page.rows);
             const { total = 0, next, columns: shown = [] } = pages.at(-1) ?? {};
             return (
               <>

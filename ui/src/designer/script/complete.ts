@@ -6,7 +6,7 @@ import { nodeSlots, rootSlot, type Script } from "./nodes";
 import { bareKey, innerSlots, shapeOf, type Slot } from "./slot";
 import { type Knowledge, suggest, type Suggestion } from "./suggest";
 
-export interface Completion extends Suggestion {
+interface Completion extends Suggestion {
   apply?: string;
 }
 

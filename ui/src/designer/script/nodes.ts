@@ -16,7 +16,7 @@ export function rootSlot({ document, catalogue }: Script): Slot {
   return { document, path: [], form: { key: "", shape: "struct", keys: catalogue.script }, value: document.root, set: () => [] };
 }
 
-export function kindOf({ kinds }: Catalogue, node: Tree | undefined): KindForm | undefined {
+function kindOf({ kinds }: Catalogue, node: Tree | undefined): KindForm | undefined {
   const named = (valueAt(node, "custom_proc_type") ?? valueAt(node, "type"))?.text;
   if (named) return kinds.find(({ name }) => name === named);
   const implied = (test: (keys: string[]) => boolean) => kinds.find(({ implied_by }) => implied_by.some(test));

@@ -58,7 +58,7 @@ function memberSlot(parent: Slot, key: string | number, value: Tree, form: KeyFo
 export const without = (parent: Slot, path: Path) => (parent.value?.members.length === 1 || path === parent.path ? parent.set() : remove(parent.document, path));
 
 /** keySlot returns the slot of a struct's key. */
-export function keySlot(parent: Slot, form: KeyForm): Slot {
+function keySlot(parent: Slot, form: KeyForm): Slot {
   const { document, value } = parent;
   const branch = branchOf(value, form.key, form.older);
   if (branch) return memberSlot(parent, branch.key, branch.value, form);

@@ -2,7 +2,7 @@
 import { type Place, spell, spellAfterKey, spellMember, spellString } from "./spell";
 import { type Branch, type Document, lineStart, parse, type Path, type Tree, type Value } from "./tree";
 
-export interface Splice {
+interface Splice {
   start: number;
   end: number;
   text: string;

@@ -3,10 +3,10 @@ import { Link } from "react-router";
 import { api } from "../../api/client";
 import type { AuditEntry } from "../../api/schema";
 import { Badge, type Tone } from "../../components/Badge";
-import { Button } from "../../components/Button";
 import { Empty } from "../../components/Empty";
 import { Loaded } from "../../components/Loaded";
 import { Page } from "../../components/Page";
+import { OlderPager } from "../../components/Pager";
 import { Table } from "../../components/Table";
 import { Moment } from "../../components/Time";
 import { useQueryString } from "../../components/useQueryString";
@@ -37,12 +37,7 @@ export function Audit() {
                   {entries.map((entry) => <Entry key={entry.id} entry={entry} />)}
                 </Table>
               )}
-              {(next ?? query.before) && (
-                <footer>
-                  <Button className="small" disabled={!query.before} onClick={() => change({ before: "" })}>Newest</Button>
-                  <Button className="small" disabled={!next} onClick={() => change({ before: next ?? "" })}>Older</Button>
-                </footer>
-              )}
+              <OlderPager before={query.before} next={next} onChange={(before) => change({ before })} />
             </>
           )}
         </Loaded>

@@ -1,7 +1,7 @@
 import { Combine, Undo2 } from "lucide-react";
 import { useState } from "react";
 import { useNavigate } from "react-router";
-import { http } from "../../api/client";
+import { bodyOf, http } from "../../api/client";
 import type { Revision } from "../../api/schema";
 import { Action } from "../../components/Action";
 import { datasetPath, refOf, runPath } from "../../paths";
@@ -11,8 +11,8 @@ export function Compact({ dataset }: { dataset: string }) {
   const navigate = useNavigate();
   const [full, setFull] = useState(false);
   const perform = async () => {
-    const { data: run } = await http.POST("/api/datasets/{dataset}/compact", { params: { path: { dataset }, query: { full } } });
-    if (run) await navigate(runPath(refOf(run)));
+    const run = await bodyOf(http.POST("/api/datasets/{dataset}/compact", { params: { path: { dataset }, query: { full } } }));
+    await navigate(runPath(refOf(run)));
   };
   return (
     <Action button={{ label: "Compact", icon: Combine }} title={`Compact ${dataset}?`} verb="Compact" perform={perform}>

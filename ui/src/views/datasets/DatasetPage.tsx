@@ -1,10 +1,9 @@
 import { Link, NavLink, Outlet, useOutletContext, useParams } from "react-router";
-import { api, http } from "../../api/client";
+import { api, bodyOf, http } from "../../api/client";
 import type { Portrait } from "../../api/schema";
 import { Badge } from "../../components/Badge";
 import { Callout } from "../../components/Callout";
-import { Loaded } from "../../components/Loaded";
-import { Page } from "../../components/Page";
+import { Page, PendingPage } from "../../components/Page";
 import { Ago } from "../../components/Time";
 import { useQueryString, wholeNumber } from "../../components/useQueryString";
 import { datasetPath } from "../../paths";
@@ -25,7 +24,7 @@ export function DatasetPage() {
   const shown = api.useQuery("get", "/api/datasets/{dataset}", { params: { path: { dataset }, query: { version } } });
   const latest = api.useQuery("get", "/api/datasets/{dataset}/versions", { params: { path: { dataset }, query: { limit: 1 } } }).data?.[0]?.version ?? 0;
   const portrait = shown.data;
-  if (!portrait) return <Page title={dataset} crumbs={crumbs}><Loaded query={shown}>{() => null}</Loaded></Page>;
+  if (!portrait) return <PendingPage title={dataset} crumbs={crumbs} query={shown} />;
   const earlier = version !== undefined && version < latest;
   const facts = (
     <>
@@ -56,8 +55,8 @@ export function DatasetRows() {
   return (
     <RowBrowser
       name={dataset} columns={columns} apiPath={`/api${datasetPath(dataset)}`} version={version}
-      fetchPage={async ({ where, from, limit }, signal) =>
-        (await http.GET("/api/datasets/{dataset}/rows", { params: { path: { dataset }, query: { version, where, from, limit } }, signal })).data}
+      fetchPage={({ where, from, limit }, signal) =>
+        bodyOf(http.GET("/api/datasets/{dataset}/rows", { params: { path: { dataset }, query: { version, where, from, limit } }, signal }))}
     />
   );
 }

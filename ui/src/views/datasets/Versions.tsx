@@ -2,8 +2,8 @@ import { Link } from "react-router";
 import { api } from "../../api/client";
 import type { Revision } from "../../api/schema";
 import { Badge } from "../../components/Badge";
-import { Button } from "../../components/Button";
 import { Loaded } from "../../components/Loaded";
+import { OlderPager } from "../../components/Pager";
 import { Table } from "../../components/Table";
 import { Moment } from "../../components/Time";
 import { useQueryString, wholeNumber } from "../../components/useQueryString";
@@ -30,13 +30,7 @@ export function DatasetVersions() {
           </Table>
         )}
       </Loaded>
-      {(before !== undefined || oldest > 1) && (
-        <footer>
-          <span className="grow" />
-          <Button className="small" disabled={before === undefined} onClick={() => change({ before: "" })}>Newest</Button>
-          <Button className="small" disabled={oldest <= 1} onClick={() => change({ before: oldest })}>Older</Button>
-        </footer>
-      )}
+      <OlderPager before={before} next={oldest > 1 ? oldest : undefined} onChange={(mark) => change({ before: mark })} />
     </div>
   );
 }

@@ -9,17 +9,17 @@ const consequences = { warn: "Warning", fail: "Failed", approve: "Needs approval
 
 /** Checks lists the checks of some nodes, those that did not pass first. */
 export function Checks({ path, nodes }: { path: RunRef; nodes: NodeStatus[] }) {
-  const checks = nodes.flatMap(({ name, checks = [] }) => checks.map((check) => ({ node: name, check })));
+  const checks = nodes.flatMap(({ name, table = name, checks = [] }) => checks.map((check) => ({ node: name, table, check })));
   if (checks.length === 0) return <Empty icon={ShieldCheck} title="There are no checks" />;
   return (
     <ul className="list">
-      {checks.sort((a, b) => Number(a.check.passed) - Number(b.check.passed)).map(({ node, check }, index) => (
+      {checks.sort((a, b) => Number(a.check.passed) - Number(b.check.passed)).map(({ node, table, check }, index) => (
         <li key={index} className="check">
           <Mark check={check} />
           <div>
             <strong>{check.name}</strong> {nodes.length > 1 && <span className="quiet">in {node}</span>}
             <div className="quiet">{check.message}</div>
-            {check.side && !check.passed && <Link to={tablePath(path, node, check.side)}>See {plural(check.failing_rows ?? 0, "failing row")}</Link>}
+            {check.side && !check.passed && <Link to={tablePath(path, node, `${table}.${check.side}`)}>See {plural(check.failing_rows ?? 0, "failing row")}</Link>}
           </div>
         </li>
       ))}

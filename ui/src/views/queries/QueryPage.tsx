@@ -7,7 +7,7 @@ import { Card } from "../../components/Card";
 import { Listing } from "../../components/Listing";
 import { Loaded } from "../../components/Loaded";
 import { Offline } from "../../components/Offline";
-import { Page } from "../../components/Page";
+import { Page, PendingPage } from "../../components/Page";
 import { Table } from "../../components/Table";
 import { Moment } from "../../components/Time";
 import { queryPath } from "../../paths";
@@ -23,7 +23,7 @@ export function QueryPage() {
   const { query: name = "" } = useParams();
   const query = api.useQuery("get", "/api/queries/{name}", { params: { path: { name } } }, { refetchInterval: 5000 });
   const status = query.data;
-  if (!status || isRefusal(query.error)) return <Page title={name} crumbs={crumbs}><Loaded query={query}>{() => null}</Loaded></Page>;
+  if (!status || isRefusal(query.error)) return <PendingPage title={name} crumbs={crumbs} query={query} />;
   const { description, state, code, data, problem } = status;
   const newer = newerData(status);
   const facts = (

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { useNavigate } from "react-router";
-import { api, frozen, http } from "../../api/client";
+import { api, bodyOf, frozen, http } from "../../api/client";
 import type { RerunRequest } from "../../api/schema";
 import { ConfirmationForm, DialogButton, type Opener } from "../../components/Action";
 import { Failure, Skeleton } from "../../components/Loaded";
@@ -27,9 +27,10 @@ function titleOf({ node, batch }: Target, run: number): string {
 }
 
 function RerunForm({ target }: { target: Target }) {
-  const { path } = useRun();
+  const { run, path } = useRun();
   const navigate = useNavigate();
-  const [changed, setChanged] = useState(true);
+  // A follow-up works on approved tables, and may take in no file.
+  const [changed, setChanged] = useState(!run.follows);
   const [rereads, setRereads] = useState(false);
   const [parameters, setParameters] = useState<Values>({});
   const stored = api.useQuery("get", "/api/keyspaces/{keyspace}/runs/{run}/script", { params: { path } }).data;
@@ -37,16 +38,18 @@ function RerunForm({ target }: { target: Target }) {
   const plan = api.useQuery("post", "/api/keyspaces/{keyspace}/runs/{run}/rerun/plan", { params: { path }, body }, frozen);
 
   const start = async (comment: string) => {
-    const { data } = await http.POST("/api/keyspaces/{keyspace}/runs/{run}/rerun", { params: { path }, body: { ...body, comment } });
-    if (data) await navigate(runPath(refOf(data.run)));
+    const started = await bodyOf(http.POST("/api/keyspaces/{keyspace}/runs/{run}/rerun", { params: { path }, body: { ...body, comment } }));
+    await navigate(runPath(refOf(started.run)));
   };
   const given = Object.entries(stored?.parameters ?? {});
   return (
     <ConfirmationForm title={titleOf(target, path.run)} verb="Start the re-run" remark="comment" disabled={!settled || !plan.data} perform={start}>
       <div className="stack tight">
-        <label className="row">
-          <input type="checkbox" checked={changed} onChange={(event) => setChanged(event.target.checked)} />Take in source files that have changed
-        </label>
+        {!run.follows && (
+          <label className="row">
+            <input type="checkbox" checked={changed} onChange={(event) => setChanged(event.target.checked)} />Take in source files that have changed
+          </label>
+        )}
         <label className="row">
           <input type="checkbox" checked={rereads} onChange={(event) => setRereads(event.target.checked)} />Use the script as it is now
         </label>

@@ -1,6 +1,6 @@
 import { Ban, Check, RotateCw } from "lucide-react";
 import { useNavigate } from "react-router";
-import { http } from "../../api/client";
+import { bodyOf, http } from "../../api/client";
 import type { Gate, Unit } from "../../api/schema";
 import { useSession } from "../../api/session";
 import { Action, type Opener } from "../../components/Action";
@@ -39,8 +39,8 @@ export function Approve({ gate, unit, button }: Props) {
 
   const approve = async (comment: string) => {
     const body = { digest: gate.digest, comment, ...(unit ? { units: [unit.hash] } : { all: true }) };
-    const { data } = await http.POST("/api/keyspaces/{keyspace}/runs/{run}/gates/{gate}/approve", { params: paramsOf(gate), body });
-    if (data?.follow_up) await navigate(runPath(refOf(data.follow_up)));
+    const { follow_up: followUp } = await bodyOf(http.POST("/api/keyspaces/{keyspace}/runs/{run}/gates/{gate}/approve", { params: paramsOf(gate), body }));
+    if (followUp) await navigate(runPath(refOf(followUp)));
   };
   return (
     <Action button={{ ...button, refusal }} title={`Approve ${unit ? baseName(unit.label) : gate.name}?`} verb="Approve" remark="comment" perform={approve}>

@@ -7,9 +7,8 @@ import { Badge } from "../../components/Badge";
 import { Button } from "../../components/Button";
 import { Callout } from "../../components/Callout";
 import { Card } from "../../components/Card";
-import { Loaded } from "../../components/Loaded";
 import { Offline } from "../../components/Offline";
-import { Page } from "../../components/Page";
+import { Page, PendingPage } from "../../components/Page";
 import { StateBadge } from "../../components/State";
 import { Ago } from "../../components/Time";
 import { capitalized } from "../../text/format";
@@ -27,7 +26,7 @@ export function Review() {
   const { path } = useRun();
   const { gate: name = "" } = useParams();
   const gate = api.useQuery("get", "/api/keyspaces/{keyspace}/runs/{run}/gates/{gate}", { params: { path: { ...path, gate: name } } }, { refetchInterval: 5000 });
-  if (!gate.data) return <Page title={`Review ${name}`} crumbs={runCrumbs(path)}><Loaded query={gate}>{() => null}</Loaded></Page>;
+  if (!gate.data) return <PendingPage title={`Review ${name}`} crumbs={runCrumbs(path)} query={gate} />;
   return <Pinned key={name} latest={gate.data} />;
 }
 

@@ -2,8 +2,7 @@ import { Outlet, useParams } from "react-router";
 import { api, problemOf, queries, refresh } from "../../api/client";
 import type { RunDetail, Status } from "../../api/schema";
 import { useStream } from "../../api/stream";
-import { Loaded } from "../../components/Loaded";
-import { Page } from "../../components/Page";
+import { PendingPage } from "../../components/Page";
 import { runApiPath } from "../../paths";
 import { keyspaceCrumb, RunContext } from "./useRun";
 
@@ -22,7 +21,7 @@ export function LiveRun() {
   });
 
   if (!query.data || gone) {
-    return <Page title={`Run ${run}`} crumbs={[keyspaceCrumb(path)]}><Loaded query={query}>{() => null}</Loaded></Page>;
+    return <PendingPage title={`Run ${run}`} crumbs={[keyspaceCrumb(path)]} query={query} />;
   }
   return <RunContext key={runApiPath(path)} value={{ run: query.data, path, offline }}><Outlet /></RunContext>;
 }

@@ -3,7 +3,7 @@ import type { RunDetail } from "../../api/schema";
 import type { Crumb } from "../../components/Page";
 import { keyspacePath, type RunRef, runPath } from "../../paths";
 
-export interface Live {
+interface Live {
   run: RunDetail;
   /** path names the run in an address, and in a call to the API. */
   path: RunRef;

@@ -1,7 +1,7 @@
 import { CalendarRange, Pause, Play, StepForward } from "lucide-react";
 import { useState } from "react";
 import { useNavigate } from "react-router";
-import { http } from "../../api/client";
+import { bodyOf, http } from "../../api/client";
 import type { Schedule } from "../../api/schema";
 import { Action, ConfirmationForm, DialogButton } from "../../components/Action";
 import { refOf, runPath } from "../../paths";
@@ -11,8 +11,8 @@ export function ScheduleActions({ schedule: { name, paused } }: { schedule: Sche
   const navigate = useNavigate();
   const params = { path: { schedule: name } };
   const runNow = async (comment: string) => {
-    const { data: run } = await http.POST("/api/schedules/{schedule}/run", { params, body: { comment } });
-    if (run) await navigate(runPath(refOf(run)));
+    const run = await bodyOf(http.POST("/api/schedules/{schedule}/run", { params, body: { comment } }));
+    await navigate(runPath(refOf(run)));
   };
   return (
     <>

@@ -6,9 +6,8 @@ import { Button } from "../../components/Button";
 import { Callout } from "../../components/Callout";
 import { Card } from "../../components/Card";
 import { Empty } from "../../components/Empty";
-import { Loaded } from "../../components/Loaded";
 import { Offline } from "../../components/Offline";
-import { Page } from "../../components/Page";
+import { Page, PendingPage } from "../../components/Page";
 import { Rooted } from "../../components/Rooted";
 import { Ago, Moment } from "../../components/Time";
 import { useQueryString } from "../../components/useQueryString";
@@ -27,7 +26,7 @@ export function SchedulePage() {
   const params = { path: { schedule: name }, query: { ticks: read("ticks") === "all" ? keptTicks : recentTicks } };
   const query = api.useQuery("get", "/api/schedules/{schedule}", { params }, { refetchInterval: 2000 });
   const schedule = query.data;
-  if (!schedule || isRefusal(query.error)) return <Page title={name} crumbs={crumbs}><Loaded query={query}>{() => null}</Loaded></Page>;
+  if (!schedule || isRefusal(query.error)) return <PendingPage title={name} crumbs={crumbs} query={query} />;
   const { description, paused, held, failures = 0, backfill, ticks } = schedule;
   return (
     <Page
