@@ -1,13 +1,9 @@
 package main
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -38,8 +34,12 @@ func measureInspection(ctx context.Context, b *bench, w workload, folder string)
 			return s, err
 		}})
 	}
-	server := b.command(ctx, folder, b.runnel, "serve", "--store", "kept", "--listen", "127.0.0.1:0")
-	address, token, err := startServing(server)
+	kept := site{bench: b, folder: folder, store: "kept", name: "large"}
+	token, err := kept.newToken(ctx, "admin")
+	if err != nil {
+		return nil, err
+	}
+	server, address, err := kept.serve(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func measureInspection(ctx context.Context, b *bench, w workload, folder string)
 	for _, path := range []string{"", "/tables/items/rows", "/tables/items/rows?from=" + deep, "/tables/items/profile?columns=price"} {
 		contenders = append(contenders, contender{name: "GET …/runs/2" + path, run: func() (sample, error) {
 			before, start := bytesRead(server.Process), time.Now()
-			_, err := fetch(ctx, address+"/api/keyspaces/large/runs/2"+path, token)
+			_, err := fetch(ctx, "http://"+address+"/api/keyspaces/large/runs/2"+path, token)
 			return sample{wall: time.Since(start), printed: readFigure(bytesRead(server.Process) - before)}, err
 		}})
 	}
@@ -60,22 +60,4 @@ func readFigure(bytes float64) string { return fmt.Sprint("megabytes_read=", byt
 func bytesRead(process *os.Process) float64 {
 	counts, _ := os.ReadFile(fmt.Sprintf("/proc/%d/io", process.Pid)) // Only Linux has it.
 	return metric(string(counts), "rchar:")
-}
-
-// startServing starts a server on a store that has no token yet, and returns what its greeting holds.
-func startServing(server *exec.Cmd) (address, token string, err error) {
-	output, err := server.StdoutPipe()
-	if err == nil {
-		err = server.Start()
-	}
-	if err != nil {
-		return "", "", err
-	}
-	link := regexp.MustCompile(`(http\S+)/#token=(\S+)`)
-	for lines := bufio.NewScanner(output); lines.Scan(); {
-		if found := link.FindStringSubmatch(lines.Text()); found != nil {
-			return found[1], found[2], nil
-		}
-	}
-	return "", "", errors.Join(errors.New("the server printed no link"), server.Wait())
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -28,17 +27,17 @@ const (
 // measureQueries times published queries on each back end.
 func measureQueries(ctx context.Context, b *bench, _ workload, folder string) (results []result, err error) {
 	for _, name := range b.backends {
-		site := querySite{bench: b, folder: folder, store: filepath.Join(folder, "store"), rows: max(int(accountRows*b.scale), appends)}
+		s := querySite{site{bench: b, folder: folder, store: filepath.Join(folder, "store")}, max(int(accountRows*b.scale), appends)}
 		if name == clusterBackend {
 			settings, err := b.startServices()
 			if err != nil {
 				return nil, err
 			}
-			site.store = strings.TrimPrefix(settings[0], "RUNNEL_STORE=")
+			s.store = strings.TrimPrefix(settings[0], "RUNNEL_STORE=")
 		}
-		site.name = fmt.Sprint("bench_", time.Now().UnixNano())
-		measured, err := site.measure(ctx)
-		if err = errors.Join(err, site.cleanUp()); err != nil {
+		s.name = fmt.Sprint("bench_", time.Now().UnixNano())
+		measured, err := s.measure(ctx)
+		if err = errors.Join(err, s.cleanUp()); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		measured.name = name
@@ -47,37 +46,22 @@ func measureQueries(ctx context.Context, b *bench, _ workload, folder string) (r
 	return results, nil
 }
 
-// querySite is one store. Its keyspace and token have one name, with which its datasets' start.
+// querySite has datasets whose names start with its own.
 type querySite struct {
-	*bench
-	folder, store, name string
-	rows                int
-}
-
-func (s querySite) runnelCommand(ctx context.Context, arguments ...string) *exec.Cmd {
-	command := s.command(ctx, s.folder, append([]string{s.runnel}, arguments...)...)
-	command.Env = append(command.Env, "RUNNEL_STORE="+s.store, "RUNNEL_KEYSPACE="+s.name)
-	return command
-}
-
-func (s querySite) do(ctx context.Context, arguments ...string) error {
-	_, err := execute(s.runnelCommand(ctx, arguments...))
-	return err
+	site
+	rows int
 }
 
 func (s querySite) datasets() (whole, grown string) { return s.name + "_whole", s.name + "_grown" }
 
-func (s querySite) cleanUp() (err error) {
+func (s querySite) cleanUp() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	defer cancel()
 	whole, grown := s.datasets()
-	for _, line := range [][]string{
+	return s.doAll(ctx, [][]string{
 		{"query", "unpublish", wholeQuery}, {"query", "unpublish", grownQuery}, {"token", "revoke", s.name},
 		{"dataset", "drop", whole}, {"dataset", "drop", grown}, {"drop", s.name}, {"gc", "--keep", "1", "--grace", "0s"},
-	} {
-		err = errors.Join(err, s.do(ctx, line...))
-	}
-	return err
+	}...)
 }
 
 // account is the row of an id, so that every reply can be checked.
@@ -101,7 +85,7 @@ func (s querySite) load(ctx context.Context, name string, ids []int) error {
 	if err := errors.Join(out.Flush(), file.Close()); err != nil {
 		return err
 	}
-	return s.do(ctx, "run", "script.yaml", "--set", "dataset="+name)
+	return s.do(ctx, []string{"run", "script.yaml", "--set", "dataset=" + name})
 }
 
 // grow adds the accounts in many appends, whose keys all interleave, and then compacts them.
@@ -132,7 +116,7 @@ func (s querySite) grow(ctx context.Context, name string, ids []int) error {
 	if err != nil {
 		return err
 	}
-	return s.do(ctx, "dataset", "compact", name)
+	return s.do(ctx, []string{"dataset", "compact", name})
 }
 
 func (s querySite) prepareQueries(ctx context.Context) (token string, err error) {
@@ -142,33 +126,10 @@ func (s querySite) prepareQueries(ctx context.Context) (token string, err error)
 	if err := errors.Join(s.load(ctx, whole, ids), s.grow(ctx, grown, ids)); err != nil {
 		return "", err
 	}
-	if err := s.do(ctx, "publish", "queries.yaml", "--set", "whole="+whole, "--set", "grown="+grown); err != nil {
+	if err := s.do(ctx, []string{"publish", "queries.yaml", "--set", "whole=" + whole, "--set", "grown=" + grown}); err != nil {
 		return "", err
 	}
-	created, err := execute(s.runnelCommand(ctx, "token", "create", s.name, "--role", "query"))
-	return strings.TrimSpace(created.printed), err
-}
-
-// serve starts a server with an empty cache that has room for both datasets.
-func (s querySite) serve(ctx context.Context) (server *exec.Cmd, address string, err error) {
-	server = s.runnelCommand(ctx, "serve", "--listen", "127.0.0.1:0", "--no-first-token", "--query-cache", "1200MiB")
-	address, err = startServer(server)
-	return server, address, err
-}
-
-// startServer starts a "runnel serve", and waits until it listens.
-func startServer(server *exec.Cmd) (address string, err error) {
-	output, err := server.StdoutPipe()
-	if err == nil {
-		err = server.Start()
-	}
-	if err != nil {
-		return "", err
-	}
-	if _, err := fmt.Fscanf(output, "Serving at http://%s", &address); err != nil {
-		return "", errors.Join(fmt.Errorf("read the server's address: %w", err), server.Process.Kill(), server.Wait())
-	}
-	return address, nil
+	return s.newToken(ctx, "query")
 }
 
 func (s querySite) measure(ctx context.Context) (result, error) {
@@ -177,12 +138,12 @@ func (s querySite) measure(ctx context.Context) (result, error) {
 		return result{}, err
 	}
 	syncDisks()
-	server, address, err := s.serve(ctx)
+	server, address, err := s.serve(ctx, "--query-cache", "1200MiB") // The cache starts empty, and has room for both datasets.
 	if err != nil {
 		return result{}, err
 	}
 	figures, err := s.timeCalls(queryLoad{address: address, token: token, rows: s.rows})
-	_ = errors.Join(server.Process.Kill(), server.Wait())
+	kill(server)
 	return result{runs: s.runs, peakBytes: usage(server.ProcessState).peakBytes, figures: figures}, err
 }
 

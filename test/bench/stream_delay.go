@@ -6,10 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,7 +38,7 @@ func measureDelay(ctx context.Context, b *bench, _ workload, folder string) (res
 		return nil, err
 	}
 	for _, name := range b.backends {
-		site := delaySite{bench: b, folder: folder, broker: broker, store: filepath.Join(folder, "store")}
+		s := delaySite{site{bench: b, folder: folder, store: filepath.Join(folder, "store")}, broker}
 		if name == clusterBackend {
 			settings, err := b.startServices()
 			if err != nil {
@@ -49,12 +46,12 @@ func measureDelay(ctx context.Context, b *bench, _ workload, folder string) (res
 			}
 			// A store of its own keeps a schedule that an interrupted trial leaves out of other workloads.
 			own := strings.NewReplacer(clusterName, clusterName+"_delay", "RUNNEL_STORE=", "", "RUNNEL_QUEUE=", "")
-			site.store, site.queue = own.Replace(settings[0]), own.Replace(settings[1])
+			s.store, s.queue = own.Replace(settings[0]), own.Replace(settings[1])
 		}
 		figures := map[string]float64{}
 		for i, state := range []string{"empty", "crowded"} {
-			site.name = fmt.Sprint("bench_", state, time.Now().UnixNano())
-			delays, err := site.measure(ctx, i*int(earlierRuns*b.scale))
+			s.name = fmt.Sprint("bench_", state, time.Now().UnixNano())
+			delays, err := s.measure(ctx, i*int(earlierRuns*b.scale))
 			if err != nil {
 				return nil, fmt.Errorf("%s, %s: %w", name, state, err)
 			}
@@ -66,27 +63,10 @@ func measureDelay(ctx context.Context, b *bench, _ workload, folder string) (res
 	return results, nil
 }
 
-// delaySite is one store. Its topic, keyspace, dataset, schedule and token have one name.
+// delaySite has a topic, a dataset and a schedule of its own name.
 type delaySite struct {
-	*bench
-	folder, broker, store, queue, name string
-}
-
-func (s delaySite) runnelCommand(ctx context.Context, arguments ...string) *exec.Cmd {
-	command := s.command(ctx, s.folder, append([]string{s.runnel}, arguments...)...)
-	command.Env = append(command.Env, "RUNNEL_STORE="+s.store, "RUNNEL_QUEUE="+s.queue, "RUNNEL_KEYSPACE="+s.name)
-	return command
-}
-
-// do runs commands until one fails, and returns what the last printed.
-func (s delaySite) do(ctx context.Context, lines ...[]string) (printed string, err error) {
-	for _, line := range lines {
-		done, err := execute(s.runnelCommand(ctx, line...))
-		if printed = strings.TrimSpace(done.printed); err != nil {
-			return "", err
-		}
-	}
-	return printed, nil
+	site
+	broker string
 }
 
 // measure returns the delay of each message, in seconds.
@@ -106,12 +86,15 @@ func (s delaySite) measure(ctx context.Context, earlier int) (delays []float64, 
 		return nil, err
 	}
 	follow := []string{"follow.yaml", "--set", "broker=kafka://" + s.broker, "--set", "name=" + s.name}
-	token, err := s.do(ctx,
+	err = s.do(ctx,
 		slices.Concat([]string{"run", "--queue="}, follow, []string{"--start", "readings"}),
 		[]string{"dataset", "compact", s.name, "--queue="},
 		slices.Concat([]string{"publish"}, follow),
-		slices.Concat([]string{"schedule", "add", s.name, "--every", "1s"}, follow),
-		[]string{"token", "create", s.name, "--role", "query"})
+		slices.Concat([]string{"schedule", "add", s.name, "--every", "1s"}, follow))
+	if err != nil {
+		return nil, err
+	}
+	token, err := s.newToken(ctx, "query")
 	if err != nil {
 		return nil, err
 	}
@@ -122,8 +105,7 @@ func (s delaySite) measure(ctx context.Context, earlier int) (delays []float64, 
 		}
 		defer kill(worker)
 	}
-	server := s.runnelCommand(ctx, "serve", "--listen", "127.0.0.1:0", "--no-first-token")
-	address, err := startServer(server)
+	server, address, err := s.serve(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -131,19 +113,13 @@ func (s delaySite) measure(ctx context.Context, earlier int) (delays []float64, 
 	return timeProbes(ctx, client, "http://"+address+"/q/"+newestQuery+"?after=0", token)
 }
 
-func kill(process *exec.Cmd) { _ = errors.Join(process.Process.Kill(), process.Wait()) }
-
 // cleanUp leaves the runs for a closer look if the work folder is kept.
-func (s delaySite) cleanUp(ctx context.Context) (err error) {
+func (s delaySite) cleanUp(ctx context.Context) error {
 	lines := [][]string{{"schedule", "remove", s.name}, {"query", "unpublish", newestQuery}, {"token", "revoke", s.name}}
 	if s.queue != "" && !s.keep {
 		lines = append(lines, []string{"dataset", "drop", s.name}, []string{"drop", s.name}, []string{"gc", "--keyspace=", "--keep", "1", "--grace", "0s"})
 	}
-	for _, line := range lines {
-		_, failure := s.do(ctx, line)
-		err = errors.Join(err, failure)
-	}
-	return err
+	return s.doAll(ctx, lines...)
 }
 
 // crowd makes real runs that each append a row. They are cheap for being done in this process, several at once.
@@ -226,20 +202,13 @@ func timeProbes(ctx context.Context, client *kgo.Client, url, token string) (del
 }
 
 func countProbes(ctx context.Context, url, token string) (int, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	body, err := fetch(ctx, url, token)
 	if err != nil {
 		return 0, err
 	}
-	request.Header.Set("Authorization", "Bearer "+token)
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return 0, err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
 	var reply struct{ Rows []struct{ Rows int } }
-	if err != nil || json.Unmarshal(body, &reply) != nil || len(reply.Rows) != 1 {
-		return 0, errors.Join(fmt.Errorf("the query answered %s: %s", response.Status, body), err)
+	if json.Unmarshal([]byte(body), &reply) != nil || len(reply.Rows) != 1 {
+		return 0, fmt.Errorf("the query answered %s", body)
 	}
 	return reply.Rows[0].Rows, nil
 }
