@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var checkSizings = []table.Sizing{{}, {BatchBytes: 512, ChunkBytes: 128, BlockRows: 3, MergeWidth: 2}}
+var checkSizings = []table.Sizing{{}, nodetest.TinySizing()}
 
 const (
 	bankRows = "1,a,10.00\n2,,20.50\n3,a,-5.00\n4,,0.10\n5,b,0.20\n"

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/runnel-etl/runnel/pkg/nodes/internal/kindtest"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -112,7 +113,7 @@ func TestASelfLookupOnEachTypeOfKey(t *testing.T) {
 // Under the tiny sizing the texts of a batch's groups do not fit at once.
 func TestTextsOfManyGroupsAreJoinedInShares(t *testing.T) {
 	key := func(i int) string { return fmt.Sprint("k", i%3, ",", i) }
-	files := inputs{"a.csv": numbered("k,n", 30, key) + "absent,0\n", "b.csv": numbered("k,m", 600, key)}
+	files := inputs{"a.csv": kindtest.Lines("k,n", 30, key) + "absent,0\n", "b.csv": kindtest.Lines("k,m", 600, key)}
 	for _, each := range []string{`fmt.Sprintf("%8d", l.m)`, `fmt.Sprintf("%d:%d", r.n, l.m)`} {
 		script := lookupScript("join_type: left, group: true", "", field("n", "int", "r.n"), field("all", "string", "string_agg("+each+`, ",")`), field("count", "int", "count()"))
 		whole, err := run(t, table.Sizing{}, files, script...)

@@ -9,6 +9,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/nodes"
+	"github.com/runnel-etl/runnel/pkg/nodes/internal/kindtest"
 	"github.com/runnel-etl/runnel/pkg/nodes/nodetest"
 	"github.com/runnel-etl/runnel/pkg/script"
 	"github.com/stretchr/testify/assert"
@@ -64,7 +65,7 @@ func TestATableOnlyLookedUpIsLaidOutByItsKey(t *testing.T) {
 }
 
 func TestALookedUpKeyMayHaveNulls(t *testing.T) {
-	files := inputs{"ids.csv": numbered("id,n", 200, func(i int) string { return strings.TrimPrefix(fmt.Sprint(i, ",", i), "7") })}
+	files := inputs{"ids.csv": kindtest.Lines("id,n", 200, func(i int) string { return strings.TrimPrefix(fmt.Sprint(i, ",", i), "7") })}
 	lines := []string{
 		`ids: {r: {urls: [ids.csv], columns: {id: "int?"}}}`, `left: {r: {urls: [ids.csv], columns: {n: int}}}`,
 		`out: {r: left, l: {table: ids, on: {n: id}, join_type: full}}`,

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/runnel-etl/runnel/pkg/nodes/internal/kindtest"
 	"github.com/runnel-etl/runnel/pkg/nodes/nodetest"
 	"github.com/runnel-etl/runnel/pkg/table"
 	"github.com/stretchr/testify/assert"
@@ -13,7 +14,7 @@ import (
 
 // lookalikes has cells whose lines pass for records, so that batches guess their starts wrongly.
 func lookalikes(count int, amount func(i int) string) string {
-	return numbered("note,amount", count, func(i int) string {
+	return kindtest.Lines("note,amount", count, func(i int) string {
 		return `"` + strings.Repeat("inside,1\n", 30) + `",` + amount(i)
 	})
 }
@@ -21,7 +22,7 @@ func lookalikes(count int, amount func(i int) string) string {
 func TestWronglyGuessedRangesAreReadAgain(t *testing.T) {
 	outcome, err := run(t, tiny, inputs{"out.csv": lookalikes(20, func(i int) string { return fmt.Sprint(i) })}, load("out", "", "amount int"))
 	require.NoError(t, err)
-	assert.Equal(t, strings.Fields(numbered("", 20, func(i int) string { return fmt.Sprint(i) })), rowsOf(t, outcome))
+	assert.Equal(t, strings.Fields(kindtest.Lines("", 20, func(i int) string { return fmt.Sprint(i) })), rowsOf(t, outcome))
 	assert.Greater(t, len(outcome.Stages["out"]), 1, "no guess was wrong, so nothing was tested")
 }
 
@@ -40,7 +41,7 @@ func TestABadCellIsLocatedWhereverTheFileIsSplit(t *testing.T) {
 }
 
 func TestAFailingFieldIsLocatedInTheFile(t *testing.T) {
-	content := numbered("n", 300, func(i int) string { return fmt.Sprint(i - 250) })
+	content := kindtest.Lines("n", 300, func(i int) string { return fmt.Sprint(i - 250) })
 	for want, writer := range map[string]string{
 		`line 252: field "q"`: writes("", field("q", "int", "1/r.n")),
 		`line 262: field "d"`: writes("having: w.n > 3", field("n", "int", "r.n"), field("d", "decimal2", "decimal2(r.n*1000000000000000)")),
@@ -74,7 +75,7 @@ func TestMissingInputsAreNamed(t *testing.T) {
 	require.ErrorContains(t, err, "/case/out.csv")
 	_, err = run(t, tiny, nil, strings.Replace(load("out", "", "n int"), "out.csv", "'out*.csv'", 1))
 	require.ErrorContains(t, err, "no file matches /case/out*.csv")
-	_, err = run(t, tiny, inputs{"out.csv": numbered("m", 400, func(int) string { return "1" })}, load("out", "", "n int"))
+	_, err = run(t, tiny, inputs{"out.csv": kindtest.Lines("m", 400, func(int) string { return "1" })}, load("out", "", "n int"))
 	require.ErrorContains(t, err, "/case/out.csv, line 1: ")
 }
 
@@ -119,7 +120,7 @@ func TestFileWriter(t *testing.T) {
 }
 
 func TestParquetGoesOutAndComesBack(t *testing.T) {
-	written, err := run(t, tiny, inputs{"a.csv": numbered("n", 300, func(i int) string { return fmt.Sprint(300 - i) })},
+	written, err := run(t, tiny, inputs{"a.csv": kindtest.Lines("n", 300, func(i int) string { return fmt.Sprint(300 - i) })},
 		writerScript("", "url_template: o.parquet, parquet: {codec: snappy}, top: {order: n, limit: 3}",
 			"{name: n, type: int, expression: r.n, parquet: {column_name: N}}",
 			`{name: d, type: decimal2, expression: 'decimal2(string(r.n)+".005")', parquet: {column_name: D}}`)...)

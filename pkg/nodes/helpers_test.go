@@ -11,8 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// tiny makes a few rows take many batches, chunks and shuffles.
-var tiny = table.Sizing{BatchBytes: 512, ChunkBytes: 128, BlockRows: 3, MergeWidth: 2}
+var tiny = nodetest.TinySizing()
 
 // load returns a node, as a line of YAML, that loads NAME.csv, whose columns are given as "name type".
 func load(name, writerExtra string, columns ...string) string {
@@ -66,14 +65,4 @@ func rowsOf(t *testing.T, outcome *nodetest.Outcome) (lines []string) {
 		lines = append(lines, strings.TrimSuffix(fmt.Sprintln(row...), "\n"))
 	}
 	return lines
-}
-
-// numbered returns a CSV file with a header and that many lines.
-func numbered(header string, count int, line func(i int) string) string {
-	var text strings.Builder
-	text.WriteString(header + "\n")
-	for i := range count {
-		text.WriteString(line(i) + "\n")
-	}
-	return text.String()
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/nodes/internal/kindtest"
 	"github.com/runnel-etl/runnel/pkg/nodes/nodetest"
 	"github.com/runnel-etl/runnel/pkg/table"
 	"github.com/stretchr/testify/assert"
@@ -113,7 +114,7 @@ func TestACrowdedKeyIsSplitOnTheLeftAndStreamedOnTheRight(t *testing.T) {
 		}
 		return "crowded,1"
 	}
-	files := inputs{"a.csv": numbered("k,n", 3000, key), "b.csv": numbered("k,m", 3000, key)}
+	files := inputs{"a.csv": kindtest.Lines("k,n", 3000, key), "b.csv": kindtest.Lines("k,m", 3000, key)}
 	sizing := table.Sizing{BatchBytes: 16 << 10, ChunkBytes: 512, BlockRows: 64, MergeWidth: 2}
 	outcome, err := run(t, sizing, files, lookupScript("join_type: inner, group: true", "", field("total", "int", "sum(l.m)"))...)
 	require.NoError(t, err)

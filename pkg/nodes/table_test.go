@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/runnel-etl/runnel/pkg/nodes/internal/kindtest"
 	"github.com/runnel-etl/runnel/pkg/nodes/nodetest"
 	"github.com/runnel-etl/runnel/pkg/table"
 	"github.com/stretchr/testify/assert"
@@ -33,7 +34,7 @@ func TestStoredTimesAreUTCMilliseconds(t *testing.T) {
 
 func TestAUniqueIndexHoldsAcrossBatches(t *testing.T) {
 	script := load("a", "indexes: {idx_to_check_uniq: 'unique(k(ignore_case))', idx_2_to_check_uniq: unique(n)}", "k string", "n int")
-	distinct := numbered("k,n", 400, func(i int) string { return fmt.Sprintf("key%d,%d", i, i) })
+	distinct := kindtest.Lines("k,n", 400, func(i int) string { return fmt.Sprintf("key%d,%d", i, i) })
 	for _, sizing := range []table.Sizing{{}, tiny} {
 		_, err := run(t, sizing, inputs{"a.csv": distinct}, script)
 		require.NoError(t, err)
@@ -52,7 +53,7 @@ func TestDistinctKeepsTheFirstWholeRowAndServesLookups(t *testing.T) {
 		"out: {type: table_lookup_table, r: {table: a}, l: {index_name: idx_d, join_on: r.k, join_type: inner}, " +
 			writes("", field("same", "bool", "l.n == r.k")) + "}",
 	}
-	files := inputs{"a.csv": numbered("k,n", 600, func(i int) string { return fmt.Sprintf("%d,%d", i%50, i) })}
+	files := inputs{"a.csv": kindtest.Lines("k,n", 600, func(i int) string { return fmt.Sprintf("%d,%d", i%50, i) })}
 	eachSizing(t, files, script, func(outcome *nodetest.Outcome) {
 		assert.Equal(t, node.Counts{Read: 600, Written: 50, Filtered: 550}, outcome.Outputs["d"].Counts)
 		assert.Len(t, rowsOf(t, outcome), 600)
@@ -62,7 +63,7 @@ func TestDistinctKeepsTheFirstWholeRowAndServesLookups(t *testing.T) {
 
 func TestDistinctPastWhatOneBatchRemembers(t *testing.T) {
 	const keys = 100_000
-	outcome, err := run(t, table.Sizing{}, inputs{"a.csv": numbered("k", keys+10, func(i int) string { return fmt.Sprint(i % keys) })},
+	outcome, err := run(t, table.Sizing{}, inputs{"a.csv": kindtest.Lines("k", keys+10, func(i int) string { return fmt.Sprint(i % keys) })},
 		load("a", "", "k int"),
 		"out: {type: distinct_table, r: {table: a}, "+writes("indexes: {idx_out: unique(k)}", field("k", "int", "r.k"))+"}")
 	require.NoError(t, err)

@@ -19,7 +19,7 @@ type inputs = map[string]string
 
 // sizings cut a small file nowhere, here and there, and in nearly every line.
 var sizings = []table.Sizing{
-	{}, {BatchBytes: 512, ChunkBytes: 128, BlockRows: 3, MergeWidth: 2}, {BatchBytes: 72, ChunkBytes: 64, BlockRows: 2, MergeWidth: 2},
+	{}, nodetest.TinySizing(), {BatchBytes: 72, ChunkBytes: 64, BlockRows: 2, MergeWidth: 2},
 }
 
 // run runs nodes that are each a line of YAML.

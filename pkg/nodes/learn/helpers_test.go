@@ -39,26 +39,11 @@ func inBatches(t *testing.T, c kindtest.Case) kindtest.Result {
 	return result
 }
 
-// records returns a table's rows by the names of their fields.
-func records(t *testing.T, result kindtest.Result, name string) (records []map[string]any) {
-	t.Helper()
-	rows, err := result.Rows(t.Context(), name)
-	require.NoError(t, err)
-	for _, row := range rows {
-		record := map[string]any{}
-		for i, field := range result.Table(name).Schema {
-			record[field.Name] = row[i]
-		}
-		records = append(records, record)
-	}
-	return records
-}
-
 // values returns the field value of the model out, by the other fields that name a row, as in "coefficient city Oslo".
 func values(t *testing.T, result kindtest.Result) map[string]float64 {
 	t.Helper()
 	found := map[string]float64{}
-	for _, record := range records(t, result, "out") {
+	for _, record := range result.Records("out") {
 		var words []string
 		for _, field := range []string{"part", "node", "cluster", "name", "category", "class"} {
 			if record[field] != nil {
@@ -81,5 +66,3 @@ func hasValues(t *testing.T, result kindtest.Result, tolerance float64, want map
 		require.InDelta(t, value, found[name], tolerance, name)
 	}
 }
-
-func notes(result kindtest.Result) string { return strings.Join(result.Outputs["out"].Notes, "\n") }

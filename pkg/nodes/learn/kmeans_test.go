@@ -36,12 +36,12 @@ func TestSizesAndInertiaAreThoseOfScoring(t *testing.T) {
 	result := inBatches(t, scoring(rows, "k_means: {clusters: 5, starts: 1, max_rounds: 2, tolerance: 0}", rows, "model"))
 	require.Contains(t, result.Outputs["model"].Notes[0], "still moving after 2 rounds")
 	sizes, inertias := map[any]int64{}, map[any]float64{}
-	for _, r := range records(t, result, "out") {
+	for _, r := range result.Records("out") {
 		sizes[r["cluster"]]++
 		inertias[r["cluster"]] += r["distance"].(float64) * r["distance"].(float64)
 	}
 	require.Len(t, sizes, 5)
-	for _, r := range records(t, result, "model") {
+	for _, r := range result.Records("model") {
 		if r["part"] == "cluster" {
 			require.Equal(t, sizes[r["cluster"]], r["rows"])
 			require.InEpsilon(t, inertias[r["cluster"]], r["value"], 1e-9)

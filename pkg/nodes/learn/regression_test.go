@@ -24,7 +24,7 @@ func TestLinearReadsEveryTypeInItsOwnUnits(t *testing.T) {
 				"intercept": 7, "coefficient n": 2, "coefficient d": -3, "coefficient b": 5, "coefficient day": 1e-5,
 				"coefficient s a": -4, "coefficient s c": 4, "coefficient zip 10": 6,
 			})
-			require.Empty(t, notes(result))
+			require.Empty(t, result.Notes())
 		})
 	}
 }
@@ -37,7 +37,7 @@ func TestLinearIsStableWithHugeMeans(t *testing.T) {
 	})
 	training(rows, "linear_regression: y").Check(t, func(t *testing.T, result kindtest.Result) {
 		hasValues(t, result, 1e-8, map[string]float64{"coefficient start": -3, "coefficient end": 3, "coefficient amount": 2})
-		require.Empty(t, notes(result))
+		require.Empty(t, result.Notes())
 	})
 }
 
@@ -47,8 +47,8 @@ func TestCollinearAndConstantFeatures(t *testing.T) {
 	})
 	training(rows, "linear_regression: y").Check(t, func(t *testing.T, result kindtest.Result) {
 		hasValues(t, result, 1e-9, map[string]float64{"coefficient a": 5, "coefficient twice": 2.5, "coefficient same": 0, "coefficient kind x": 0, "intercept": 1})
-		require.Contains(t, notes(result), "only one value, which tell the model nothing: kind, same")
-		require.Contains(t, notes(result), "combinations of others")
+		require.Contains(t, result.Notes(), "only one value, which tell the model nothing: kind, same")
+		require.Contains(t, result.Notes(), "combinations of others")
 	})
 	for _, solver := range []string{"exact", "sgd"} {
 		for _, rows := range []string{"x:int,y:int\n3,8\n", "x:int,y:int\n3,8\n4,8\n5,8\n"} {
@@ -118,7 +118,7 @@ func TestSeparation(t *testing.T) {
 	} {
 		training(rows, "logistic_regression: {target: y, l2: 0}").Fails(t, "separate some classes perfectly", `set "l2" above 0`)
 		for _, l2 := range []string{"1", "1e-6"} {
-			training(rows, "logistic_regression: {target: y, l2: "+l2+"}").Check(t, func(t *testing.T, result kindtest.Result) { require.Empty(t, notes(result)) })
+			training(rows, "logistic_regression: {target: y, l2: "+l2+"}").Check(t, func(t *testing.T, result kindtest.Result) { require.Empty(t, result.Notes()) })
 		}
 	}
 }
@@ -143,7 +143,7 @@ func TestMissingValuesAreLeftOutAndCounted(t *testing.T) {
 			hasValues(t, result, 1e-3, want)
 			written := result.Table("out").Rows()
 			require.Equal(t, node.Counts{Read: 7, Merged: 4, Filtered: 3, Added: written, Written: written}, result.Counts())
-			require.Contains(t, notes(result), `left out 3 of 7 rows for a value that is null, NaN or beyond ±1e100: 1 in "s", 2 in "x", 1 in "y"`)
+			require.Contains(t, result.Notes(), `left out 3 of 7 rows for a value that is null, NaN or beyond ±1e100: 1 in "s", 2 in "x", 1 in "y"`)
 		})
 		training(clean+",a,1\n", algorithm+", missing: fail}").Fails(t, `the field "x" has a value that is null`)
 		training("x:float?,y:int\n,1\n,2\n", algorithm+"}").Fails(t, "no rows to train on", `2 in "x"`)

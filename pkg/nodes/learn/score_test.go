@@ -18,8 +18,8 @@ func TestRulesForNullsAndUnseenCategories(t *testing.T) {
 			require.Equal(t, "plan:string?,age:float?,prediction:string?,probability:float?,confidence:float?", result.Header())
 			require.Equal(t, []string{"b 1 yes 1 1", second, "- 1 - - -", "c - - - -"}, result.Lines("out"))
 			require.EqualValues(t, 3, result.Counts().Unmatched)
-			require.Contains(t, notes(result), "beyond ±1e100: 2")
-			require.Contains(t, notes(result), "did not see: 1")
+			require.Contains(t, result.Notes(), "beyond ±1e100: 2")
+			require.Contains(t, result.Notes(), "did not see: 1")
 		})
 	}
 }
@@ -28,13 +28,13 @@ func TestPositiveClass(t *testing.T) {
 	const rows, others = "x:int,y:int\n1,10\n1,10\n1,9\n1,2\n", "x:int\n1\n"
 	for _, algorithm := range []string{"decision_tree: {task: classification, target: y}", "logistic_regression: y"} {
 		scoring(rows, algorithm, others, "model").Check(t, func(t *testing.T, result kindtest.Result) {
-			scored := records(t, result, "out")[0]
+			scored := result.Records("out")[0]
 			require.Equal(t, int64(10), scored["prediction"])
 			require.Nil(t, scored["probability"])
 			require.InDelta(t, 0.5, scored["confidence"], 1e-9)
 		})
 		scoring(rows, algorithm, others, "{model: model, positive: 9}").Check(t, func(t *testing.T, result kindtest.Result) {
-			require.InDelta(t, 0.25, records(t, result, "out")[0]["probability"], 1e-9)
+			require.InDelta(t, 0.25, result.Records("out")[0]["probability"], 1e-9)
 		})
 		scoring(rows, algorithm, others, "{model: model, positive: 3}").Fails(t, `no class "3"; its classes are: 2, 9, 10`)
 	}

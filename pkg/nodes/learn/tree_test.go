@@ -13,7 +13,7 @@ import (
 
 // nodesOf returns each node of the tree out as its parent, condition, rows, class and value.
 func nodesOf(t *testing.T, result kindtest.Result) (nodes []string) {
-	for _, r := range records(t, result, "out") {
+	for _, r := range result.Records("out") {
 		if r["part"] == "node" {
 			nodes = append(nodes, fmt.Sprintf("%v|%v|%v|%v|%v", r["parent"], r["condition"], r["rows"], r["class"], r["value"]))
 		}
@@ -64,12 +64,12 @@ func TestTreeCountsEveryRowAsScoringRoutesIt(t *testing.T) {
 	})
 	result, predicted, counted := inBatches(t, scoring(rows, "decision_tree: {target: y, max_depth: 4}", rows, "model")), map[any]int64{}, map[any]int64{}
 	right := 0
-	for _, r := range records(t, result, "out") {
+	for _, r := range result.Records("out") {
 		if predicted[r["confidence"]]++; r["prediction"] == r["y"] {
 			right++
 		}
 	}
-	for _, r := range records(t, result, "model") {
+	for _, r := range result.Records("model") {
 		if r["part"] == "node" && r["name"] == nil {
 			counted[r["value"]] += r["rows"].(int64)
 		}

@@ -39,7 +39,7 @@ func TestBestRecord(t *testing.T) {
 func TestVersionsSayWhatEachSupplied(t *testing.T) {
 	linking(versionsHeader, shuffled(versions), "best_record: entity, prefer: day(desc), choose: {phone: most_common}").Check(t, func(t *testing.T, result kindtest.Result) {
 		var supplied []string
-		for _, version := range records(t, result, "out.versions") {
+		for _, version := range result.Records("out.versions") {
 			supplied = append(supplied, fmt.Sprint(version["name"], ":", version["supplied"]))
 		}
 		assert.ElementsMatch(t, []string{"Ann:day,name,town", "Zoë Lé:phone,street,spent", "Annabel:", "A:", "Al:day,name", "Bob:", "<nil>:"}, supplied)

@@ -94,7 +94,7 @@ func TestDecidedPairsStayApart(t *testing.T) {
 		"5,6,true,false,1", "4,5,false,true,0", "6,7,false,false,-1", "7,8,false,true,0", "8,9,true,false,1",
 	)).Check(t, func(t *testing.T, result kindtest.Result) {
 		hasEntities(1, 1, 3, 3, 5, 5, 7, 8, 8)(t, result)
-		assert.Contains(t, notes(result), "passed over 1 of the matches")
+		assert.Contains(t, result.Notes(), "passed over 1 of the matches")
 	})
 	clustering(3, csv(header, "1,2,true,true,0", "2,3,true,true,0", "1,3,false,true,0")).Fails(t, "the decisions contradict each other: that 2 and 3 match")
 }

@@ -54,22 +54,6 @@ func run(t *testing.T, c kindtest.Case) kindtest.Result {
 	return result
 }
 
-// records returns a table's rows by field name.
-func records(t *testing.T, result kindtest.Result, name string) (named []map[string]any) {
-	rows, err := result.Rows(t.Context(), name)
-	require.NoError(t, err)
-	for _, row := range rows {
-		values := map[string]any{}
-		for i, field := range result.Table(name).Schema {
-			values[field.Name] = row[i]
-		}
-		named = append(named, values)
-	}
-	return named
-}
-
-func notes(result kindtest.Result) string { return strings.Join(result.Outputs["out"].Notes, "\n") }
-
 func personOf(line string) string { return line[strings.LastIndexByte(line, ',')+1:] }
 
 // f1 judges the matches against the truth.
@@ -80,7 +64,7 @@ func f1(t *testing.T, result kindtest.Result, lines []string) float64 {
 		truePairs += seen[personOf(line)]
 		seen[personOf(line)]++
 	}
-	for _, pair := range records(t, result, "out") {
+	for _, pair := range result.Records("out") {
 		if pair["match"] == true {
 			if found++; personOf(lines[pair["left_id"].(int64)-1]) == personOf(lines[pair["right_id"].(int64)-1]) {
 				right++
@@ -94,11 +78,11 @@ func TestLearnsAndExplains(t *testing.T) {
 	lines := contacts(t, 4000)
 	result := run(t, linking(contactsHeader, lines, linkContacts))
 	assert.Greater(t, f1(t, result, lines), 0.98)
-	assert.Empty(t, notes(result))
+	assert.Empty(t, result.Notes())
 
-	weights := records(t, result, "out.weights")
+	weights := result.Records("out.weights")
 	prior, unsure := decimal.NewFromFloat(weights[0]["weight"].(float64)), 0
-	for _, pair := range records(t, result, "out") {
+	for _, pair := range result.Records("out") {
 		sum := prior
 		for name, value := range pair {
 			if strings.HasSuffix(name, "_weight") {
@@ -124,7 +108,7 @@ func TestLearnsAndExplains(t *testing.T) {
 
 func TestTellsOfHouseholds(t *testing.T) {
 	settings := strings.Replace(linkContacts, "household: [last, street, postcode, phone],", "", 1)
-	assert.Contains(t, notes(run(t, linking(contactsHeader, contacts(t, 900), settings))), `differ in all of ["first" "born" "email"]`)
+	assert.Contains(t, run(t, linking(contactsHeader, contacts(t, 900), settings)).Notes(), `differ in all of ["first" "born" "email"]`)
 }
 
 func TestResultsIgnoreRowOrderAndBatchSize(t *testing.T) {
@@ -154,7 +138,7 @@ func TestBlockingDoesNotBiasTheWeights(t *testing.T) {
 		}
 	}
 	const header, compare = "id:int,a:int,b:int,c:int,d:int,e:int,zone:int", "id: id, block_on: [a, b, c], compare: {a: exact, b: exact, c: exact, d: exact, e: exact"
-	weights := records(t, run(t, linking(header, lines, compare+"}")), "out.weights")
+	weights := run(t, linking(header, lines, compare+"}")).Records("out.weights")
 	assert.InEpsilon(t, 2000/(5000*4999/2.0), weights[0]["m"], 0.05)
 	for _, row := range weights {
 		if row["level"] == "exact" {
@@ -162,7 +146,7 @@ func TestBlockingDoesNotBiasTheWeights(t *testing.T) {
 			assert.InEpsilon(t, 1/400.0, row["u"], 0.1, row["field"])
 		}
 	}
-	for _, row := range records(t, run(t, linking(header, lines, compare+", zone: exact}")), "out.weights") {
+	for _, row := range run(t, linking(header, lines, compare+", zone: exact}")).Records("out.weights") {
 		if row["level"] == "exact" {
 			assert.InDelta(t, 0.8, row["m"], 0.03, "%s, with zone", row["field"])
 		}
@@ -199,7 +183,7 @@ func TestLevels(t *testing.T) {
 		{"number", "float", "0", "-0", "exact"}, {"number", "int", "5", "-5", "different"},
 	} {
 		pair := linking("id:int,k:int,v:"+c.fieldType, []string{"1,0," + c.a, "2,0," + c.b}, everyPair+"block_on: k, compare: {k: exact, v: "+c.kind+"}")
-		assert.Equal(t, c.level, records(t, run(t, pair), "out")[0]["v_level"], c)
+		assert.Equal(t, c.level, run(t, pair).Records("out")[0]["v_level"], c)
 	}
 }
 
@@ -236,7 +220,7 @@ func TestRareValuesWeighMore(t *testing.T) {
 		lines = append(lines, fmt.Sprintf("x%d,,Smith,", i))
 	}
 	weights := map[any]decimal.Decimal{}
-	for _, pair := range records(t, run(t, pairing(lines, "block_on: town"+comparePeople, ", last: p.last_weight")), "out") {
+	for _, pair := range run(t, pairing(lines, "block_on: town"+comparePeople, ", last: p.last_weight")).Records("out") {
 		weights[pair["a"]] = pair["last"].(decimal.Decimal)
 	}
 	assert.InDelta(t, 3, weights["a"].Sub(weights["c"]).InexactFloat64(), 0.0011, "a name that is 8 times as rare")
@@ -259,8 +243,8 @@ func TestDecisionsOverruleScores(t *testing.T) {
 	c.Tables["said"] = header + "b,a,false\na,b,false\ne,d,true\nf,g,\na,gone,true\n"
 	c.Check(t, func(t *testing.T, result kindtest.Result) {
 		assert.ElementsMatch(t, []string{"a b false true", "a c true false", "b c true false", "d e true true", "f g true false"}, result.Lines("out"))
-		assert.Contains(t, notes(result), "1 of the 3 decisions name a record that is not there")
-		for _, pair := range records(t, result, "out.uncertain") {
+		assert.Contains(t, result.Notes(), "1 of the 3 decisions name a record that is not there")
+		for _, pair := range result.Records("out.uncertain") {
 			assert.Equal(t, false, pair["decided"])
 		}
 	})
@@ -275,7 +259,7 @@ func TestOversizedBlocks(t *testing.T) {
 		assert.ElementsMatch(t, []string{"a b", "f g"}, result.Lines("out"), "the later rule still finds a and b")
 		assert.ElementsMatch(t, []string{`town "oslo" 3 a`, `town "oslo" 3 b`, `town "oslo" 3 c`}, result.Lines("out.skipped"))
 		assert.Equal(t, []string{"town 5 1 1 3 1", "last 3 1 1 2 0"}, result.Lines("out.blocks"))
-		assert.Contains(t, notes(result), `the rule "town" skipped 1 of its blocks`)
+		assert.Contains(t, result.Notes(), `the rule "town" skipped 1 of its blocks`)
 	})
 }
 
@@ -284,13 +268,13 @@ func TestDegenerateInput(t *testing.T) {
 	for _, lines := range [][]string{nil, {"a,Ann,Lee,Oslo"}, {"a,,,", "b,,,"}} {
 		pairing(lines, settings, "").Check(t, func(t *testing.T, result kindtest.Result) {
 			assert.Empty(t, result.Lines("out"))
-			assert.Contains(t, notes(result), "no two records share a block")
+			assert.Contains(t, result.Notes(), "no two records share a block")
 		})
 	}
 	result := run(t, pairing([]string{"a,Ann,,Oslo", "b,Ann,,Oslo", "c,Bob,,Oslo"}, settings, ", last: p.last_weight, town: p.town_weight"))
 	assert.Equal(t, []string{"a b 0 0"}, result.Lines("out"))
-	assert.Contains(t, notes(result), `"last" is null or blank in every record`)
-	assert.Contains(t, notes(result), `"town" has only one value`)
+	assert.Contains(t, result.Notes(), `"last" is null or blank in every record`)
+	assert.Contains(t, result.Notes(), `"town" has only one value`)
 
 	pairing([]string{"a,Ann,,", "b,Bob,,", "a,Cy,,"}, settings, "").Fails(t, `more than one row of "a" has id = "a"`)
 	linking("id:int?,first:string,last:string,town:string", []string{"0,a,b,c", ",a,b,c"}, "id: id, "+settings).Fails(t, `a row of "a" has no "id"`)

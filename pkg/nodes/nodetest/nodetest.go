@@ -31,6 +31,11 @@ type Case struct {
 	Previous map[string]*node.Output
 }
 
+// TinySizing makes a few rows take many batches, chunks and shuffles. A result must not depend on that.
+func TinySizing() table.Sizing {
+	return table.Sizing{BatchBytes: 512, ChunkBytes: 128, BlockRows: 3, MergeWidth: 2}
+}
+
 // Outcome is what a script made.
 type Outcome struct {
 	// Files holds each output by its relative path.

@@ -27,16 +27,10 @@ func ratings(users, items int) string {
 	}) + ",1,5\nu1,,5\nnew,1,\nnew,999,\n"
 }
 
-func rowsOf(t *testing.T, result kindtest.Result, name string) [][]any {
-	rows, err := result.Rows(t.Context(), name)
-	require.NoError(t, err)
-	return rows
-}
-
 // factorsOf returns a model by id: a user's is a string, and an item's an int64.
 func factorsOf(t *testing.T, result kindtest.Result) map[any][]float64 {
 	factors := map[any][]float64{}
-	for _, row := range rowsOf(t, result, "out") {
+	for _, row := range result.Values("out") {
 		id := cmp.Or(row[0], row[1])
 		require.NotContains(t, factors, id)
 		for _, factor := range row[3:] {
@@ -55,7 +49,7 @@ func TestTheUsersFactorsMinimiseThePenalisedError(t *testing.T) {
 		assert.Equal(t, "who:string?,what:int?,ratings:int,factor_1:float,factor_2:float,factor_3:float", result.Header())
 		assert.Equal(t, node.Counts{Read: 304, Filtered: 4, Merged: 300, Added: 50, Written: 50}, result.Counts())
 		factors, gradients := factorsOf(t, result), map[any][]float64{}
-		for _, row := range rowsOf(t, result, "a")[:300] {
+		for _, row := range result.Values("a")[:300] {
 			user, item := factors[row[0]], factors[row[1]]
 			if gradients[row[0]] == nil {
 				gradients[row[0]] = make([]float64, 3)
@@ -90,7 +84,7 @@ func eachLayout(t *testing.T, nodes string, check func(*testing.T, kindtest.Resu
 
 func TestAPredictionIsADotProductOrNull(t *testing.T) {
 	eachLayout(t, "guess: {r: a, p: {predict_rating: out}", func(t *testing.T, result kindtest.Result) {
-		factors, rows := factorsOf(t, result), rowsOf(t, result, "guess")
+		factors, rows := factorsOf(t, result), result.Values("guess")
 		var inputs [][]any
 		for _, row := range rows {
 			if inputs = append(inputs, row[:3]); factors[row[0]] == nil || factors[row[1]] == nil {
@@ -99,7 +93,7 @@ func TestAPredictionIsADotProductOrNull(t *testing.T) {
 				assert.InDelta(t, floats.Dot(factors[row[0]], factors[row[1]]), row[3], 1e-12)
 			}
 		}
-		assert.ElementsMatch(t, rowsOf(t, result, "a"), inputs)
+		assert.ElementsMatch(t, result.Values("a"), inputs)
 		assert.EqualValues(t, 4, result.Outputs["guess"].Counts.Unmatched)
 	})
 }
@@ -108,7 +102,7 @@ func TestRecommendationsAreTheBestUnratedItems(t *testing.T) {
 	nodes := "some: {r: a, w: {having: \"(w.who ?? '') != 'u2'\"}}\n  best: {r: some, p: {recommend: {model: out, top: 3}}"
 	eachLayout(t, nodes, func(t *testing.T, result kindtest.Result) {
 		factors, rated := factorsOf(t, result), map[[2]any]bool{}
-		for _, row := range rowsOf(t, result, "a") {
+		for _, row := range result.Values("a") {
 			rated[[2]any{row[0], row[1]}] = true
 		}
 		want, got := map[any][]any{}, map[any][]any{}
@@ -126,7 +120,7 @@ func TestRecommendationsAreTheBestUnratedItems(t *testing.T) {
 				}
 			}
 		}
-		for _, row := range rowsOf(t, result, "best") {
+		for _, row := range result.Values("best") {
 			got[row[0]] = append(got[row[0]], math.Round(1e9*row[3].(float64)))
 			assert.EqualValues(t, len(got[row[0]]), row[2])
 			assert.InDelta(t, floats.Dot(factors[row[0]], factors[row[1]]), row[3], 1e-12)
@@ -174,7 +168,7 @@ func TestTrainingOnOddInput(t *testing.T) {
 	}
 	const usual = "user: u, item: i, rating: x, rank: 1"
 	trained("1,1,0,4\n", usual+", regularization: 1, iterations: 40").Check(t, func(t *testing.T, result kindtest.Result) {
-		for _, row := range rowsOf(t, result, "out") {
+		for _, row := range result.Values("out") {
 			assert.InDelta(t, math.Sqrt(3), row[3], 1e-9)
 		}
 	})

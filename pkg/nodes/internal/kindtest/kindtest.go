@@ -20,7 +20,7 @@ import (
 // and shuffles, and one that does that but still broadcasts.
 var Sizings = map[string]table.Sizing{
 	"default":   table.DefaultSizing(),
-	"tiny":      {BatchBytes: 512, ChunkBytes: 128, BlockRows: 3, MergeWidth: 2},
+	"tiny":      nodetest.TinySizing(),
 	"broadcast": {BatchBytes: 512, BroadcastBytes: 1 << 20, ChunkBytes: 128, BlockRows: 3, MergeWidth: 2},
 }
 
@@ -92,11 +92,29 @@ type Result struct {
 	t *testing.T
 }
 
-// Lines returns a table's rows, each as its values between spaces, with - for null.
-func (r Result) Lines(table string) (lines []string) {
+// Values returns a table's rows.
+func (r Result) Values(table string) [][]any {
+	r.t.Helper()
 	rows, err := r.Rows(r.t.Context(), table)
 	require.NoError(r.t, err)
-	for _, row := range rows {
+	return rows
+}
+
+// Records returns a table's rows by the names of their fields.
+func (r Result) Records(table string) (records []map[string]any) {
+	for _, row := range r.Values(table) {
+		record := map[string]any{}
+		for i, field := range r.Table(table).Schema {
+			record[field.Name] = row[i]
+		}
+		records = append(records, record)
+	}
+	return records
+}
+
+// Lines returns a table's rows, each as its values between spaces, with - for null.
+func (r Result) Lines(table string) (lines []string) {
+	for _, row := range r.Values(table) {
 		lines = append(lines, strings.ReplaceAll(strings.TrimSuffix(fmt.Sprintln(row...), "\n"), "<nil>", "-"))
 	}
 	return lines
@@ -113,3 +131,6 @@ func (r Result) Header() string {
 
 // Counts returns the counts of out.
 func (r Result) Counts() node.Counts { return r.Outputs["out"].Counts }
+
+// Notes returns those of out, one on each line.
+func (r Result) Notes() string { return strings.Join(r.Outputs["out"].Notes, "\n") }
