@@ -1,4 +1,4 @@
-// Package columntest makes seeded random columns for tests.
+// Package columntest makes seeded random columns for tests. The same seed gives the same values.
 package columntest
 
 import (

@@ -9,9 +9,9 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Closest returns the candidate nearest to word, ignoring case, if one is near
+// closest returns the candidate nearest to word, ignoring case, if one is near
 // enough to be a slip. Of equally near candidates it returns the first.
-func Closest(word string, candidates []string) (string, bool) {
+func closest(word string, candidates []string) (string, bool) {
 	word = strings.ToLower(word)
 	// Two swapped letters count as two edits, which a four-letter word is allowed.
 	allowed := min(len(word)/2, 2+len(word)/10, 5)
@@ -29,8 +29,8 @@ func Closest(word string, candidates []string) (string, bool) {
 
 // Hint returns `did you mean "x"?` for the closest candidate, or "" if none is close.
 func Hint(word string, candidates []string) string {
-	if closest, found := Closest(word, candidates); found {
-		return fmt.Sprintf("did you mean %q?", closest)
+	if name, found := closest(word, candidates); found {
+		return fmt.Sprintf("did you mean %q?", name)
 	}
 	return ""
 }

@@ -60,39 +60,53 @@ func executeRepeats(ctx context.Context, attempt *Attempt) error {
 	if err := json.Unmarshal(attempt.Stage.Detail, &detail); err != nil {
 		return err
 	}
-	input, columns := attempt.Batch.Inputs[0], detail.Key.Columns()
-	seen := NewKeySet(detail.Key, input.Rows(), attempt.Storage.Sizing)
-	var repeated column.Bitmap
-	var failing int64
-	err := attempt.Read(ctx, detail.Schema, columns, func(batch *column.Batch) error {
-		fresh := seen.Add(batch)
-		for row, number := range seen.Numbers() {
-			if len(fresh) > 0 && int(fresh[0]) == row {
-				fresh = fresh[1:]
-			} else if !anyNull(batch, columns, row) {
-				if failing++; !repeated.Has(int(number)) {
-					repeated.Add(int(number))
-					failing++ // The key's first row fails too.
-				}
-			}
-		}
+	found := &repeats{columns: detail.Key.Columns(), seen: NewKeySet(detail.Key, attempt.Batch.Inputs[0].Rows(), attempt.Storage.Sizing)}
+	err := attempt.Read(ctx, detail.Schema, found.columns, func(batch *column.Batch) error {
+		found.count(batch)
 		return nil
 	})
 	if err != nil || attempt.Stage.Name == countRepeatsStage {
-		attempt.Result.Detail = Detail(passResult{Failing: []int64{failing}})
+		attempt.Result.Detail = Detail(passResult{Failing: []int64{found.failing}})
 		return err
 	}
 	var rows []int32
 	return writeFailing(ctx, attempt, detail.Schema, []string{detail.Index}, func(keep keepRows) error {
-		return attempt.Scan(ctx, detail.Schema, detail.Schema.All(), input, func(batch *column.Batch) error {
-			seen.Add(batch)
-			rows = rows[:0]
-			for row, number := range seen.Numbers() {
-				if repeated.Has(int(number)) {
-					rows = append(rows, int32(row))
-				}
-			}
+		return attempt.Scan(ctx, detail.Schema, detail.Schema.All(), attempt.Batch.Inputs[0], func(batch *column.Batch) error {
+			rows = found.appendFailing(rows[:0], batch)
 			return keep(0, batch, rows)
 		})
 	})
+}
+
+// repeats finds the keys that more than one row has.
+type repeats struct {
+	columns  []int
+	seen     *KeySet
+	repeated column.Bitmap
+	failing  int64
+}
+
+func (r *repeats) count(batch *column.Batch) {
+	fresh := r.seen.Add(batch)
+	for row, number := range r.seen.Numbers() {
+		if len(fresh) > 0 && int(fresh[0]) == row {
+			fresh = fresh[1:]
+		} else if !anyNull(batch, r.columns, row) {
+			if r.failing++; !r.repeated.Has(int(number)) {
+				r.repeated.Add(int(number))
+				r.failing++ // The key's first row fails too.
+			}
+		}
+	}
+}
+
+// appendFailing is for a batch whose rows have all been counted, with all the others.
+func (r *repeats) appendFailing(rows []int32, batch *column.Batch) []int32 {
+	r.seen.Add(batch)
+	for row, number := range r.seen.Numbers() {
+		if r.repeated.Has(int(number)) {
+			rows = append(rows, int32(row))
+		}
+	}
+	return rows
 }

@@ -1,5 +1,5 @@
 // Package node defines what a node kind implements, and gives it the parts that
-// most kinds share: table writers, shuffles and uniqueness checks.
+// most kinds share: table writers, shuffles, sorts and checks.
 //
 // A kind is declared with Define and compiled, once per process and script,
 // into a Node. The engine then asks it two things:

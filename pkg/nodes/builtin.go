@@ -1,5 +1,6 @@
 // Package nodes lists the node kinds that come with Runnel. Each family of
-// kinds is a package below this one, built only on the public API of package node.
+// kinds is a package below this one. None has access to the engine beyond the
+// public API of package node, so a user's own kind can do whatever these do.
 package nodes
 
 import (

@@ -63,8 +63,6 @@ type share struct {
 	copied bool
 }
 
-func (s *share) rows() int64 { return s.Chunks.Rows() - s.skip }
-
 // cut returns a piece as shares of about that size at most. A chunk that is wanted only in part is copied.
 func cut(piece dataset.Piece, size int64, copied bool) (shares []share) {
 	chunks, skip, whole := piece.Chunks, piece.Skip, float64(max(piece.Chunks.Bytes(), 1))

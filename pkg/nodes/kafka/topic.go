@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -128,11 +130,7 @@ func (t *topic) offsetsAt(ctx context.Context, partitions []int32, time int64) (
 
 // epochEnds returns where the log that each partition had at some epoch ends now.
 func (t *topic) epochEnds(ctx context.Context, epochs map[int32]int32) (map[int32]int64, error) {
-	var partitions []int32
-	for partition := range epochs {
-		partitions = append(partitions, partition)
-	}
-	return t.askLeaders(partitions, func(broker *kgo.Broker, own []int32) (answers []answer, err error) {
+	return t.askLeaders(slices.Collect(maps.Keys(epochs)), func(broker *kgo.Broker, own []int32) (answers []answer, err error) {
 		request := kmsg.NewPtrOffsetForLeaderEpochRequest()
 		request.ReplicaID, request.Topics = -1, []kmsg.OffsetForLeaderEpochRequestTopic{{Topic: t.name}}
 		for _, partition := range own {

@@ -1,6 +1,8 @@
 // Package tag holds the node kind that tags rows by many rules at once. With
 // first_match it writes each row once, with the tag of the first rule that it
 // meets. With tag_criteria it writes a row once for every criterion that it meets.
+//
+// Rows keep their order, and get the tags that trying each rule in turn would give.
 package tag
 
 import (

@@ -1,5 +1,8 @@
-// Package transform holds the node kinds that make one table from another with
-// nothing but expressions.
+// Package transform holds the node kinds that compute one table's rows from
+// another's, and that keep one row of each key.
+//
+// Computed rows keep their order. Which row of a key is kept depends on the
+// input's order and the node's settings, never on the size of the batches.
 package transform
 
 import "github.com/runnel-etl/runnel/pkg/node"

@@ -1,5 +1,6 @@
 // Package union holds the node kind that puts tables end to end, matching their columns by name.
 //
+// A value is widened to its column's common type exactly, or the node fails.
 // An input whose rows need no change is not copied: the new table lists its chunks.
 package union
 

@@ -82,7 +82,7 @@ func (n *window) checkCall(builder *node.Builder, f *function, field string, sou
 	n.arguments.AddField(builder, field, part(call.Arguments[0]), script.Text{})
 	t := n.arguments.Schema[f.argument].Type
 	if !shifts {
-		if t.Valid() && t.Kind != column.KindInt && t.Kind != column.KindDecimal && t.Kind != column.KindFloat {
+		if t.Valid() && !t.Numeric() {
 			builder.Errorf(part(call.Arguments[0]).Span, "%s takes a number, and this is %s", f.name, t)
 		}
 		return t

@@ -1,6 +1,8 @@
 // Package figures holds what the kinds that boil a table down to figures have
 // in common: settings that name columns or give numbers, values as floats,
 // aggregates over a whole table, and the accounting of rows.
+//
+// Its arithmetic rounds the same on every processor, and merges in batch order.
 package figures
 
 import (
