@@ -20,6 +20,8 @@ type Merger struct {
 	keys          *column.KeyEncoder
 	sorter        column.Sorter
 	round, sorted *column.Batch
+	// order is the rows of the round that are still to be yielded.
+	order []int32
 }
 
 type mergeInput struct {
@@ -46,11 +48,24 @@ func (s Storage) NewMerger(ctx context.Context, schema column.Schema, columns []
 
 // Next returns some rows, lent until the next call, or io.EOF after the last.
 func (m *Merger) Next() (*column.Batch, error) {
+	if len(m.order) == 0 {
+		if err := m.nextRound(); err != nil {
+			return nil, err
+		}
+	}
+	// A round may hold a block of every slice, which would swell each buffer downstream.
+	count := min(len(m.order), column.BatchRows)
+	m.sorted.Gather(m.round, m.order[:count])
+	m.order = m.order[count:]
+	return m.sorted, nil
+}
+
+func (m *Merger) nextRound() error {
 	if err := m.refill(); err != nil {
-		return nil, err
+		return err
 	}
 	if len(m.inputs) == 0 {
-		return nil, io.EOF
+		return io.EOF
 	}
 	first := 0
 	for i, input := range m.inputs {
@@ -69,8 +84,8 @@ func (m *Merger) Next() (*column.Batch, error) {
 		m.round.AppendRange(input.batch, input.at, end)
 		input.at = end
 	}
-	m.sorted.Gather(m.round, m.sorter.Sort(m.keys.Encode(m.round)))
-	return m.sorted, nil
+	m.order = m.sorter.Sort(m.keys.Encode(m.round))
+	return nil
 }
 
 func (input *mergeInput) lastKey() []byte { return input.keys.Text(input.batch.Rows - 1) }
