@@ -112,6 +112,9 @@ func (t *trial) once(c contender) (sample, error) {
 	if err := empty(t.folder, "out", "store"); err != nil {
 		return sample{}, err
 	}
+	if err := cacheInputs(t.folder); err != nil {
+		return sample{}, err
+	}
 	t.settle()
 	s, err := c.run()
 	if err != nil {

@@ -33,6 +33,7 @@ func (b *bench) studyScaling(ctx context.Context, workloads []workload, out io.W
 	fmt.Fprintln(out)
 	printHeader(out, "Workload", "Tiny, ms", "Usual, s", "Two cores against one", "10x, s", "Growth", "Growth of CPU time", "10x, MiB")
 	var failures []error
+	var coreFactors, growths []float64
 	for i, w := range workloads {
 		if i == 0 || family(w) != family(workloads[i-1]) {
 			if err := empty(largeInputs, "."); err != nil {
@@ -45,6 +46,7 @@ func (b *bench) studyScaling(ctx context.Context, workloads []workload, out io.W
 			continue
 		}
 		cores, growth := s.oneCore.wall.Seconds()/s.usual.wall.Seconds(), s.large.wall.Seconds()/s.usual.wall.Seconds()
+		coreFactors, growths = append(coreFactors, cores), append(growths, growth)
 		memory := mebibytes(s.large.peakBytes)
 		printRow(out, "`"+w.Name+"`", figure(s.tiny.wall.Seconds()*1000, 0), figure(s.usual.wall.Seconds(), 2), times(cores),
 			figure(s.large.wall.Seconds(), 1), figure(growth, 1)+"x", figure(s.large.cpu.Seconds()/s.usual.cpu.Seconds(), 1)+"x", figure(memory, 0))
@@ -52,6 +54,7 @@ func (b *bench) studyScaling(ctx context.Context, workloads []workload, out io.W
 			failures = append(failures, fmt.Errorf("%s missed a scaling target", w.Name))
 		}
 	}
+	printRow(out, "Geometric mean", "", "", times(geometricMean(coreFactors)), "", figure(geometricMean(growths), 1)+"x", "", "")
 	return errors.Join(failures...)
 }
 
@@ -59,7 +62,7 @@ func (b *bench) measureScaling(ctx context.Context, w workload, largeInputs stri
 	tiny, usual, large := *b, *b, *b
 	tiny.inputs.MostRows, usual.oneCore = tinyRows, true
 	large.inputs.Folder, large.inputs.Scale, large.runs = largeInputs, b.scale*largeScale, b.largeRuns
-	large.cold, w.PeerRuns = true, 1 // The inputs were just written, and a peer only checks the outputs.
+	large.cold, w.PeerRuns = true, 1 // A peer only checks the outputs.
 	var results [3][]result
 	for i, size := range []*bench{&tiny, &usual, &large} {
 		if size.backends, size.peers = []string{localBackend}, nil; b.timesPeer(checkingPeer) {
