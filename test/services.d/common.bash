@@ -47,6 +47,17 @@ conda_install() {
 	return 1
 }
 
+# debian_lists PACKAGE fetches package lists of its own if the system's, which only root may update, lack the package.
+debian_lists() {
+	have apt-get || return
+	apt-get download --print-uris "$1" &>/dev/null && return
+	say "fetching Debian's package lists"
+	mkdir -p "$cache/apt/lists/partial"
+	export APT_CONFIG=$cache/apt/apt.conf
+	printf 'Dir::State::Lists "%s";\nDir::Cache "%s";\n' "$cache/apt/lists" "$cache/apt" >"$APT_CONFIG"
+	apt-get update -qq >&2
+}
+
 # debian_unpack FOLDER PACKAGE... unpacks packages without root and without starting anything.
 debian_unpack() {
 	local folder=$1 archive

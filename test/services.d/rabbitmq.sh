@@ -24,7 +24,7 @@ rabbitmq_install() {
 
 rabbitmq_unpack() {
 	local packages
-	have apt-cache || return
+	debian_lists rabbitmq-server || return
 	packages=$(apt-cache depends --recurse --important rabbitmq-server | grep -E '^(rabbitmq-server|erlang-)' | grep -v hipe) || return
 	# shellcheck disable=SC2086 # One word for each package.
 	debian_unpack "$1" $packages || return

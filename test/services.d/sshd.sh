@@ -8,7 +8,7 @@ sshd_debian=$cache/openssh-debian
 sshd_install() {
 	need ssh-keygen openssh-client
 	sshd_program=$(PATH=$PATH:/usr/sbin command -v sshd) && return
-	[[ -e $sshd_debian/.installed ]] || debian_unpack "$sshd_debian" openssh-server libwrap0 ||
+	[[ -e $sshd_debian/.installed ]] || { debian_lists openssh-server && debian_unpack "$sshd_debian" openssh-server libwrap0; } ||
 		fail "sshd is missing; run 'sudo apt-get update' and try again, or install openssh-server"
 	sshd_program=$sshd_debian/usr/sbin/sshd
 }
