@@ -13,6 +13,8 @@ const (
 	contentVersion = 1
 	// maxListed bounds each list, since a run may have thousands of nodes and files.
 	maxListed = 20
+	// trial is the event of a notice that only tests the settings.
+	trial script.Occasion = "test"
 )
 
 // content is what a notice says, and the body of a webhook.
@@ -28,6 +30,7 @@ type content struct {
 	Script      string              `json:"script"`
 	User        string              `json:"user,omitempty"`
 	Description string              `json:"description,omitempty"`
+	RerunOf     int                 `json:"rerun_of,omitempty"`
 	Started     time.Time           `json:"started"`
 	Ended       time.Time           `json:"ended"`
 	Gates       []string            `json:"gates,omitempty"`
@@ -50,7 +53,7 @@ func newContent(notice run.Notice) *content {
 		Version: contentVersion, ID: notice.Key, Event: notice.Occasion,
 		Text:     fmt.Sprintf("Run %d of keyspace %s %s", status.Number, status.Keyspace, verbs[notice.Occasion]),
 		Keyspace: status.Keyspace, Run: status.Number, Script: status.Script, User: status.User, Description: status.Description,
-		Started: status.Started, Ended: status.Ended, Gates: status.Gates,
+		RerunOf: status.RerunOf, Started: status.Started, Ended: status.Ended, Gates: status.Gates,
 	}
 	for _, n := range status.Nodes {
 		if n.State == run.NodeFailed && len(c.Failures) < maxListed {
@@ -72,6 +75,12 @@ func (c *content) letter() string {
 		if line[1] != "" {
 			fmt.Fprintf(&text, "%s: %s\n", line[0], line[1])
 		}
+	}
+	if c.RerunOf > 0 {
+		fmt.Fprintf(&text, "Re-run of: run %d\n", c.RerunOf)
+	}
+	if c.Event != trial {
+		fmt.Fprintf(&text, "Details and next step: runnel status %d --keyspace %s\n", c.Run, c.Keyspace)
 	}
 	for _, each := range c.Failures {
 		fmt.Fprintf(&text, "\nNode %q failed: %s\n", each.Node, each.Message)

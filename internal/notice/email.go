@@ -1,7 +1,9 @@
 package notice
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -22,8 +24,9 @@ const (
 var errSMTP = errors.New("smtp: expected smtp://[user:password@]host[:port][?tls=none] or smtps://[user:password@]host[:port]")
 
 type mailServer struct {
-	host, from  string
-	implicitTLS bool
+	host, from string
+	// implicitTLS, unless nil, is spoken from the start of a connection.
+	implicitTLS *tls.Config
 	options     []mail.Option
 }
 
@@ -33,9 +36,11 @@ func newMailServer(options Options) (*mailServer, error) {
 		return nil, errSMTP
 	}
 	if err := mail.NewMsg().From(options.MailFrom); err != nil {
-		return nil, errors.New(`mail_from: with "smtp" set, it must be an email address`)
+		return nil, errors.New(`with "smtp" set, "mail_from" (--mail-from or RUNNEL_MAIL_FROM) must be the email address that notices come from`)
 	}
 	s := &mailServer{host: address.Hostname(), from: options.MailFrom}
+	trust := cmp.Or(options.TLS, new(tls.Config)).Clone()
+	trust.ServerName = s.host
 	port := submissionPort
 	switch address.Scheme + "?" + address.RawQuery {
 	case "smtp?":
@@ -45,22 +50,18 @@ func newMailServer(options Options) (*mailServer, error) {
 			return nil, errors.New("smtp: a password is not sent without TLS")
 		}
 	case "smtps?":
-		s.options, s.implicitTLS, port = append(s.options, mail.WithSSL()), true, submissionTLSPort
+		// The dialer speaks TLS. With this policy the library finds that out, as it must before it sends a password.
+		s.options, s.implicitTLS, port = append(s.options, mail.WithTLSPolicy(mail.TLSOpportunistic)), trust, submissionTLSPort
 	default:
 		return nil, errSMTP
 	}
 	if address.Port() != "" {
 		port, _ = strconv.Atoi(address.Port()) // The client checks its range.
 	}
-	s.options = append(s.options, mail.WithPort(port))
+	s.options = append(s.options, mail.WithPort(port), mail.WithTLSConfig(trust))
 	if password, _ := address.User.Password(); address.User != nil {
 		s.options = append(s.options,
 			mail.WithSMTPAuth(mail.SMTPAuthAutoDiscover), mail.WithUsername(address.User.Username()), mail.WithPassword(password))
-	}
-	if options.TLS != nil {
-		trust := options.TLS.Clone()
-		trust.ServerName = s.host
-		s.options = append(s.options, mail.WithTLSConfig(trust))
 	}
 	if _, err := mail.NewClient(s.host, s.options...); err != nil {
 		return nil, fmt.Errorf("smtp: %w", err)
@@ -79,37 +80,33 @@ func (s *mailServer) send(ctx context.Context, to string, content *content) erro
 	message.SetGenHeader("Auto-Submitted", "auto-generated")
 	message.SetBodyString(mail.TypeTextPlain, content.letter())
 
-	// The library watches ctx only while it dials, and leaves the rest to its own timeouts.
-	done := make(chan error, 1)
-	go func() { done <- s.submit(ctx, message) }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
+	err := s.submit(ctx, message)
+	if err != nil && ctx.Err() != nil {
 		return fmt.Errorf("the mail server did not answer: %w", ctx.Err())
 	}
+	return err
 }
 
 // dialerUntil makes connections that end with life. The library would wait for a greeting
 // for ever, and then send a message that has been given up, and perhaps sent again.
-func dialerUntil(life context.Context) mail.DialContextFunc {
+func (s *mailServer) dialerUntil(life context.Context) mail.DialContextFunc {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		connection, err := new(net.Dialer).DialContext(ctx, network, address)
-		if err == nil {
-			context.AfterFunc(life, func() { _ = connection.Close() })
+		if err != nil {
+			return nil, err
 		}
-		return connection, err
+		context.AfterFunc(life, func() { _ = connection.Close() })
+		if s.implicitTLS != nil {
+			return tls.Client(connection, s.implicitTLS), nil
+		}
+		return connection, nil
 	}
 }
 
 func (s *mailServer) submit(ctx context.Context, message *mail.Msg) error {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	options := s.options
-	if !s.implicitTLS { // With a dialer of ours, the library would take TLS for absent, and send no password.
-		options = append(slices.Clip(options), mail.WithDialContextFunc(dialerUntil(ctx)))
-	}
-	client, err := mail.NewClient(s.host, options...)
+	client, err := mail.NewClient(s.host, append(slices.Clip(s.options), mail.WithDialContextFunc(s.dialerUntil(ctx)))...)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ package notice
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -15,8 +16,10 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/runnel-etl/runnel/pkg/run"
+	"github.com/runnel-etl/runnel/pkg/script"
 )
 
 // Options say how notices are sent. With the zero value, each try fails and names the missing setting.
@@ -76,11 +79,23 @@ func (s *Sender) Send(ctx context.Context, notice run.Notice) error {
 	if s.linkBase != nil {
 		content.Link = s.linkBase.JoinPath("keyspaces", content.Keyspace, "runs", strconv.Itoa(content.Run)).String()
 	}
-	if notice.To.Webhook != "" {
-		return s.post(ctx, notice.To.Webhook, content)
+	return s.deliver(ctx, notice.To, content)
+}
+
+// Try sends a notice that is about no run, to show whether the options work.
+func (s *Sender) Try(ctx context.Context, to script.Recipient, user string) error {
+	now := time.Now().UTC()
+	return s.deliver(ctx, to, &content{
+		Version: contentVersion, ID: rand.Text(), Event: trial, Text: "This is a test of Runnel's notices", User: user, Started: now, Ended: now,
+	})
+}
+
+func (s *Sender) deliver(ctx context.Context, to script.Recipient, content *content) error {
+	if to.Webhook != "" {
+		return s.post(ctx, to.Webhook, content)
 	}
 	if s.server == nil {
 		return errors.New(`the process that tried to send it has no "smtp" setting`)
 	}
-	return s.server.send(ctx, notice.To.Email, content)
+	return s.server.send(ctx, to.Email, content)
 }

@@ -112,7 +112,7 @@ func TestEmail(t *testing.T) {
 			assert.Empty(t, message.Header.Get("Bcc"))
 			body, err := io.ReadAll(quotedprintable.NewReader(message.Body))
 			require.NoError(t, err)
-			for _, want := range []string{awkward, "https://runnel.example.com/ui/keyspaces/close/runs/7", "line 3 is bad"} {
+			for _, want := range []string{awkward, "https://runnel.example.com/ui/keyspaces/close/runs/7", "line 3 is bad", "runnel status 7 --keyspace close"} {
 				assert.Contains(t, string(body), want)
 			}
 		})
@@ -122,6 +122,7 @@ func TestEmail(t *testing.T) {
 func TestEmailFailures(t *testing.T) {
 	plain, _, leaked := serveMail(t, "plain")
 	secure, trust, _ := serveMail(t, "starttls")
+	implicit, _, _ := serveMail(t, "tls")
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer silent.Close()
@@ -130,13 +131,15 @@ func TestEmailFailures(t *testing.T) {
 		to      string
 		forGood bool
 	}{
-		"no setting":     {notice.Options{}, "bob", false},
-		"no STARTTLS":    {notice.Options{SMTP: "smtp://ann:hunter2@" + plain}, "bob", false},
-		"untrusted":      {notice.Options{SMTP: "smtp://" + secure}, "bob", false},
-		"wrong password": {notice.Options{SMTP: "smtp://ann:hunter2@" + secure, TLS: trust}, "bob", false},
-		"silent":         {notice.Options{SMTP: "smtp://" + silent.Addr().String()}, "bob", false},
-		"busy":           {notice.Options{SMTP: "smtp://" + secure, TLS: trust}, "busy", false},
-		"no such user":   {notice.Options{SMTP: "smtp://" + secure, TLS: trust}, "nobody", true},
+		"no setting":       {notice.Options{}, "bob", false},
+		"no STARTTLS":      {notice.Options{SMTP: "smtp://ann:hunter2@" + plain}, "bob", false},
+		"untrusted":        {notice.Options{SMTP: "smtp://" + secure}, "bob", false},
+		"smtps, untrusted": {notice.Options{SMTP: "smtps://" + implicit}, "bob", false},
+		"smtps, no TLS":    {notice.Options{SMTP: "smtps://ann:hunter2@" + plain, TLS: trust}, "bob", false},
+		"wrong password":   {notice.Options{SMTP: "smtp://ann:hunter2@" + secure, TLS: trust}, "bob", false},
+		"silent":           {notice.Options{SMTP: "smtp://" + silent.Addr().String()}, "bob", false},
+		"busy":             {notice.Options{SMTP: "smtp://" + secure, TLS: trust}, "busy", false},
+		"no such user":     {notice.Options{SMTP: "smtp://" + secure, TLS: trust}, "nobody", true},
 	} {
 		patience := time.Minute
 		if name == "silent" {
@@ -193,20 +196,33 @@ func TestBadSettingsAreRefusedWithoutTheirSecrets(t *testing.T) {
 }
 
 func TestAnEmailThatIsGivenUpHangsUp(t *testing.T) {
-	silent, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer silent.Close()
-	ctx, giveUp := context.WithCancel(t.Context())
-	ended := make(chan error, 1)
-	go func() {
+	certified := httptest.NewTLSServer(nil)
+	certified.Close()
+	trust := certified.Client().Transport.(*http.Transport).TLSClientConfig
+	for _, scheme := range []string{"smtp", "smtps"} {
+		silent, err := net.Listen("tcp", "127.0.0.1:0")
+		require.NoError(t, err)
+		ctx, giveUp := context.WithCancel(t.Context())
+		sent := make(chan error, 1)
+		go func() {
+			options := notice.Options{SMTP: scheme + "://" + silent.Addr().String(), TLS: trust, MailFrom: "a@example.com"}
+			sender, err := notice.New(options)
+			if assert.NoError(t, err) {
+				sent <- sender.Send(ctx, failedRun(script.Recipient{Email: "bob@example.com"}))
+			}
+		}()
 		connection, err := silent.Accept()
-		if giveUp(); err == nil {
-			defer connection.Close()
-			_ = connection.SetDeadline(time.Now().Add(10 * time.Second))
-			_, err = io.ReadAll(connection)
+		require.NoError(t, err)
+		require.NoError(t, connection.SetDeadline(time.Now().Add(10*time.Second)))
+		if scheme == "smtps" {
+			secured := tls.Server(connection, &tls.Config{Certificates: certified.TLS.Certificates})
+			require.NoError(t, secured.Handshake())
+			connection = secured
 		}
-		ended <- err
-	}()
-	require.Error(t, send(ctx, t, notice.Options{SMTP: "smtp://" + silent.Addr().String()}, script.Recipient{Email: "bob@example.com"}))
-	require.NotErrorIs(t, <-ended, os.ErrDeadlineExceeded)
+		giveUp()
+		_, err = io.ReadAll(connection)
+		require.NotErrorIs(t, err, os.ErrDeadlineExceeded, scheme)
+		require.ErrorContains(t, <-sent, "did not answer", scheme)
+		_, _ = connection.Close(), silent.Close()
+	}
 }
