@@ -38,6 +38,12 @@ var (
 		"with any of @ / ? # % and space in a password or an option percent-encoded")
 )
 
+// AddressError is a mistake in an address that shows before any server is asked.
+type AddressError struct{ Cause error }
+
+func (e AddressError) Error() string { return e.Cause.Error() }
+func (e AddressError) Unwrap() error { return e.Cause }
+
 // Parse reads a URL. ports lists the allowed schemes with their default ports,
 // and options the allowed options besides those that TLS reads.
 func Parse(address string, ports map[string]int, options ...string) (Endpoint, error) {
@@ -116,4 +122,10 @@ func Redact(address string) string {
 		rest = user + ":" + mask
 	}
 	return scheme + secretOption.ReplaceAllString(rest, "${1}"+mask)
+}
+
+// IsUnreachable reports whether err is a failure to connect at all, as opposed to one of the talk that follows.
+func IsUnreachable(err error) bool {
+	failure, is := errors.AsType[*net.OpError](err)
+	return is && failure.Op == "dial"
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/runnel-etl/runnel/pkg/store/local"
 )
 
-// resemblesURL catches mistyped URLs, which must not become directories named after a password.
-var resemblesURL = regexp.MustCompile(`://|^\s*cassandra:|^[^/\\]{2,}:.*@`)
+// resemblesURL catches mistyped URLs, which must not become directories named after a password or a server.
+var resemblesURL = regexp.MustCompile(`://|^\s*cassandra:|^[^/\\]{2,}:(.*@|\d+([/,?]|$))`)
 
 // OpenStore opens a directory or a cassandra:// URL. Without create, a store
 // that does not exist yet gives store.ErrNotCreated. Neither this call nor the
@@ -31,9 +31,9 @@ func OpenStore(ctx context.Context, address string, create bool) (store.Store, e
 	case strings.HasPrefix(strings.ToLower(address), "cassandra://"):
 		opened, err = cassandra.Open(ctx, address, create)
 	case address == "":
-		err = errors.New("the store's address is empty: give a directory or a cassandra:// URL")
+		err = endpoint.AddressError{Cause: errors.New("the store's address is empty: give a directory or a cassandra:// URL")}
 	case resemblesURL.MatchString(address):
-		err = fmt.Errorf("store %s: expected a directory or a cassandra:// URL", Redact(address))
+		err = endpoint.AddressError{Cause: fmt.Errorf("store %s: expected a directory or a cassandra:// URL", Redact(address))}
 	default:
 		opened, err = local.Open(ctx, address, create)
 	}
@@ -55,6 +55,9 @@ func OpenQueue(ctx context.Context, address string) (queue.Queue, error) {
 	}
 	return opened, nil
 }
+
+// IsBadAddress reports whether opening failed because the address cannot be right, whatever the servers' state.
+func IsBadAddress(err error) bool { return errors.As(err, new(endpoint.AddressError)) }
 
 // Redact makes an address fit to show, by masking whatever may be a password.
 func Redact(address string) string { return endpoint.Redact(address) }

@@ -44,9 +44,11 @@ func TestDeadServersAreUnavailable(t *testing.T) {
 	server := "user:hunter2@" + deadServer(t)
 	_, err := backend.OpenStore(t.Context(), "cassandra://"+server+"/runnel", true)
 	require.ErrorIs(t, err, store.ErrUnavailable)
+	assert.ErrorContains(t, err, "check the port")
 	assert.NotContains(t, err.Error(), "hunter2")
 	_, err = backend.OpenQueue(t.Context(), "amqp://"+server)
 	require.ErrorIs(t, err, queue.ErrUnavailable)
+	assert.ErrorContains(t, err, "check the port")
 	assert.NotContains(t, err.Error(), "hunter2")
 }
 
@@ -57,6 +59,7 @@ func TestBadAddressesAreExplainedWithoutThePassword(t *testing.T) {
 	check := func(err error, message string) {
 		t.Helper()
 		require.ErrorContains(t, err, message)
+		assert.True(t, backend.IsBadAddress(err), message)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
 	for address, message := range map[string]string{
@@ -64,6 +67,8 @@ func TestBadAddressesAreExplainedWithoutThePassword(t *testing.T) {
 		"casandra" + good + "/k":                   "expected a directory or a cassandra:// URL",
 		"cassandra:/user:hunter2@" + host:          "expected a directory",
 		"user:hunter2@" + host + "/k":              "expected a directory",
+		host:                                       "expected a directory",
+		"db1:9042,db2/k":                           "expected a directory",
 		"cassandra://user:hunter2/k":               "malformed URL",
 		"cassandra://user:hunter2%zz@" + host:      "percent-encoded",
 		"cassandra://user:1/hunter2@" + host:       "percent-encoded",

@@ -99,6 +99,9 @@ func (b broker) handshake(socket net.Conn, host string) (*amqp.Connection, error
 	if refusal := watched.refusal.Load(); err != nil && refusal != nil {
 		return nil, refusal
 	}
+	if failure, is := errors.AsType[*amqp.Error](err); is && failure.Code == amqp.FrameError {
+		err = fmt.Errorf("the server did not answer as RabbitMQ does; if it is up, check the port, and whether it needs amqps://: %w", err)
+	}
 	return opened, err
 }
 

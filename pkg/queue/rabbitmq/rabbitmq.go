@@ -43,7 +43,7 @@ func Open(ctx context.Context, url string) (*Queue, error) {
 func open(ctx context.Context, url string) (*Queue, error) {
 	broker, err := parseBroker(url)
 	if err != nil {
-		return nil, err
+		return nil, endpoint.AddressError{Cause: err}
 	}
 	q := &Queue{name: broker.queue, publishTimeout: publishTimeout, subscriptionLife: subscriptionLife}
 	q.life, q.end = context.WithCancel(context.Background())

@@ -45,7 +45,7 @@ func Open(ctx context.Context, url string, create bool) (*Store, error) {
 func open(ctx context.Context, url string, create bool) (*Store, error) {
 	settings, err := parseSettings(url)
 	if err != nil {
-		return nil, err
+		return nil, endpoint.AddressError{Cause: err}
 	}
 	nodes := &topology{datacenter: settings.datacenter}
 	session, err := endpoint.Await(ctx, func() (*gocql.Session, error) { return connect(settings, nodes) }, (*gocql.Session).Close)

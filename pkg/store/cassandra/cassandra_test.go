@@ -160,3 +160,13 @@ func TestAWorkListKeepsNoTombstones(t *testing.T) {
 		strings.Trim(opened.keyspace, `"`), tableOf(partition)).Scan(&grace))
 	assert.Zero(t, grace)
 }
+
+func TestByDefaultAClusterKeepsUpToThreeCopies(t *testing.T) {
+	var nodes topology
+	for _, id := range []string{"a", "b", "c", "d", "a"} {
+		nodes.add("east", id)
+	}
+	nodes.add("west", "e")
+	assert.Equal(t, map[string]int{"east": 3, "west": 1}, nodes.defaultReplication())
+	assert.NoError(t, nodes.checkReplication(nodes.defaultReplication()))
+}

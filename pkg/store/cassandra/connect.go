@@ -16,11 +16,12 @@ import (
 
 	"github.com/gocql/gocql"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/runnel-etl/runnel/internal/endpoint"
 	"github.com/runnel-etl/runnel/pkg/store"
 )
 
-var errNoCredentials = errors.New("the server requires a user name and password: use cassandra://USER:PASSWORD@HOST/KEYSPACE")
+var errNoCredentials = errors.New("the server requires a user name and password: put USER:PASSWORD@ before the first host")
 
 func connect(s settings, nodes *topology) (*gocql.Session, error) {
 	refusals := &refusalObserver{}
@@ -35,7 +36,7 @@ func connect(s settings, nodes *topology) (*gocql.Session, error) {
 		return nil, mistake
 	}
 	if err != nil {
-		return nil, cmp.Or(refusals.last(), fmt.Errorf("%w: %w", store.ErrUnavailable, err))
+		return nil, refusals.explain(err)
 	}
 	return session, nil
 }
@@ -76,10 +77,11 @@ func (noCredentials) Challenge([]byte) ([]byte, gocql.Authenticator, error) {
 
 func (noCredentials) Success([]byte) error { return nil }
 
-// refusalObserver catches permanent failures to connect, before gocql flattens them to text.
+// refusalObserver catches failures to connect, before gocql flattens them to text.
 type refusalObserver struct {
-	mutex   sync.Mutex
-	refusal error
+	mutex sync.Mutex
+	// A refusal is permanent, and an outage may pass.
+	refusal, outage error
 }
 
 func (r *refusalObserver) ObserveConnect(attempt gocql.ObservedConnect) {
@@ -92,13 +94,18 @@ func (r *refusalObserver) ObserveConnect(attempt gocql.ObservedConnect) {
 		r.refusal = fmt.Errorf("TLS was refused: %w", err)
 	case errors.Is(err, errNoCredentials), hasCode(err, gocql.ErrCodeProtocol):
 		r.refusal = err
+	case endpoint.IsUnreachable(err):
+		r.outage = err
+	case err != nil:
+		r.outage = fmt.Errorf("the server did not answer as Cassandra does; if it is up, check the port, and whether it needs tls=true: %w", err)
 	}
 }
 
-func (r *refusalObserver) last() error {
+// explain returns the best account of why gocql gave up with err.
+func (r *refusalObserver) explain(err error) error {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return r.refusal
+	return cmp.Or(r.refusal, fmt.Errorf("%w: %w", store.ErrUnavailable, cmp.Or(r.outage, err)))
 }
 
 // topology keeps a session within one datacenter, and notes the nodes that gocql finds.
@@ -142,13 +149,25 @@ func (t *topology) checkDatacenter(named string) error {
 	return nil
 }
 
+// defaultReplication keeps enough copies to outlast the loss of a node, if there are that many nodes.
+func (t *topology) defaultReplication() map[string]int {
+	const enough = 3
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	factors := map[string]int{}
+	for datacenter, nodes := range t.nodes {
+		factors[datacenter] = min(len(nodes), enough)
+	}
+	return factors
+}
+
 // checkReplication refuses to make a keyspace that the local nodes could not serve.
 func (t *topology) checkReplication(factors map[string]int) error {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	factor, nodes := cmp.Or(factors[t.datacenter], factors[everyDatacenter]), len(t.nodes[t.datacenter])
 	if factor == 0 || factor > nodes {
-		return fmt.Errorf("the URL asks for %d replicas in datacenter %s, which has %d nodes", factor, t.datacenter, nodes)
+		return fmt.Errorf("the URL asks for %d replicas in datacenter %s, which has %s", factor, t.datacenter, english.Plural(nodes, "node", ""))
 	}
 	return nil
 }

@@ -75,6 +75,9 @@ func (s *Store) createKeyspace(ctx context.Context, factors map[string]int, node
 	if !errors.Is(err, gocql.ErrNotFound) {
 		return classify(ctx, err)
 	}
+	if factors == nil {
+		factors = nodes.defaultReplication()
+	}
 	if err := nodes.checkReplication(factors); err != nil {
 		return err
 	}

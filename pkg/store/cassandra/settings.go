@@ -35,7 +35,8 @@ type settings struct {
 	tls        *tls.Config
 	datacenter string
 	// keyspace is quoted for CQL.
-	keyspace    string
+	keyspace string
+	// replication is nil if the URL leaves it to the cluster's size.
 	replication map[string]int
 	compaction  string
 }
@@ -58,8 +59,10 @@ func parseSettings(address string) (settings, error) {
 	if s.compaction == "" {
 		return settings{}, errors.New(`URL option "compaction" must be unified or size-tiered`)
 	}
-	if s.replication, err = parseReplication(cmp.Or(parsed.Options.Get("replication"), "1")); err != nil {
-		return settings{}, err
+	if text := parsed.Options.Get("replication"); text != "" {
+		if s.replication, err = parseReplication(text); err != nil {
+			return settings{}, err
+		}
 	}
 	encrypted, err := strconv.ParseBool(cmp.Or(parsed.Options.Get("tls"), "false"))
 	if err != nil {
