@@ -139,6 +139,9 @@ func (a *app) connect(ctx context.Context, needs access) error {
 	})
 	messages, err := backend.OpenQueue(ctx, queueAddress)
 	storeErr := opening.Wait()
+	if errors.Is(storeErr, store.ErrNotCreated) {
+		storeErr = absentStore(a.settings.store)
+	}
 	disconnect := func() {
 		if opened != nil {
 			_ = opened.Close()
@@ -162,6 +165,24 @@ func (a *app) connect(ctx context.Context, needs access) error {
 	a.engine = run.New(run.Options{
 		Store: a.store, Queue: a.queue, Files: a.files, Registry: a.registry, Log: a.log, SharedQueue: queueAddress != "",
 	})
+	return nil
+}
+
+// absentStore is store.ErrNotCreated for an address. Most often that is mistyped, or the command is in the wrong folder.
+type absentStore string
+
+func (address absentStore) Error() string {
+	return fmt.Sprintf("there is no store at %s yet; --store or RUNNEL_STORE names another", backend.Redact(string(address)))
+}
+
+func (absentStore) Unwrap() error { return store.ErrNotCreated }
+
+// unlessStoreAbsent lets a listing be empty for want of a store, and says that this is why.
+func (a *app) unlessStoreAbsent(err error) error {
+	if !errors.Is(err, store.ErrNotCreated) {
+		return err
+	}
+	fmt.Fprintf(a.stderr, "Note: %v.\n", err)
 	return nil
 }
 

@@ -1,11 +1,9 @@
 package toolbelt
 
 import (
-	"errors"
 	"strconv"
 
 	"github.com/runnel-etl/runnel/pkg/run"
-	"github.com/runnel-etl/runnel/pkg/store"
 	"github.com/spf13/cobra"
 )
 
@@ -23,7 +21,7 @@ func (a *app) auditCommand() *cobra.Command {
 			if err == nil {
 				entries, err = a.engine.AuditTrail(command.Context(), query)
 			}
-			if err != nil && !errors.Is(err, store.ErrNotCreated) {
+			if err := a.unlessStoreAbsent(err); err != nil {
 				return err
 			}
 			if asJSON {

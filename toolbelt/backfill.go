@@ -46,7 +46,11 @@ The exit code is 0 if all succeeded, 1 if one failed, and 3 if it waits for appr
 			if dryRun {
 				return a.planBackfill(ctx, name, request, asJSON)
 			}
-			return a.schedules().CancelBackfill(ctx, name, a.actor(""))
+			if err := a.schedules().CancelBackfill(ctx, name, a.actor("")); err != nil {
+				return err
+			}
+			_, err := fmt.Fprintf(a.stdout, "The backfill of %s is cancelled. Runs that have started go on.\n", name)
+			return err
 		},
 	}
 	flags := command.Flags()
@@ -94,6 +98,9 @@ func (a *app) backfill(ctx context.Context, name string, request schedule.Backfi
 	progress := s.Backfill
 	for _, tick := range slices.Concat(progress.Failed, s.InProgress) {
 		fmt.Fprintf(a.stderr, "Period %s: %s\n", tick.Period.Label, cmp.Or(tick.Reason, string(tick.Outcome)))
+		if tick.Run != nil {
+			fmt.Fprintf(a.stderr, "  See: %s\n", commandFor(*tick.Run, "status"))
+		}
 	}
 	if asJSON {
 		err = a.printJSON(progress)
@@ -104,6 +111,7 @@ func (a *app) backfill(ctx context.Context, name string, request schedule.Backfi
 	case err != nil || progress.Succeeded == progress.Periods:
 		return err
 	case len(progress.Failed) > 0:
+		fmt.Fprintln(a.stderr, "Once the cause is corrected, repeat this command: it runs only what has not succeeded.")
 		return exitCode(exitFailed)
 	}
 	return exitCode(exitWaiting)

@@ -8,19 +8,24 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/rs/zerolog"
 	"github.com/runnel-etl/runnel/daemon"
+	"github.com/runnel-etl/runnel/pkg/backend"
 	"github.com/runnel-etl/runnel/pkg/queue"
 	"github.com/runnel-etl/runnel/pkg/store"
 	"github.com/spf13/cobra"
 )
 
 func (a *app) daemonCommand() *cobra.Command {
-	return &cobra.Command{
+	command := &cobra.Command{
 		Use:   "daemon",
-		Short: "Run batches from the queue until interrupted",
-		Long: `Run batches from the queue until interrupted. The first Ctrl-C or SIGTERM lets
-the running batches finish; the second hands them back.
+		Short: "Run batches, fire schedules and send notices, until interrupted",
+		Long: `Run batches, fire schedules and send notices, until interrupted. The first Ctrl-C
+or SIGTERM lets the running batches finish; the second hands them back.
 
-A daemon waits for a store or queue that is not there yet.`,
+A daemon waits for a store or queue that is not there yet. It must see a script's
+local files at the same paths as the command that starts the run.
+
+A flag such as --mail-from can also be RUNNEL_MAIL_FROM, or "mail_from" in the
+config file. Give passwords in one of those ways.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			interrupts := watchInterrupts(command.Context())
@@ -34,6 +39,7 @@ A daemon waits for a store or queue that is not there yet.`,
 			return daemon.Run(interrupts.first, a.engine, a.daemonOptions(interrupts.second))
 		},
 	}
+	return showingInHelp(command, workerSettings, noticeSettings)
 }
 
 // awaitBackEnds connects as soon as it can, or returns nil once ctx ends. Only the toolbelt creates tables.
@@ -44,7 +50,7 @@ func (a *app) awaitBackEnds(ctx context.Context) error {
 		a.monitor.CountOutage(err)
 		switch {
 		case errors.Is(err, store.ErrNotCreated):
-			waits.Info().Msg("waiting for the first run to create the store's tables")
+			waits.Info().Str("store", backend.Redact(a.settings.store)).Msg("waiting for the first run to create the store's tables")
 		case errors.Is(err, store.ErrUnavailable) || errors.Is(err, queue.ErrUnavailable):
 			waits.Warn().Err(err).Msg("waiting for the store and the queue")
 		case err != nil:

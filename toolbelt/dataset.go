@@ -69,7 +69,7 @@ func (a *app) datasetListCommand() *cobra.Command {
 			if err == nil {
 				all, err = a.engine.Datasets().List(command.Context())
 			}
-			if err != nil && !errors.Is(err, store.ErrNotCreated) {
+			if err := a.unlessStoreAbsent(err); err != nil {
 				return err
 			}
 			if asJSON {

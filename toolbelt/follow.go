@@ -35,6 +35,8 @@ func (a *app) follow(interrupts interrupts, followed run.Summary) (*run.Status, 
 		if err = a.engine.Stop(interrupts.second, followed.Ref, a.actor("interrupted")); err == nil {
 			background.Wait()
 			status, err = a.engine.Status(context.WithoutCancel(working), followed.Ref)
+		} else if interrupts.second.Err() != nil {
+			err = fmt.Errorf("interrupted again before the stop was stored, so daemons may carry on; stop it with: %s", commandFor(followed.Ref, "stop"))
 		}
 	} else if err != nil && following.Err() != nil {
 		err = context.Cause(following)
@@ -44,6 +46,13 @@ func (a *app) follow(interrupts interrupts, followed run.Summary) (*run.Status, 
 		status = a.sendNotices(interrupts.first, status)
 	}
 	return status, err
+}
+
+// warnIfNoDaemon takes one look, so a daemon that has just died on another host still counts.
+func (a *app) warnIfNoDaemon(ctx context.Context, warning string) {
+	if daemons, err := a.engine.Daemons(ctx); err == nil && len(daemons) == 0 {
+		fmt.Fprintln(a.stderr, warning)
+	}
 }
 
 // watchForDaemons says so when nobody is listening to the queue and no heartbeat moves.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/runnel-etl/runnel/pkg/run"
-	"github.com/runnel-etl/runnel/pkg/store"
 	"github.com/spf13/cobra"
 )
 
@@ -59,7 +58,7 @@ func (a *app) collect(ctx context.Context, request run.CollectRequest, asJSON bo
 	if err == nil {
 		collection, err = a.engine.Collect(ctx, request)
 	}
-	if err != nil && !errors.Is(err, store.ErrNotCreated) {
+	if err := a.unlessStoreAbsent(err); err != nil {
 		return err
 	}
 	if asJSON {

@@ -16,6 +16,8 @@ const plainInterval = 10 * time.Second
 type progress struct {
 	console *console
 	printed map[string]printedNode
+	// setbacks has the nodes whose trouble has been told.
+	setbacks map[string]bool
 }
 
 type printedNode struct {
@@ -24,10 +26,16 @@ type printedNode struct {
 }
 
 func newProgress(console *console) *progress {
-	return &progress{console: console, printed: map[string]printedNode{}}
+	return &progress{console: console, printed: map[string]printedNode{}, setbacks: map[string]bool{}}
 }
 
 func (p *progress) show(status *run.Status) {
+	for _, node := range status.Nodes {
+		if setback := describeSetback(node); setback != "" && !p.setbacks[node.Name] {
+			p.setbacks[node.Name] = true
+			fmt.Fprintln(p.console, setback)
+		}
+	}
 	if _, height := p.console.size(); height > 0 {
 		p.showPanel(status, height)
 		return
@@ -56,3 +64,11 @@ func (p *progress) showPanel(status *run.Status, height int) {
 }
 
 func (p *progress) end() { p.console.showPanel(nil) }
+
+// describeSetback says what a running node could not reach, which otherwise only a daemon's log tells until it fails.
+func describeSetback(node run.NodeStatus) string {
+	if node.State != run.NodeRunning || node.Reason == "" {
+		return ""
+	}
+	return fmt.Sprintf("Node %q: %s", node.Name, node.Reason)
+}

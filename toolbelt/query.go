@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/query"
-	"github.com/runnel-etl/runnel/pkg/store"
 	"github.com/spf13/cobra"
 )
 
@@ -39,7 +38,7 @@ func (a *app) listQueriesCommand() *cobra.Command {
 				all, err = queries.List(ctx)
 				return err
 			})
-			if err != nil && !errors.Is(err, store.ErrNotCreated) {
+			if err := a.unlessStoreAbsent(err); err != nil {
 				return err
 			}
 			if asJSON {

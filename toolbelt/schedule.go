@@ -2,15 +2,15 @@ package toolbelt
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/pkg/schedule"
-	"github.com/runnel-etl/runnel/pkg/script"
-	"github.com/runnel-etl/runnel/pkg/store"
 	"github.com/spf13/cobra"
 )
+
+const noTicksNotice = "No daemon is running, so no tick will fire. Start one with: runnel daemon"
 
 func (a *app) schedules() *schedule.Keeper {
 	return &schedule.Keeper{Engine: a.engine, Store: a.store, Log: a.log}
@@ -22,71 +22,12 @@ func (a *app) scheduleCommand() *cobra.Command {
 		return usagef("say what to do: add, update, list, show, pause, resume, run or remove")
 	}
 	command.AddCommand(
-		a.saveScheduleCommand("add", "Add a schedule, which daemons then fire", creatingStore, (*schedule.Keeper).Add),
-		a.saveScheduleCommand("update", "Replace a schedule's script, parameters and timing", withStore, (*schedule.Keeper).Update),
+		a.addScheduleCommand(), a.updateScheduleCommand(),
 		a.listSchedulesCommand(), a.showScheduleCommand(), a.runScheduleCommand(), a.resumeScheduleCommand(),
 		a.changeScheduleCommand("pause", "Hold a schedule's ticks; their periods stay owed", (*schedule.Keeper).Pause),
 		a.changeScheduleCommand("remove", "Remove a schedule and its history; its runs stay", (*schedule.Keeper).Remove),
 	)
 	return command
-}
-
-func (a *app) saveScheduleCommand(verb, summary string, needs access,
-	save func(*schedule.Keeper, context.Context, schedule.Request) (script.Diagnostics, error),
-) *cobra.Command {
-	var flags startFlags
-	var request schedule.Request
-	command := &cobra.Command{
-		Use:   verb + " NAME SCRIPT",
-		Short: summary,
-		Long: summary + `.
-
-The script is stored as it is now, with its code and parameters. Each tick is for
-the period that has just ended, and sets those of the parameters period,
-period_start and period_end that the script has.`,
-		Example: "  runnel schedule " + verb + " nightly close.yaml --cron @daily --zone Europe/Berlin --delay 2h --wait 4h\n" +
-			"  runnel schedule " + verb + " collect collect.yaml --every 1s",
-		RunE: func(command *cobra.Command, args []string) error {
-			ctx := command.Context()
-			source, err := a.readSource(ctx, &flags.script)
-			if err == nil {
-				err = a.connect(ctx, needs)
-			}
-			if err != nil {
-				return err
-			}
-			request.Name, request.Run = args[0], run.Request{
-				Keyspace: a.settings.keyspace, Source: source, Start: flags.nodes, Only: flags.only,
-				User: a.actor("").User, Description: flags.description, Sizing: a.settings.sizing(),
-			}
-			warnings, err := save(a.schedules(), ctx, request)
-			if err != nil {
-				return err
-			}
-			a.printDiagnostics(warnings)
-			if beats, err := a.store.ListHeartbeats(ctx); err == nil && len(beats) == 0 {
-				fmt.Fprintln(a.stderr, "No daemon is running, so no tick will fire yet. Start one with: runnel daemon")
-			}
-			return a.showSchedule(ctx, request.Name, 0, flags.json)
-		},
-	}
-	flags.declare(command)
-	command.Args, command.PreRun = cobra.ExactArgs(2), func(_ *cobra.Command, args []string) { flags.script.url = args[1] }
-	declareTiming(command, &request.Timing)
-	command.Flags().BoolVar(&request.Paused, "paused", false, "pause it too")
-	return command
-}
-
-func declareTiming(command *cobra.Command, timing *schedule.Timing) {
-	flags := command.Flags()
-	flags.StringVar(&timing.Cron, "cron", "", "when it ticks, as an `EXPRESSION` such as '30 2 * * MON-FRI' or @daily")
-	flags.StringVar(&timing.Every, "every", "", "or the `INTERVAL` between ticks, from 1s to under 24h")
-	flags.StringVar(&timing.Zone, "zone", "UTC", "the time `ZONE`, such as Europe/Berlin")
-	flags.StringVar(&timing.Delay, "delay", "", "the `TIME` from a period's end to its run, such as 2h")
-	flags.StringVar(&timing.Wait, "wait", "", "the `TIME` for which a tick waits for its files before it fails")
-	flags.StringVar((*string)(&timing.Missed), "missed", "", "the `RULE` for missed ticks: each gets a run, or merge gives them one; by default\n"+
-		"each if the script takes its period and ticks are at least a minute apart")
-	flags.BoolVar(&timing.Always, "always", false, "start a run even if nothing is new")
 }
 
 // changeScheduleCommand returns a command that does something to a schedule, and says where that leaves it.
@@ -156,8 +97,11 @@ func (a *app) listSchedulesCommand() *cobra.Command {
 			if err == nil {
 				schedules, err = a.schedules().List(command.Context())
 			}
-			if err != nil && !errors.Is(err, store.ErrNotCreated) {
+			if err := a.unlessStoreAbsent(err); err != nil {
 				return err
+			}
+			if slices.ContainsFunc(schedules, func(s *schedule.Schedule) bool { return s.Paused == nil }) {
+				a.warnIfNoDaemon(command.Context(), noTicksNotice)
 			}
 			if asJSON {
 				return a.printJSON(schedules)

@@ -40,6 +40,9 @@ func (a *app) showSchedule(ctx context.Context, name string, ticks int, asJSON b
 	if err != nil {
 		return err
 	}
+	if s.Paused == nil {
+		a.warnIfNoDaemon(ctx, noTicksNotice)
+	}
 	if asJSON {
 		return a.printJSON(s)
 	}

@@ -18,7 +18,7 @@ import (
 func (a *app) latestRuns(ctx context.Context, needs access) (latest []run.Summary, err error) {
 	keyspaces := []string{a.settings.keyspace}
 	if err = a.connect(ctx, needs); errors.Is(err, store.ErrNotCreated) {
-		return nil, nil
+		return nil, a.unlessStoreAbsent(err)
 	}
 	if err == nil && a.settings.keyspace == "" {
 		keyspaces, err = a.engine.Keyspaces(ctx)

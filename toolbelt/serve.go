@@ -20,6 +20,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/term"
 )
 
 // firstTokenName is that of the token which a server makes when the store has none.
@@ -31,28 +32,26 @@ type webSettings struct {
 	plainHTTP, noFirstToken           bool
 	roots, hosts, publicURLs, origins []string
 	queryCache                        byteSize
-	flags                             *pflag.FlagSet
+	// names are those of their flags.
+	names []string
 }
 
 func (s *webSettings) declare(common *pflag.FlagSet) {
-	s.flags = pflag.NewFlagSet("serve", pflag.ContinueOnError)
-	s.flags.StringVar(&s.listen, "listen", "127.0.0.1:6543", "the `HOST:PORT` to listen on; beyond loopback it needs TLS or --plain-http")
-	s.flags.StringSliceVar(&s.roots, "root", nil, "a `FOLDER` that scripts may read and write; by default the working directory")
-	s.flags.StringSliceVar(&s.hosts, "allow-host", nil, "a `HOST`, HOST:PORT or s3://BUCKET that scripts may reach; by default none")
-	s.flags.StringVar(&s.certificate, "tls-cert", "", "a PEM `FILE` with the server's certificate chain")
-	s.flags.StringVar(&s.key, "tls-key", "", "a PEM `FILE` with its key")
-	s.flags.BoolVar(&s.plainHTTP, "plain-http", false, "listen beyond loopback without TLS, as behind a proxy or in a container")
-	s.flags.StringSliceVar(&s.publicURLs, "public-url", nil, "a `URL` under which people reach the server, if it has a host name")
-	s.flags.StringSliceVar(&s.origins, "allow-origin", nil, "the `ORIGIN` of another site whose pages may call the API with a token, or *")
-	s.flags.BoolVar(&s.noFirstToken, "no-first-token", false, "do not create and print a token if there is none, as where output is logged")
+	flags := pflag.NewFlagSet("serve", pflag.ContinueOnError)
+	flags.StringVar(&s.listen, "listen", "127.0.0.1:6543", "the `HOST:PORT` to listen on; beyond loopback it needs TLS or --plain-http")
+	flags.StringSliceVar(&s.roots, "root", nil, "a `FOLDER` that scripts may read and write; by default the working directory")
+	flags.StringSliceVar(&s.hosts, "allow-host", nil, "a `HOST`, HOST:PORT or s3://BUCKET that scripts may reach; by default none")
+	flags.StringVar(&s.certificate, "tls-cert", "", "a PEM `FILE` with the server's certificate chain")
+	flags.StringVar(&s.key, "tls-key", "", "a PEM `FILE` with its key")
+	flags.BoolVar(&s.plainHTTP, "plain-http", false, "listen beyond loopback without TLS, as behind a proxy or in a container")
+	flags.StringSliceVar(&s.publicURLs, "public-url", nil, "a `URL` under which people reach the server, if it has a host name")
+	flags.StringSliceVar(&s.origins, "allow-origin", nil, "the `ORIGIN` of another site whose pages may call the API with a token, or *")
+	flags.BoolVar(&s.noFirstToken, "no-first-token", !term.IsTerminal(int(os.Stdout.Fd())),
+		"do not create and print a token if there is none; on unless output is a terminal, since a log must not get one")
 	s.queryCache = query.DefaultCacheBytes
-	s.flags.Var(&s.queryCache, "query-cache", "the `SIZE` of the memory for the rows that published queries read")
-	s.hide(true)
-	common.AddFlagSet(s.flags)
-}
-
-func (s *webSettings) hide(hidden bool) {
-	s.flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = hidden })
+	flags.Var(&s.queryCache, "query-cache", "the `SIZE` of the memory for the rows that published queries read")
+	flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden, s.names = true, append(s.names, flag.Name) })
+	common.AddFlagSet(flags)
 }
 
 func (a *app) serveCommand() *cobra.Command {
@@ -62,16 +61,12 @@ func (a *app) serveCommand() *cobra.Command {
 		Long: `Serve the web interface and its API, which /openapi.json describes. With the
 in-process queue, this process is a daemon too.
 
-The first start prints a login link. Scripts started here reach only the
-folders of --root and the hosts of --allow-host.`,
+The first start on a terminal prints a login link. Scripts started here reach only
+the folders of --root and the hosts of --allow-host.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.serve(command.Context()) },
 	}
-	command.SetHelpFunc(func(command *cobra.Command, args []string) {
-		a.settings.web.hide(false)
-		command.Parent().HelpFunc()(command, args)
-	})
-	return command
+	return showingInHelp(command, a.settings.web.names...)
 }
 
 func (a *app) serve(ctx context.Context) error {

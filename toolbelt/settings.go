@@ -29,6 +29,23 @@ type settings struct {
 	profile                              string
 }
 
+// These settings are in the help of only the commands that they are meant for.
+const (
+	workerSettings = "log-file metrics-listen ca-path private-keys known-hosts s3-endpoint credentials python python-args python-timeout"
+	noticeSettings = "smtp mail-from webhooks link-base"
+)
+
+// showingInHelp has a command's help list settings that are otherwise hidden.
+func showingInHelp(command *cobra.Command, groups ...string) *cobra.Command {
+	command.SetHelpFunc(func(command *cobra.Command, args []string) {
+		for name := range strings.FieldsSeq(strings.Join(groups, " ")) {
+			command.Root().PersistentFlags().Lookup(name).Hidden = false
+		}
+		command.Parent().HelpFunc()(command, args)
+	})
+	return command
+}
+
 func (s *settings) declare(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	flags.StringVar(&s.store, "store", ".runnel", "a folder, or cassandra://host[:port][,host…]/keyspace")
@@ -39,10 +56,9 @@ func (s *settings) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&s.logLevel, "log-level", "", "debug, info, warn or error")
 	flags.StringVar(&s.config, "config", "", "a JSON file of settings; by default runnel.json, if there is one")
 
-	const rare = "log-file metrics-listen smtp mail-from webhooks link-base ca-path private-keys known-hosts s3-endpoint credentials python python-args python-timeout batch-bytes cpu-profile"
 	flags.StringVar(&s.logFile, "log-file", "", "append logs to this file, as JSON")
 	flags.StringVar(&s.metricsListen, "metrics-listen", "", "the HOST:PORT of a daemon's /metrics, /healthz and /readyz")
-	flags.StringVar(&s.notices.SMTP, "smtp", "", "the mail server for notices: smtp://user:password@host[:port] or smtps://…")
+	flags.StringVar(&s.notices.SMTP, "smtp", "", "the mail server for notices: smtp://user:password@host[:port], smtps://…, or smtp://host:25?tls=none")
 	flags.StringVar(&s.notices.MailFrom, "mail-from", "", "the address that notices come from")
 	flags.Var((*pairs)(&s.notices.Webhooks), "webhooks", "NAME=URL: a webhook that scripts may notify")
 	flags.StringVar(&s.notices.LinkBase, "link-base", "", "the URL of the web UI, for the links in notices")
@@ -57,7 +73,7 @@ func (s *settings) declare(flags *pflag.FlagSet) {
 	flags.Int64Var(&s.batchBytes, "batch-bytes", table.DefaultSizing().BatchBytes, "the most input for one batch of a new run, which bounds a worker's memory")
 	flags.StringVar(&s.profile, "cpu-profile", "", "write a Go CPU profile to this file")
 	s.web.declare(flags)
-	for name := range strings.FieldsSeq(rare) {
+	for name := range strings.FieldsSeq(workerSettings + " " + noticeSettings + " batch-bytes cpu-profile") {
 		// Every command's help would be mostly these. docs/commands.md lists them.
 		flags.Lookup(name).Hidden = true
 	}

@@ -61,9 +61,7 @@ func (a *app) startWithoutWaiting(ctx context.Context, flags *startFlags) error 
 	if err != nil {
 		return err
 	}
-	if beats, err := a.store.ListHeartbeats(ctx); err == nil && len(beats) == 0 {
-		fmt.Fprintln(a.stderr, noDaemonNotice)
-	}
+	a.warnIfNoDaemon(ctx, noDaemonNotice)
 	if flags.json {
 		return a.printJSON(started)
 	}

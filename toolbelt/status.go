@@ -30,6 +30,9 @@ func (a *app) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if status.State == run.Running {
+				defer a.warnIfNoDaemon(command.Context(), "No process is working on it. Start a daemon, or carry on with: "+commandFor(ref, "resume"))
+			}
 			return a.printStatus(status, asJSON, newConsole(a.stdout))
 		},
 	}
@@ -62,6 +65,8 @@ func (a *app) printStatus(status *run.Status, asJSON bool, failures io.Writer) e
 		}
 		if node.State == run.NodeFailed {
 			fmt.Fprintf(failures, "Node %q failed: %s\n", node.Name, node.Failure)
+		} else if setback := describeSetback(node); setback != "" {
+			fmt.Fprintln(failures, setback)
 		} else if node.State == run.NodeSkipped && node.BatchesDone > 0 && node.Failure != "" {
 			fmt.Fprintf(a.stdout, "Node %q was %s.\n", node.Name, node.Failure)
 		}
@@ -130,7 +135,7 @@ func nextStep(summary run.Summary) (text string) {
 	case summary.State == run.Failed && summary.Follows > 0:
 		text = "\nOnce the cause is corrected: " + commandFor(summary.Ref, "rerun")
 	case summary.State == run.Failed || summary.State == run.Rejected && summary.Follows == 0:
-		text = "\nOnce a file is corrected: " + commandFor(summary.Ref, "rerun", "--changed")
+		text = "\nOnce the cause is corrected: " + commandFor(summary.Ref, "rerun", "--changed")
 	case summary.State == run.Waiting:
 		text = "\nLook at it with: " + commandFor(summary.Ref, "review")
 		for _, gate := range summary.Gates {
@@ -161,7 +166,7 @@ func shellWord(text string) string {
 func nodeTable(nodes []run.NodeStatus) *listing {
 	table := newListing("NODE", "STATE", "BATCHES:", "READ:", "WRITTEN:", "ROWS/S:", "TIME:", "NOTES")
 	for _, node := range nodes {
-		if node.Started.IsZero() || node.Reason != "" {
+		if node.Started.IsZero() || node.Reason != "" && node.State != run.NodeRunning {
 			table.add(node.Name, nodeState(node), "", "", "", "", "", node.Reason)
 			continue
 		}

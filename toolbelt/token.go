@@ -1,10 +1,11 @@
 package toolbelt
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
-	"github.com/runnel-etl/runnel/pkg/store"
+	"github.com/runnel-etl/runnel/pkg/query"
 	"github.com/runnel-etl/runnel/webapi/token"
 	"github.com/spf13/cobra"
 )
@@ -41,6 +42,7 @@ func (a *app) createTokenCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			a.warnOfUnpublished(command.Context(), queries)
 			if link {
 				secret = loginLink(a.settings.web.address(*at), secret)
 			}
@@ -52,6 +54,15 @@ func (a *app) createTokenCommand() *cobra.Command {
 	command.Flags().StringSliceVar(&queries, "query", nil, "let it call only the query of this `NAME`, and do nothing else; may be repeated")
 	command.Flags().BoolVar(&link, "link", false, "print it as a login link, to where serve's --public-url or --listen says")
 	return command
+}
+
+// warnOfUnpublished catches a mistyped name. It refuses none, since a token may come before its query.
+func (a *app) warnOfUnpublished(ctx context.Context, queries []string) {
+	for _, name := range queries {
+		if _, err := a.queries().Status(ctx, name); errors.Is(err, query.ErrNotFound) {
+			fmt.Fprintf(a.stderr, "Note: %v yet.\n", err)
+		}
+	}
 }
 
 func (a *app) listTokensCommand() *cobra.Command {
@@ -66,7 +77,7 @@ func (a *app) listTokensCommand() *cobra.Command {
 			if err == nil {
 				tokens, err = a.tokens().List(command.Context())
 			}
-			if err != nil && !errors.Is(err, store.ErrNotCreated) {
+			if err := a.unlessStoreAbsent(err); err != nil {
 				return err
 			}
 			if asJSON {

@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"runtime/debug"
 
+	"github.com/runnel-etl/runnel/pkg/backend"
 	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
@@ -96,7 +97,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(a.testCommand(), a.schemaCommand())
 	root.AddCommand(a.auditCommand(), a.gcCommand(), a.holdCommand(), a.unholdCommand(), a.exportCommand(), a.importCommand())
 	root.AddCommand(a.publishCommand(), a.queryCommand())
-	root.AddCommand(a.serveCommand(), a.demoCommand(), a.tokenCommand())
+	root.AddCommand(a.serveCommand(), a.demoCommand(), a.tokenCommand(), a.notifyCommand())
 	root.AddCommand(a.scheduleCommand(), a.backfillCommand())
 	root.AddCommand(a.capillariesCommands()...)
 	return root
@@ -119,7 +120,7 @@ func (a *app) explain(command *cobra.Command, err error) int {
 		fmt.Fprintf(a.stderr, "See '%s --help'.\n", command.CommandPath())
 		return exitUsage
 	}
-	if errors.Is(err, run.ErrInvalid) {
+	if errors.Is(err, run.ErrInvalid) || backend.IsBadAddress(err) {
 		return exitUsage
 	}
 	return exitFailed

@@ -44,7 +44,7 @@ type NodeStatus struct {
 	Failure string      `json:"failure,omitempty"`
 	// Notes says what a node that has succeeded assumed.
 	Notes []string `json:"notes,omitempty"`
-	// Reason says why a node that did not fail was skipped or held.
+	// Reason says why a node that did not fail was skipped or held or, while it runs, what a batch could not reach.
 	Reason string             `json:"reason,omitempty"`
 	Checks []node.CheckResult `json:"checks,omitempty"`
 	// Sides gives the rows of each side table, by its full name.
@@ -213,9 +213,14 @@ func (s *stage) addProgress(ctx context.Context, status *NodeStatus) error {
 			_, progress := s.engine().fate(&batch[i].Head)
 			status.Rows += progress.Rows
 		}
+		if i := slices.IndexFunc(batch, metOutage); i >= 0 && batch.result() == nil && status.Reason == "" {
+			status.Reason = "it is being tried again after: " + batch[i].Head.Failure
+		}
 		return untouched < s.Window
 	})
 }
+
+func metOutage(attempt record[Attempt]) bool { return attempt.Head.Outcome == OutcomeUnavailable }
 
 func (e *Engine) isLive(attempt record[Attempt]) bool {
 	if attempt.Head.Outcome != "" {

@@ -212,7 +212,7 @@ func later(a, b time.Time) time.Time {
 func parseLength(what, text string) (time.Duration, error) {
 	length, err := time.ParseDuration(cmp.Or(text, "0"))
 	if err != nil || length < 0 || length%time.Second != 0 {
-		return 0, fmt.Errorf("the %s %q is not whole seconds, such as 90s, 15m or 2h30m", what, text)
+		return 0, fmt.Errorf("the %s %q is not whole seconds written with h, m and s, such as 90s, 15m or 2h30m", what, text)
 	}
 	return length, nil
 }

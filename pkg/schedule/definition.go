@@ -102,6 +102,27 @@ func (d *definition) findPeriodParameters(c clock) error {
 	return nil
 }
 
+// checkNoneForgotten keeps an update from quietly sending a parameter back to its default.
+func (k *Keeper) checkNoneForgotten(ctx context.Context, stored table.Chunk, source *script.Source) error {
+	before, err := k.readDefinition(ctx, stored)
+	if err != nil {
+		return ctx.Err() // An update is what mends a schedule whose script is lost.
+	}
+	var forgotten []string
+	declared, _ := script.Declared(source) // It has been compiled.
+	for _, parameter := range declared {
+		_, wasSet := before.Source.Parameters[parameter.Name]
+		if _, isSet := source.Parameters[parameter.Name]; wasSet && !isSet && before.Takes[parameter.Name] == "" {
+			forgotten = append(forgotten, parameter.Name)
+		}
+	}
+	if len(forgotten) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%w: the schedule sets parameters that the update leaves out: %s; give each again, or give its default",
+		run.ErrInvalid, strings.Join(forgotten, ", "))
+}
+
 // values returns the parameters that give the script a period.
 func (d *definition) values(c clock, s span) map[string]any {
 	values := map[string]any{}

@@ -62,6 +62,7 @@ func (k *Keeper) Add(ctx context.Context, request Request) (script.Diagnostics, 
 }
 
 // Update is Add for a schedule that exists, which keeps its history, its pause and the periods that it owes.
+// It refuses to leave out a parameter that the schedule sets.
 func (k *Keeper) Update(ctx context.Context, request Request) (script.Diagnostics, error) {
 	return k.set(ctx, "update", request, func(t *tender, s *state, c clock) error {
 		if err := t.open(s); err != nil {
@@ -75,7 +76,7 @@ func (k *Keeper) Update(ctx context.Context, request Request) (script.Diagnostic
 			return fmt.Errorf("%w: the periods cannot change during a backfill; finish or cancel it first", run.ErrConflict)
 		}
 		s.HeldUntil = time.Time{}
-		return nil
+		return k.checkNoneForgotten(ctx, s.Definition, request.Run.Source)
 	})
 }
 

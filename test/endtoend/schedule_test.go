@@ -72,7 +72,7 @@ func TestABackfillResumesAfterAFailure(t *testing.T) {
 		}
 		p.Run("schedule", "add", "job", "job.yaml", "--cron", "@monthly", "--paused")
 		backfill := []string{"backfill", "job", "--from", "2020-01", "--to", "2020-04"}
-		assert.Contains(t, p.Exits(1, backfill...).Stderr, "Period 2020-03: ")
+		assert.Regexp(t, "(?s)Period 2020-03: .*runnel status 3 --keyspace job.*repeat this command", p.Exits(1, backfill...).Stderr)
 		assert.Len(t, harness.JSON[[]schedule.Period](p, append(backfill, "--dry-run")...), 2)
 		p.Write("in/2020-03.csv", "n\n3\n")
 		assert.Contains(t, p.Run(append(backfill, "--parallel", "2")...), "4 of 4 periods succeeded")
@@ -91,7 +91,8 @@ func TestAScheduleStoresNoCredential(t *testing.T) {
 	defer server.Close()
 	p := harness.Local(t)
 	p.Write("job.yaml", periodicScript)
-	p.Run("schedule", "add", "job", "job.yaml", "--cron", "@yearly", "--set", "in="+strings.Replace(server.URL, "//", "//ann:hunter2@", 1)+"/in.csv")
+	added := p.Exits(0, "schedule", "add", "job", "job.yaml", "--cron", "@yearly", "--set", "in="+strings.Replace(server.URL, "//", "//ann:hunter2@", 1)+"/in.csv")
+	assert.Contains(t, added.Stderr, "credentials")
 	assert.Contains(t, p.Exits(1, "schedule", "run", "job").Stderr, "credentials")
 	p.Run("schedule", "run", "job", "--credentials", server.Listener.Addr().String()+"=hunter2")
 	require.NoError(t, filepath.WalkDir(p.Path(".runnel"), func(path string, entry fs.DirEntry, err error) error {
@@ -101,4 +102,23 @@ func TestAScheduleStoresNoCredential(t *testing.T) {
 		}
 		return err
 	}))
+}
+
+func TestAnUpdateLosesNothingThatItLeavesOut(t *testing.T) {
+	p := harness.Local(t)
+	p.Write("job.yaml", periodicScript)
+	p.Write("west.csv", "n\n1\n")
+	save := func(args ...string) schedule.Setup {
+		return harness.JSON[schedule.Schedule](p, append([]string{"schedule", args[0], "job", "job.yaml", "--set", "in=west.csv"}, args[1:]...)...).Setup
+	}
+	want := save("add", "--cron", "@yearly", "--zone", "Asia/Tokyo", "--delay", "2h", "--wait", "4h", "--missed", "merge", "--always", "--description", "west").Timing
+	updated := save("update")
+	assert.Equal(t, want, updated.Timing)
+	assert.Equal(t, "west", updated.Description)
+	want.Cron, want.Every, want.Wait, want.Always = "", "1h", "", false
+	assert.Equal(t, want, save("update", "--every", "1h", "--wait", "", "--always=false").Timing)
+
+	assert.Contains(t, p.Exits(2, "schedule", "update", "job", "job.yaml").Stderr, "leaves out: in;")
+	p.Write("job.yaml", strings.NewReplacer(", in: in.csv", "", "{in}", "west.csv").Replace(periodicScript))
+	p.Run("schedule", "update", "job", "job.yaml")
 }

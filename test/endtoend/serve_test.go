@@ -24,7 +24,7 @@ type webServer struct {
 }
 
 func serve(t *testing.T, p *harness.Project, args ...string) *webServer {
-	s := &webServer{Process: p.Start(append([]string{"serve"}, args...)...), t: t, client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
+	s := &webServer{Process: p.Start(append([]string{"serve", "--no-first-token=false"}, args...)...), t: t, client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
 	harness.Await(t, "the server's address", func() bool { return strings.Contains(s.Output().Stdout, "token") })
 	s.url = regexp.MustCompile(`https?://[0-9.:]+`).FindString(s.Output().Stdout)
 	_, link, _ := strings.Cut(s.Output().Stdout, s.url+"/#token=")
@@ -86,6 +86,14 @@ func TestServe(t *testing.T) {
 		first.Interrupt()
 		require.NotContains(t, first.Exits(0).Stderr, first.token)
 	})
+}
+
+func TestServeWritesNoTokenToALog(t *testing.T) {
+	p := harness.Local(t)
+	server := p.Start("serve", "--listen", "127.0.0.1:0")
+	harness.Await(t, "the greeting", func() bool { return strings.Contains(server.Output().Stdout, "token") })
+	require.NotContains(t, server.Output().Stdout, "runnel_")
+	require.NotContains(t, p.Run("token", "list"), "admin")
 }
 
 func TestATokenCanBePrintedAsALoginLink(t *testing.T) {
