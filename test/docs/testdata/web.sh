@@ -1,0 +1,4 @@
+mkdir shop
+cp -R "$EXAMPLES/shop/script.json" "$EXAMPLES/shop/in" shop
+TOKEN=$(runnel token create app --role operator)
+runnel serve &
