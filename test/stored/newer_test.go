@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/runnel-etl/runnel/pkg/backend"
 	"github.com/runnel-etl/runnel/pkg/column"
@@ -58,7 +59,12 @@ func (b backEnd) refuses(t *testing.T, p *harness.Project, commands ...string) {
 	before := b.save(t, p)
 	for _, command := range commands {
 		process := p.Start(strings.Fields(command)...)
-		assert.NotZero(t, process.Wait().ExitCode(), command)
+		select {
+		case <-process.Ended():
+		case <-time.After(time.Minute): // A daemon that does not refuse would never end.
+			process.Kill()
+		}
+		assert.Positive(t, process.Wait().ExitCode(), command)
 		assert.Regexp(t, fmt.Sprintf(`has format %d\b.*upgrade Runnel`, futureFormat), process.Output().Stderr, command)
 		after := b.save(t, p)
 		assert.True(t, bytes.Equal(before, after), "%s wrote to the store", command)

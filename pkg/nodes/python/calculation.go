@@ -33,7 +33,7 @@ type pipeline struct {
 }
 
 func (c *calculation) open(ctx context.Context, attempt *node.Attempt) (node.Pipeline, error) {
-	session, err := c.pool.Open(ctx, c.code, attempt)
+	session, err := c.pool.workers.Open(ctx, c.code, attempt)
 	if err != nil {
 		return nil, err
 	}

@@ -22,10 +22,13 @@ import (
 type Options = worker.Options
 
 // Pool is the Python workers of one process. Its owner must close it.
-type Pool = worker.Pool
+type Pool struct{ workers *worker.Pool }
 
 // NewPool returns a pool, which starts nothing until a batch needs a worker.
-func NewPool(options Options) *Pool { return worker.NewPool(options) }
+func NewPool(options Options) *Pool { return &Pool{worker.NewPool(options)} }
+
+// Close ends the workers.
+func (p *Pool) Close() { p.workers.Close() }
 
 // Kind returns the node kind py_calc, running on a pool.
 func Kind(pool *Pool) node.Kind {
