@@ -46,11 +46,13 @@ func (x *execution) publish(ctx context.Context) error {
 	}
 	p := &publisher{execution: x, engine: x.worker.engine, run: x.stage.node.run, turns: series("turn/" + hashOf(name))}
 	if err := p.run.proveShared(ctx, outputFolders(*x.stage.node.outline)); err != nil {
-		// Markers go when a run ends. If the store then forgets that, the files are proof enough.
-		for _, file := range files {
-			if holds, _ := p.holds(ctx, file); !holds {
-				return err
-			}
+		// Markers go when a run ends. If the store then forgets that, the files are proof enough, provided that there are any.
+		lacking := func(file node.File) bool {
+			holds, _ := p.holds(ctx, file)
+			return !holds
+		}
+		if len(files) == 0 || slices.ContainsFunc(files, lacking) {
+			return err
 		}
 		return nil
 	}

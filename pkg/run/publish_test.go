@@ -142,3 +142,14 @@ func TestADaemonMustSeeTheStartersFolders(t *testing.T) {
 		assert.Len(w, elsewhere.Contents(), 1, "nothing is published where the starter would not find it")
 	})
 }
+
+func TestAnOutputOfNoFilesNeedsTheStartersFolderToo(t *testing.T) {
+	inWorld(t, func(w *world) {
+		elsewhere := location.NewInMemory()
+		elsewhere.Put("/in.csv", []byte(numbers(10)))
+		w.daemon(1, func(o *run.Options) { o.Files = elsewhere })
+		// It could not remove the files of an earlier run, which would then pass for this one's.
+		status := w.run(request(load, "none: {r: load, w: {having: w.n < 0}}", "save: {r: none, w: {url_template: '/out/{partition}.csv', partition_by: n}}"), run.Failed)
+		assert.ErrorContains(w, status.Err(), "does not see the folder /out")
+	})
+}
