@@ -134,3 +134,25 @@ func TestDropDeletesAllAndNoOldMessageHitsTheNextLife(t *testing.T) {
 		assert.Equal(w, []string{"test"}, keyspaces)
 	})
 }
+
+func TestAnOverviewFindsAnOldRunThatWasResumedBetweenLooks(t *testing.T) {
+	inWorld(t, func(w *world) {
+		old := w.start(gated())
+		require.NoError(w, w.Stop(w.ctx, old, run.Actor{}))
+		w.daemon(2)
+		for range run.RecentRuns {
+			w.run(request(load), run.Succeeded)
+		}
+		overviewer := w.NewOverviewer()
+		look := func() []run.Summary {
+			keyspaces, err := overviewer.Look(w.ctx)
+			require.NoError(w, err)
+			return keyspaces[0].Runs
+		}
+		assert.Len(w, look(), run.RecentRuns)
+		require.NoError(w, w.Resume(w.ctx, old, run.Actor{}))
+		w.await(old, run.Waiting)
+		runs := look()
+		assert.Equal(w, old, runs[len(runs)-1].Ref)
+	})
+}

@@ -20,7 +20,7 @@ type KeyspaceOverview struct {
 }
 
 // Overviewer describes every keyspace, again and again. Only its first look
-// reads every run that gc has not deleted; later ones cost a read for each run that they return.
+// reads every run that gc has not deleted; later ones cost a read for each run that they return, or that is stopped.
 type Overviewer struct {
 	engine    *Engine
 	mutex     sync.Mutex
@@ -48,23 +48,19 @@ func (o *Overviewer) Look(ctx context.Context) ([]KeyspaceOverview, error) {
 	if err := o.findKeyspaces(ctx); err != nil {
 		return nil, err
 	}
-	active, err := o.engine.activeRuns(ctx, "")
-	if err != nil {
-		return nil, err
-	}
 	watched := slices.SortedFunc(maps.Values(o.keyspaces), func(a, b *watchedKeyspace) int { return strings.Compare(a.Name, b.Name) })
 	overviews := make([]KeyspaceOverview, len(watched))
 	looks := make([]func() error, len(watched))
 	for i, k := range watched {
 		looks[i] = func() (err error) {
 			overviews[i].Name = k.Name
-			if err = errors.Join(k.findNew(ctx, o.engine), k.findResumed(ctx, o.engine, active)); err == nil {
+			if err = k.findNew(ctx, o.engine); err == nil {
 				overviews[i].Runs, err = k.summaries(ctx)
 			}
 			return err
 		}
 	}
-	err = sideBySide(o.engine, looks, func(look func() error) error { return look() })
+	err := sideBySide(o.engine, looks, func(look func() error) error { return look() })
 	return slices.DeleteFunc(overviews, func(k KeyspaceOverview) bool { return len(k.Runs) == 0 }), err
 }
 
@@ -105,7 +101,7 @@ func (k *watchedKeyspace) findNew(ctx context.Context, e *Engine) error {
 	for numbers := range slices.Chunk(unseen, runsAtOnce) {
 		err := sideBySide(e, numbers, func(number int) error {
 			watched, err := k.open(ctx, e, number)
-			if err == nil && (number > old || isUnfinished(watched.summary(number))) {
+			if err == nil && (number > old || mayGoOn(watched.summary(number))) {
 				mutex.Lock()
 				defer mutex.Unlock()
 				k.runs[number] = watched
@@ -139,22 +135,10 @@ func (w watchedRun) summary(number int) Summary {
 
 func isUnfinished(s Summary) bool { return s.State == Running || s.State == Waiting }
 
-// findResumed watches again the old runs that have come back to life.
-func (k *watchedKeyspace) findResumed(ctx context.Context, e *Engine, active []activeRun) error {
-	for _, entry := range active {
-		if entry.Keyspace != k.keyspace || entry.Epoch == 0 {
-			continue
-		}
-		if v, err := e.open(ctx, entry.RunID); err == nil {
-			k.runs[v.number] = watchedRun{v.header, v.log}
-		} else if !errors.Is(err, ErrNotFound) {
-			return err
-		}
-	}
-	return nil
-}
+// mayGoOn reports whether a run is unfinished, or can become so by a resume.
+func mayGoOn(s Summary) bool { return isUnfinished(s) || s.State == Stopped && !s.Superseded }
 
-// summaries also stops watching the old runs that have ended.
+// summaries also stops watching the old runs that are over.
 func (k *watchedKeyspace) summaries(ctx context.Context) (runs []Summary, err error) {
 	for _, number := range slices.Backward(slices.Sorted(maps.Keys(k.runs))) {
 		watched := k.runs[number]
@@ -164,7 +148,7 @@ func (k *watchedKeyspace) summaries(ctx context.Context) (runs []Summary, err er
 		summary := watched.summary(number)
 		if len(runs) < RecentRuns || isUnfinished(summary) {
 			runs = append(runs, summary)
-		} else {
+		} else if !mayGoOn(summary) {
 			delete(k.runs, number)
 		}
 	}
