@@ -43,6 +43,8 @@ type Gate struct {
 	Remaining int `json:"remaining"`
 	// Nodes are all that led to the tables, parents first, with their checks and counts.
 	Nodes []NodeStatus `json:"nodes"`
+	// Elsewhere gives the number of the run that has each of those which this run does not.
+	Elsewhere map[string]int `json:"elsewhere,omitempty"`
 	// Unmatched and Rejected are sums over Nodes.
 	Unmatched int64 `json:"unmatched"`
 	Rejected  int64 `json:"rejected"`

@@ -291,3 +291,13 @@ func TestAGatePreviewsWhatItAloneWouldPublish(t *testing.T) {
 		assert.Len(w, w.output(), 3, "only the inputs are there")
 	})
 }
+
+func TestALaterGateSaysWhichRunHasEachNode(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withFiles()
+		first := w.run(request(loadFiles, keep("one", "load", manual), export("two", "one", "/out/all.csv", manual)), run.Waiting).Ref
+		assert.Empty(w, w.gate(first, "one").Elsewhere)
+		second := w.release(first, "one", "bob", run.Waiting).Ref
+		assert.Equal(w, map[string]int{"load": first.Number}, w.gate(second, "two").Elsewhere)
+	})
+}

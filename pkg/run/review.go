@@ -144,7 +144,7 @@ func (r *review) gate(log events) *Gate {
 	v, name := r.run, r.compiled.Name
 	gate := &Gate{
 		Run: v.ref(), Name: name, Description: r.compiled.Description, State: GateOpen, ForCheck: r.forCheck,
-		Decision: log.decision(name), Tables: []GateTable{}, Nodes: []NodeStatus{},
+		Decision: log.decision(name), Tables: []GateTable{}, Nodes: []NodeStatus{}, Elsewhere: map[string]int{},
 	}
 	if hindrance := r.hindrance(log); hindrance != nil {
 		gate.State, gate.Reason = hindrance.state, hindrance.reason
@@ -206,6 +206,9 @@ func (g *Gate) addAncestry(ctx context.Context, n *nodeView, seen map[string]boo
 	producers, err := n.producers(ctx)
 	for _, producer := range producers {
 		err = cmp.Or(err, g.addAncestry(ctx, producer, seen))
+	}
+	if n.run.number != g.Run.Number {
+		g.Elsewhere[n.Name] = n.run.number
 	}
 	status := n.statusAt(n.known())
 	g.Nodes, g.Unmatched, g.Rejected = append(g.Nodes, status), g.Unmatched+status.Counts.Unmatched, g.Rejected+status.Counts.Rejected

@@ -1847,6 +1847,9 @@ export interface components {
             decision?: components["schemas"]["GateDecision"];
             description?: string;
             digest: string;
+            elsewhere?: {
+                [key: string]: number;
+            };
             for_check?: boolean;
             /** Format: int64 */
             last_approved?: number;

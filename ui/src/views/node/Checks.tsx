@@ -7,8 +7,8 @@ import { plural } from "../../text/format";
 
 const consequences = { warn: "Warning", fail: "Failed", approve: "Needs approval" };
 
-/** Checks lists the checks of some nodes, those that did not pass first. */
-export function Checks({ path, nodes }: { path: RunRef; nodes: NodeStatus[] }) {
+/** Checks lists the checks of some nodes, those that did not pass first. pathOf gives the run that has a node. */
+export function Checks({ pathOf, nodes }: { pathOf: (node: string) => RunRef; nodes: NodeStatus[] }) {
   const checks = nodes.flatMap(({ name, table = name, checks = [] }) => checks.map((check) => ({ node: name, table, check })));
   if (checks.length === 0) return <Empty icon={ShieldCheck} title="There are no checks" />;
   return (
@@ -19,7 +19,7 @@ export function Checks({ path, nodes }: { path: RunRef; nodes: NodeStatus[] }) {
           <div>
             <strong>{check.name}</strong> {nodes.length > 1 && <span className="quiet">in {node}</span>}
             <div className="quiet">{check.message}</div>
-            {check.side && !check.passed && <Link to={tablePath(path, node, `${table}.${check.side}`)}>See {plural(check.failing_rows ?? 0, "failing row")}</Link>}
+            {check.side && !check.passed && <Link to={tablePath(pathOf(node), node, `${table}.${check.side}`)}>See {plural(check.failing_rows ?? 0, "failing row")}</Link>}
           </div>
         </li>
       ))}

@@ -37,7 +37,8 @@ export const NodeProfile = () => <WithTable>{(table) => <Profile table={table} /
 export const NodeChanges = () => <WithTable>{(table) => <Changes table={table} />}</WithTable>;
 
 export function NodeChecks() {
-  return <div className="card"><Checks path={useRun().path} nodes={[useNode()]} /></div>;
+  const { path } = useRun();
+  return <div className="card"><Checks pathOf={() => path} nodes={[useNode()]} /></div>;
 }
 
 export function NodeSide() {

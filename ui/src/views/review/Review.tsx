@@ -18,7 +18,7 @@ import { Decision, Superseded } from "../run/RunNews";
 import { runCrumbs, useRun } from "../run/useRun";
 import { GateActions } from "./Decide";
 import { FilePreviews } from "./FilePreviews";
-import { GateFigures, SetAside } from "./GateFigures";
+import { GateFigures, runOfNode, SetAside } from "./GateFigures";
 import { ReviewedTable } from "./ReviewedTable";
 import { Units } from "./Units";
 
@@ -71,7 +71,7 @@ function GatePage({ gate, stale }: { gate: Gate; stale: boolean }) {
           {gate.state === "open" && <FilePreviews gate={gate.name} />}
         </div>
         <div className="stack">
-          <Card title="Checks"><Checks path={path} nodes={gate.nodes} /></Card>
+          <Card title="Checks"><Checks pathOf={(node) => runOfNode(gate, node)} nodes={gate.nodes} /></Card>
           <SetAside gate={gate} />
         </div>
       </div>
