@@ -36,10 +36,11 @@ config file. Give passwords in one of those ways.`,
 			if err := a.awaitBackEnds(interrupts.first); err != nil || interrupts.first.Err() != nil {
 				return err
 			}
+			defer a.keepCollecting(interrupts.first)()
 			return daemon.Run(interrupts.first, a.engine, a.daemonOptions(interrupts.second))
 		},
 	}
-	return showingInHelp(command, workerSettings, noticeSettings)
+	return showingInHelp(command, workerSettings, noticeSettings, "gc-after")
 }
 
 // awaitBackEnds connects as soon as it can, or returns nil once ctx ends. Only the toolbelt creates tables.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,7 +24,8 @@ func (a *app) gcCommand() *cobra.Command {
 --keep and --older-than, that is the whole rule.
 
 These always stay: the newest copy of each table, runs that are running, waiting
-for approval or held, and every run that a kept run reads from.
+for approval or held, and every run that a kept run reads from. So does a run with
+rejected messages from a stream, which no later run reads, until --discard-rejects.
 
 A run is retired first, and deleted by the first gc after the grace period.
 
@@ -47,6 +49,7 @@ gc to what they name.`,
 	flags.Var((*age)(&request.OlderThan), "older-than", "keep the runs that ended less long ago, such as 36h or 30d")
 	flags.Var((*age)(&request.Grace), "grace", "how long a retired run's data stays, for those already reading it")
 	flags.StringSliceVar(&request.Datasets, "dataset", nil, "collect the versions of these datasets, and no keyspace but --keyspace")
+	flags.BoolVar(&request.DiscardRejects, "discard-rejects", false, "also delete old runs that have rejected messages from a stream")
 	flags.BoolVar(&request.DryRun, "dry-run", false, "list what would happen, and change nothing")
 	declareJSON(command, &asJSON)
 	return command
@@ -109,6 +112,9 @@ func describeCollection(collection *run.Collection, request run.CollectRequest) 
 	}
 	if attempts, bytes := collection.Spare(); attempts > 0 {
 		lines = append(lines, fmt.Sprintf("Unused attempts deleted: %d (at least %s)", attempts, size(bytes)))
+	}
+	if slices.ContainsFunc(collection.Runs, func(r run.CollectedRun) bool { return r.Reason == run.ReasonRejects }) {
+		lines = append(lines, "Some runs stay for their rejected messages. See them with: runnel show TABLE.rejects --run N; then give --discard-rejects")
 	}
 	for _, d := range collection.Datasets {
 		lines = append(lines, fmt.Sprintf("Dataset %s: keeps versions %d to %d and %d held before; parts released: %d (%s)",

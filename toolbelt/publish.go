@@ -16,7 +16,9 @@ func (a *app) queries() *query.Service {
 	audit := func(ctx context.Context, action string, by query.Actor, detail string) error {
 		return a.engine.Audit(ctx, run.AuditEntry{Action: action, Actor: run.Actor(by), Detail: detail})
 	}
-	return query.New(query.Options{Store: a.store, Registry: a.registry, CacheBytes: int64(a.settings.web.queryCache), Audit: audit, Log: a.log})
+	return query.New(query.Options{
+		Store: a.store, Registry: a.registry, Writers: a.engine.WriterProgress, CacheBytes: int64(a.settings.web.queryCache), Audit: audit, Log: a.log,
+	})
 }
 
 func (a *app) publishCommand() *cobra.Command {

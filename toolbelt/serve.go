@@ -66,7 +66,7 @@ the folders of --root and the hosts of --allow-host.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.serve(command.Context()) },
 	}
-	return showingInHelp(command, a.settings.web.names...)
+	return showingInHelp(command, append(a.settings.web.names, "gc-after")...)
 }
 
 func (a *app) serve(ctx context.Context) error {
@@ -80,15 +80,17 @@ func (a *app) serve(ctx context.Context) error {
 	if err := a.serveMetrics(); err != nil {
 		return err
 	}
-	server, err := a.newServer(interrupts.first)
+	server, queries, err := a.newServer(interrupts.first)
 	if err != nil {
 		return err
 	}
 	if err := a.greet(interrupts.first, a.settings.web.address(*listener.Addr().(*net.TCPAddr))); err != nil {
 		return err
 	}
+	defer a.keepCollecting(interrupts.first)()
 	parts, running := errgroup.WithContext(interrupts.first)
 	parts.Go(func() error { return server.Serve(running, listener, secure) })
+	go paceBeside(running, queries.CachedBytes)
 	if a.settings.queue == "" {
 		parts.Go(func() error {
 			return daemon.Run(running, a.engine, a.daemonOptions(interrupts.second))
@@ -97,23 +99,24 @@ func (a *app) serve(ctx context.Context) error {
 	return parts.Wait()
 }
 
-func (a *app) newServer(ctx context.Context) (*webapi.Server, error) {
+func (a *app) newServer(ctx context.Context) (*webapi.Server, *query.Service, error) {
 	web := &a.settings.web
 	confinement, err := a.settings.confinement()
 	if err != nil {
-		return nil, usageError{err}
+		return nil, nil, usageError{err}
 	}
 	if err := a.connect(ctx, creating); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	queries := a.queries()
 	server, err := webapi.New(webapi.Options{
-		Engine: a.engine, Tokens: a.tokens(), Queries: a.queries(), Schedules: a.schedules(), Registry: a.registry, Files: a.files, Confinement: confinement, Sizing: a.settings.sizing(),
+		Engine: a.engine, Tokens: a.tokens(), Queries: queries, Schedules: a.schedules(), Registry: a.registry, Files: a.files, Confinement: confinement, Sizing: a.settings.sizing(),
 		UI: ui.Files(), PublicURLs: web.publicURLs, AllowedOrigins: web.origins, Version: version(), Log: a.log,
 	})
 	if err != nil {
-		return nil, usageError{err}
+		return nil, nil, usageError{err}
 	}
-	return server, nil
+	return server, queries, nil
 }
 
 // open returns a listener and, if it is to speak TLS, how.

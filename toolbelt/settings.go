@@ -25,6 +25,7 @@ type settings struct {
 	notices                              notice.Options
 	python                               python.Options
 	web                                  webSettings
+	gcAfter                              gcRules
 	batchBytes                           int64
 	profile                              string
 }
@@ -58,6 +59,7 @@ func (s *settings) declare(flags *pflag.FlagSet) {
 
 	flags.StringVar(&s.logFile, "log-file", "", "append logs to this file, as JSON")
 	flags.StringVar(&s.metricsListen, "metrics-listen", "", "the HOST:PORT of a daemon's /metrics, /healthz and /readyz")
+	flags.Var(&s.gcAfter, "gc-after", "AGE, KEYSPACE=AGE or dataset:NAME=AGE: the runs and versions that a daemon or server collects by itself")
 	flags.StringVar(&s.notices.SMTP, "smtp", "", "the mail server for notices: smtp://user:password@host[:port], smtps://…, or smtp://host:25?tls=none")
 	flags.StringVar(&s.notices.MailFrom, "mail-from", "", "the address that notices come from")
 	flags.Var((*pairs)(&s.notices.Webhooks), "webhooks", "NAME=URL: a webhook that scripts may notify")
@@ -73,7 +75,7 @@ func (s *settings) declare(flags *pflag.FlagSet) {
 	flags.Int64Var(&s.batchBytes, "batch-bytes", table.DefaultSizing().BatchBytes, "the most input for one batch of a new run, which bounds a worker's memory")
 	flags.StringVar(&s.profile, "cpu-profile", "", "write a Go CPU profile to this file")
 	s.web.declare(flags)
-	for name := range strings.FieldsSeq(workerSettings + " " + noticeSettings + " batch-bytes cpu-profile") {
+	for name := range strings.FieldsSeq(workerSettings + " " + noticeSettings + " gc-after batch-bytes cpu-profile") {
 		// Every command's help would be mostly these. docs/commands.md lists them.
 		flags.Lookup(name).Hidden = true
 	}

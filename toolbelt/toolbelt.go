@@ -52,7 +52,7 @@ func Main(extensions Extensions) {
 	// Heaps of columns hold few pointers and are cheap to collect, so they need not be left to double.
 	// The ballast keeps a small one from being collected all the time and, being never touched, takes no memory.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(heapGrowth)
 	}
 	ballast := make([]byte, 80<<20)
 	code := Run(context.Background(), extensions, os.Args[1:], os.Stdout, os.Stderr)

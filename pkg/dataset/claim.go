@@ -92,8 +92,13 @@ func (x *commit) claimChunks(ctx context.Context, next *Version) error {
 		return nil
 	}
 	var borrowed, own []store.Bundle
+	var early, last table.Chunks
 	if x.added = next.Added; x.write == nil {
 		borrowed = bundlesOf(x.Part.allChunks())
+		early, last = x.Part.splitForReadBack()
+	}
+	if err := x.readBack(ctx, early); err != nil {
+		return err
 	}
 	manifest := encode(&x.Part)
 	if len(manifest) <= mostInlineBytes {
@@ -118,10 +123,10 @@ func (x *commit) claimChunks(ctx context.Context, next *Version) error {
 			return err
 		}
 	}
-	if err := x.leaveReceipts(ctx); err != nil || x.write != nil {
+	if err := x.leaveReceipts(ctx); err != nil {
 		return err
 	}
-	return x.readBack(ctx)
+	return x.readBack(ctx, last)
 }
 
 func bundlesOf(chunks table.Chunks) (bundles []store.Bundle) {

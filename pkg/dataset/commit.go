@@ -24,18 +24,21 @@ type Change struct {
 	Part Part `json:"part"`
 	// Merged lists the parts that a compaction takes the place of.
 	Merged []int `json:"merged,omitempty"`
-	// Again asks the run not to set Files.
-	Again bool `json:"again,omitempty"`
+	// Again appends Files that the dataset has already, and Rolling later versions of those.
+	Again   bool `json:"again,omitempty"`
+	Rolling bool `json:"rolling,omitempty"`
 
 	// Key makes the change happen once. If an append comes again with other rows, it
 	// corrects the first if a run makes it, and is otherwise refused.
 	Key    string `json:"-"`
 	Moves  []Move `json:"-"`
 	Writer Writer `json:"-"`
-	// Files are those whose rows an append has. Each is taken once in a period.
+	// Files are those that the rows come from. Each is appended once to a period.
 	Files []File `json:"-"`
-	// Basis is set if the rows of a replace were made from the dataset itself.
-	Basis *Basis `json:"-"`
+	// Basis is what the rows of a replace were made from.
+	Basis Basis `json:"-"`
+	// Along becomes the version's.
+	Along map[string]string `json:"-"`
 	// Confirm, unless nil, is called once the catalogue has a claim on the part's
 	// chunks. It returns an error if their owner may have deleted them before that.
 	Confirm func(context.Context) error `json:"-"`
@@ -43,13 +46,6 @@ type Change struct {
 	// content stands in for the hash of the part's rows. restores is the version that a rollback goes to.
 	content  string
 	restores *Version
-}
-
-// Basis is the version that a replace was made from. Rows added since would be lost unseen, and so forbid it.
-type Basis struct {
-	Version int
-	// Superseded has the ids of the runs whose rows the replace is meant to undo.
-	Superseded []string
 }
 
 // Move takes a cursor from its Position to another.

@@ -11,7 +11,7 @@
 // It guarantees that:
 //
 //  1. A change is made whole or not at all, and once per key however often it is tried.
-//     The rows of a file are appended once too.
+//     The rows of a file are appended once too, and a replace removes none newer than its own.
 //  2. Cursors move in the decision that adds the rows read, and only from where they stand.
 //  3. A version never changes, and keeps its chunks until it has expired, is not
 //     held, and a grace period has passed.

@@ -10,19 +10,25 @@ import (
 )
 
 // A store may forget its last writes while a writer carries on, who would then move a cursor
-// past rows that are gone. So a run reads its chunks back between its claim and its bid,
+// past rows that are gone. So a run reads its chunks back before its bid,
 // and every winner looks whether what it built on is still there. If not, it forgets its version too.
 
-// readBackBytes bounds that reading, which so covers all of a stream's small appends.
-const readBackBytes = 64 << 20
+// lastBytes is how much of a part is read back under its claim, whose lifetime is bounded. The rest is read before.
+const lastBytes = 64 << 20
 
-// readBack returns a table.DamagedError if one of the part's first chunks is lost.
-func (x *commit) readBack(ctx context.Context) error {
-	chunks, count := x.Part.allChunks(), 0
-	for bytes := 0; count < len(chunks) && bytes < readBackBytes; count++ {
-		bytes += chunks[count].Size
+// splitForReadBack returns the part's chunks that are read before the claim, and those read under it.
+func (p *Part) splitForReadBack() (early, last table.Chunks) {
+	chunks := p.allChunks()
+	count := len(chunks)
+	for bytes := 0; count > 0 && bytes < lastBytes; count-- {
+		bytes += chunks[count-1].Size
 	}
-	return sideBySide(count, func(i int) error {
+	return chunks[:count], chunks[count:]
+}
+
+// readBack returns a table.DamagedError if one of some chunks is lost.
+func (x *commit) readBack(ctx context.Context, chunks table.Chunks) error {
+	return sideBySide(len(chunks), func(i int) error {
 		_, err := x.catalog.Storage().ReadChunk(ctx, chunks[i], nil)
 		return err
 	})
@@ -40,7 +46,7 @@ func (x *commit) hasFooting(ctx context.Context, head *Version) (_ bool, err err
 		_, err = c.store.Get(ctx, claimsPartition+x.Dataset, x.claim.recordName())
 	}
 	if err == nil && x.write != nil {
-		err = x.readBack(ctx)
+		err = x.readBack(ctx, x.Part.allChunks())
 	}
 	if errors.Is(err, store.ErrNotFound) || errors.As(err, new(*table.DamagedError)) {
 		return false, nil

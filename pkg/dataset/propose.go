@@ -12,6 +12,7 @@ func (x *commit) propose(ctx context.Context, head *Version) (*Version, error) {
 	next := &Version{
 		Format: format, Dataset: x.Dataset, Number: head.Number + 1, Operation: x.Operation, Writer: x.Writer.brief(), Period: x.Period,
 		Contents: head.Contents, Changed: head.Changed, Rewound: head.Rewound, Dropped: head.Dropped, ID: x.id, Key: x.once.key, Content: x.content,
+		Along: x.Along,
 	}
 	switch x.Operation {
 	case Rollback:
@@ -42,28 +43,6 @@ func (x *commit) propose(ctx context.Context, head *Version) (*Version, error) {
 	return next, nil
 }
 
-// checkBasis refuses a replace that would remove rows which its writer has not seen.
-func (x *commit) checkBasis(ctx context.Context, head *Version) error {
-	if x.Basis == nil {
-		return nil
-	}
-	pieces, err := x.catalog.Pieces(ctx, head, x.Basis.Version)
-	if err != nil {
-		return err
-	}
-	for _, piece := range pieces {
-		part, err := x.catalog.version(ctx, x.Dataset, piece.Number)
-		if err != nil {
-			return err
-		}
-		if (x.Period == "" || x.Period == part.Period) && !slices.Contains(x.Basis.Superseded, part.Writer.RunID) {
-			return refuse(ErrConflict, "dataset %q has changed since its version %d was read, and replacing it would lose the rows that came meanwhile; "+
-				"nothing was written, and a new run or a re-run with --changed reads them too", x.Dataset, x.Basis.Version)
-		}
-	}
-	return nil
-}
-
 func (w Writer) brief() Writer {
 	const mostSources, mostBytes = 100, 8000
 	size := 0
@@ -90,7 +69,7 @@ func (x *commit) changeParts(ctx context.Context, head, next *Version) (err erro
 		return refuse(ErrConflict, "dataset %q was rolled back meanwhile", x.Dataset)
 	}
 	next.Schema, next.Indexes = shape.Schema, shape.Indexes
-	if x.corrects != nil {
+	if next.AsOf = x.asOf(removed); x.corrects != nil {
 		next.Operation = Correct
 	}
 	if len(x.Part.Chunks) > 0 {

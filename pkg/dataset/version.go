@@ -76,6 +76,10 @@ type Version struct {
 	Restores int `json:"restores,omitempty"`
 	// Repeats is set in an append that added nothing, since that version has the same files and rows.
 	Repeats int `json:"repeats,omitempty"`
+	// AsOf is how recent the rows of a replace or a merge are; see Basis. Those of an append are as of At.
+	AsOf time.Time `json:"as_of,omitzero"`
+	// Along names the other datasets that the writer's run writes, each with its node; see Catalog.FindTear.
+	Along map[string]string `json:"along,omitempty"`
 
 	Contents
 	// Added describes the part that goes by this version's number, or is nil.

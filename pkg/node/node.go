@@ -94,6 +94,8 @@ type Result struct {
 	Counts Counts      `json:"counts"`
 	// Detail is for Plan. It is kept even if the attempt fails.
 	Detail json.RawMessage `json:"detail,omitempty"`
+	// Opening hashes the first rows of a file, if the batch read those. It tells a copy under another name.
+	Opening string `json:"opening,omitempty"`
 	// Notes, in DeliverStage, join those of the output.
 	Notes []string `json:"notes,omitempty"`
 	// Failure is set by the engine, to the text of Execute's error.

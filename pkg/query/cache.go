@@ -49,10 +49,11 @@ type cache struct {
 func newCache(storage table.Storage, bytes int64) *cache {
 	const blockOverhead, vectorOverhead = 256, 160
 	weigh := func(_ blockKey, rows *block) uint32 {
-		size := blockOverhead + rows.Size()
+		size := blockOverhead
 		for _, v := range rows.Columns {
 			if size += 8; v != nil {
-				size += vectorOverhead
+				// The allocator rounds sizes up, which shows in the capacities.
+				size += vectorOverhead + 8*cap(v.Ints) + 4*cap(v.Offsets) + cap(v.Bytes) + 8*cap(v.Nulls)
 			}
 		}
 		return uint32(min(size, math.MaxInt32))
@@ -107,7 +108,7 @@ func (c *cache) load(ctx context.Context, s *source, chunk *table.Chunk) (*block
 	if err != nil {
 		return nil, err
 	}
-	// The copy has no spare room, which the cache's bound would not count.
+	// The copy has none of the scratch batch's spare room.
 	exact := &column.Batch{Rows: rows.Rows, Columns: make([]*column.Vector, len(rows.Columns))}
 	for _, position := range s.cached {
 		v := rows.Columns[position]

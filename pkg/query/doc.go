@@ -18,4 +18,5 @@
 //  4. How a version's rows are divided into parts changes no reply.
 //  5. A server keeps nothing that the store does not, and a call whose chunks are cached does not touch the store.
 //  6. Data that does not fit the code is never served. What was served before stays, held against collection.
+//  7. The datasets that one run writes switch in together.
 package query

@@ -191,6 +191,9 @@ func (s *Service) prepareLatest(ctx context.Context, f *follower) (*Snapshot, er
 		return nil, f.why
 	}
 	snapshot, err := s.prepare(ctx, f.code, latest, current)
+	if err == nil && (snapshot != current || f.head.Problem != "") {
+		err = s.checkWhole(ctx, latest)
+	}
 	if f.refused, f.why = nil, err; errors.Is(err, errUnfit) {
 		f.refused = latest
 	}
@@ -206,7 +209,10 @@ func (s *Service) lastFitting(ctx context.Context, c *code, data Data) (_ Data, 
 		if data == nil {
 			return nil, errors.New("no earlier data fits either")
 		}
-		if _, err = s.choose(ctx, c, data, nil); !errors.Is(err, errUnfit) {
+		if _, err = s.choose(ctx, c, data, nil); err == nil {
+			err = s.checkWhole(ctx, data)
+		}
+		if !errors.Is(err, errUnfit) {
 			return data, err
 		}
 	}

@@ -19,6 +19,8 @@ type Options struct {
 	Store store.Store
 	// Registry has the functions that expressions can call.
 	Registry *node.Registry
+	// Writers, unless nil, lets a query switch at once to all the datasets that one run writes.
+	Writers dataset.Writers
 	// CacheBytes bounds the decoded chunks that are kept. It is DefaultCacheBytes if 0.
 	CacheBytes int64
 	// Audit, unless nil, hears of each change.
@@ -41,6 +43,9 @@ func New(options Options) *Service {
 	datasets := dataset.New(options.Store)
 	return &Service{options: options, datasets: datasets, cache: newCache(datasets.Storage(), cmp.Or(options.CacheBytes, DefaultCacheBytes))}
 }
+
+// CachedBytes returns the size of the chunks that are kept now.
+func (s *Service) CachedBytes() int64 { return int64(s.cache.blocks.WeightedSize()) }
 
 // Request is a call to a query.
 type Request struct {

@@ -91,7 +91,10 @@ func (s *Service) compare(ctx context.Context, view view, status *Status) (err e
 	if maps.Equal(status.Data, status.Latest) {
 		return nil
 	}
-	if _, err = s.prepare(ctx, view.code, status.Latest, view.snapshot); errors.Is(err, errUnfit) {
+	if _, err = s.prepare(ctx, view.code, status.Latest, view.snapshot); err == nil {
+		err = s.checkWhole(ctx, status.Latest)
+	}
+	if errors.Is(err, errUnfit) {
 		status.Problem, err = err.Error(), nil
 	}
 	return err

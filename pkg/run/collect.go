@@ -4,15 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/runnel-etl/runnel/pkg/dataset"
 )
 
 // Retention says which runs a collection keeps. Whatever it says, these stay: the
-// newest copy of each table and output, runs that are live, waiting or held, and all that those read.
+// newest copy of each table and output, runs that are live, waiting or held or have a stream's rejects, and all that those read.
 type Retention struct {
 	// Keep is how many of each keyspace's newest runs stay.
 	Keep int
@@ -33,6 +31,8 @@ type CollectRequest struct {
 	Keyspace string
 	Datasets []string
 	Retention
+	// DiscardRejects lets go the runs that have the only copy of a stream's bad messages.
+	DiscardRejects bool
 	// DryRun reports what would be done, and writes nothing.
 	DryRun bool
 	Actor
@@ -126,259 +126,16 @@ func (e *Engine) Collect(ctx context.Context, request CollectRequest) (*Collecti
 	return collection, nil
 }
 
-// collector collects one keyspace, some runs at a time and newest first.
-type collector struct {
-	CollectRequest
-	engine *Engine
-	// reports are of the runs that were not purged yet, newest first.
-	reports []*CollectedRun
-	byID    map[string]*CollectedRun
-	// position counts the runs so far that were not retired, and seen has their tables.
-	position int
-	seen     map[tableCopy]bool
-
-	mutex sync.Mutex
-	// purged has the numbers of the runs that were found so, or made so.
-	purged []int
-}
-
-// specimen is a run as the store has it now, and not as this process may remember it.
-type specimen struct {
-	*view
-	report *CollectedRun
-	// rootWaits is set if it follows a run that waits for approval.
-	rootWaits bool
-	// freed is set on retiring it. The report follows later, since others are reading that.
-	freed bool
-	// judged is the length of the log that its disposal follows from.
-	judged int
-}
-
-func (c *collector) collect(ctx context.Context, name string) error {
-	k, err := c.engine.keyspace(ctx, name)
-	if err != nil {
-		return err
-	}
-	if !c.DryRun {
-		rule := fmt.Sprintf("keep %d, older than %s, grace %s", c.Keep, c.OlderThan, c.Grace)
-		if err := c.engine.Audit(ctx, AuditEntry{Action: "gc", Actor: c.Actor, Keyspace: k.Name, Detail: rule}); err != nil {
-			return err
+// KeepCollecting collects at once and then several times per OlderThan, until ctx ends. It logs what fails.
+func (e *Engine) KeepCollecting(ctx context.Context, request CollectRequest) {
+	pause := min(max(request.OlderThan/6, time.Minute), 6*time.Hour)
+	for ctx.Err() == nil {
+		if _, err := e.Collect(ctx, request); err != nil && ctx.Err() == nil {
+			e.options.Log.Warn().Err(err).Msg("could not collect old runs")
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
 		}
 	}
-	newest, err := c.engine.last(ctx, k.numbers())
-	if err != nil {
-		return err
-	}
-	known, err := c.engine.readRemains(ctx, k)
-	if err != nil {
-		return err
-	}
-	numbers := known.between(0, newest)
-	if err := c.collectRuns(ctx, k, numbers); err != nil || c.DryRun || len(c.purged) == 0 {
-		return err
-	}
-	slices.Sort(c.purged)
-	return c.engine.writeRemains(ctx, k, newest, slices.DeleteFunc(numbers, func(number int) bool {
-		_, purged := slices.BinarySearch(c.purged, number)
-		return purged
-	}))
-}
-
-func (c *collector) collectRuns(ctx context.Context, k keyspace, numbers []int) error {
-	// pinned are the runs that only a reader keeps, which may be an older run.
-	var pinned []*specimen
-	for some := range slices.Chunk(numbers, runsAtOnce) {
-		runs, err := c.loadRuns(ctx, k, some)
-		if err == nil {
-			err = c.judge(ctx, runs)
-		}
-		if err == nil {
-			err = c.retire(ctx, runs)
-		}
-		if err != nil {
-			return err
-		}
-		for _, s := range runs {
-			if s.isCandidate() {
-				pinned = append(pinned, s)
-			}
-		}
-		if err := c.disposeAll(ctx, slices.DeleteFunc(runs, (*specimen).isCandidate)); err != nil {
-			return err
-		}
-	}
-	if err := c.retire(ctx, pinned); err != nil {
-		return err
-	}
-	for _, s := range pinned {
-		c.explain(s)
-	}
-	return c.disposeAll(ctx, pinned)
-}
-
-// isCandidate reports whether the run is kept, with no reason of its own.
-func (s *specimen) isCandidate() bool {
-	return s.report.Disposal == DisposalKept && s.report.Reason == ""
-}
-
-func (c *collector) disposeAll(ctx context.Context, runs []*specimen) error {
-	return sideBySide(c.engine, runs, func(s *specimen) error { return c.dispose(ctx, s) })
-}
-
-func (c *collector) notePurged(number int, err error) error {
-	if err == nil {
-		c.mutex.Lock()
-		defer c.mutex.Unlock()
-		c.purged = append(c.purged, number)
-	}
-	return err
-}
-
-// loadRuns returns those of some runs that are not purged, in order.
-func (c *collector) loadRuns(ctx context.Context, k keyspace, numbers []int) ([]*specimen, error) {
-	runs := make([]*specimen, len(numbers))
-	err := sideBySide(c.engine, numbers, func(number int) error {
-		id, err := c.engine.runID(ctx, k, number)
-		if err == nil {
-			runs[slices.Index(numbers, number)], err = c.load(ctx, id, number)
-		}
-		return unlessNotFound(err)
-	})
-	runs = slices.DeleteFunc(runs, func(s *specimen) bool { return s == nil })
-	for _, s := range runs {
-		c.reports, c.byID[s.ID] = append(c.reports, s.report), s.report
-	}
-	return runs, err
-}
-
-func (c *collector) load(ctx context.Context, id string, number int) (*specimen, error) {
-	e := c.engine
-	stored, err := e.readDefinition(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	if stored.Head.Purged {
-		if stored.Pages != nil && !c.DryRun {
-			err = e.bury(ctx, stored)
-		}
-		return nil, c.notePurged(number, err)
-	}
-	var defined definition
-	if err := stored.load(ctx, e, &defined); err != nil {
-		return nil, fmt.Errorf("run %d: %w", number, err)
-	}
-	v := e.newView(&stored.Head, number, &defined)
-	// The log is read last: see mayHaveLent.
-	if err := errors.Join(v.refreshNodes(ctx), v.log.refresh(ctx)); err != nil {
-		return nil, err
-	}
-	s := &specimen{view: v, judged: len(v.events()), report: &CollectedRun{Ref: v.ref(), Disposal: DisposalKept}}
-	if v.events().retirement() != nil {
-		s.report.Disposal = DisposalRetired
-	}
-	if v.Root != "" {
-		s.rootWaits, err = e.isWaiting(ctx, v.Root)
-	}
-	return s, unlessNotFound(err)
-}
-
-func (e *Engine) isWaiting(ctx context.Context, id string) (bool, error) {
-	summary, err := e.readSummary(ctx, id, 0)
-	return summary.State == Waiting, err
-}
-
-// retire retires each run that has no reason to stay and no reader left, which may free those that it read.
-func (c *collector) retire(ctx context.Context, runs []*specimen) error {
-	for progress := true; progress; {
-		runs = slices.DeleteFunc(slices.Clone(runs), func(s *specimen) bool { return !s.isCandidate() })
-		err := sideBySide(c.engine, runs, func(s *specimen) error {
-			reader, err := c.releasePins(ctx, s)
-			if s.freed = reader == nil; s.freed && err == nil && !c.DryRun {
-				s.freed, err = s.retire(ctx, s.judged, c.Actor)
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		progress = false
-		for _, s := range runs {
-			if s.freed {
-				s.report.Disposal, progress = DisposalRetired, true
-			}
-		}
-	}
-	return nil
-}
-
-// releasePins lets go the pins that a record proves needless, and returns one that stays, if any.
-func (c *collector) releasePins(ctx context.Context, s *specimen) (staying *Event, err error) {
-	for _, pin := range s.events().pins() {
-		var needless bool
-		if reader := c.byID[pin.ReaderID]; reader != nil {
-			needless = reader.Disposal != DisposalKept
-		} else {
-			needless, err = c.engine.isRetired(ctx, pin.ReaderID)
-		}
-		if !needless {
-			staying = pin
-		} else if err == nil && !c.DryRun {
-			err = s.unpin(ctx, pin)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return staying, nil
-}
-
-// dispose measures a run, and deletes what may go of it.
-func (c *collector) dispose(ctx context.Context, s *specimen) error {
-	spare, err := s.measure(ctx)
-	if err != nil {
-		return err
-	}
-	if s.report.Disposal == DisposalKept {
-		return c.keep(ctx, s, spare)
-	}
-	retired := now()
-	if event := s.events().retirement(); event != nil {
-		retired = event.At
-	}
-	if !hasPassed(c.Grace, retired) {
-		return nil
-	}
-	if s.report.Disposal = DisposalDeleted; c.DryRun {
-		return nil
-	}
-	// A store that forgets may have lost the retirement, and with it the proof.
-	if stands, err := s.stands(ctx); !stands {
-		s.report.Disposal = DisposalRetired
-		return err
-	}
-	return c.notePurged(s.number, s.purge(ctx))
-}
-
-// explain says why a candidate could not be retired.
-func (c *collector) explain(s *specimen) {
-	if !s.isCandidate() {
-		return
-	}
-	s.report.Reason = "changed meanwhile"
-	for _, pin := range s.events().pins() {
-		if reader := c.byID[pin.ReaderID]; reader == nil || reader.Disposal == DisposalKept {
-			s.report.Reason = fmt.Sprintf("read by run %d", pin.Reader)
-		}
-	}
-}
-
-func (c *collector) keep(ctx context.Context, s *specimen, spare []spareAttempt) error {
-	for _, attempt := range spare {
-		s.report.SpareAttempts++
-		s.report.SpareBytes += attempt.bytes
-	}
-	if c.DryRun {
-		return nil
-	}
-	return s.deleteSpare(ctx, spare)
 }

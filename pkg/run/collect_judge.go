@@ -6,7 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/runnel-etl/runnel/pkg/node"
 )
+
+// ReasonRejects is the Reason of a run that only CollectRequest.DiscardRejects would let go.
+const ReasonRejects = "has rejected messages"
 
 // judge gives a reason to each run that stays for its own sake.
 func (c *collector) judge(ctx context.Context, runs []*specimen) error {
@@ -43,9 +48,25 @@ func (c *collector) judge(ctx context.Context, runs []*specimen) error {
 			s.report.Reason = "not old enough"
 		case slices.ContainsFunc(unsent, func(letter envelope) bool { return letter.RunID == s.ID }):
 			s.report.Reason = "has notices to send"
+		case !c.DiscardRejects && s.hasPassedRejects():
+			s.report.Reason = ReasonRejects
 		}
 	}
 	return nil
+}
+
+// hasPassedRejects reports whether the run set aside rows of an incremental source whose cursor may have moved past them.
+func (s *specimen) hasPassedRejects() bool {
+	var rejected, wrote bool
+	for _, n := range s.nodes {
+		if final := n.final(); final != nil && final.result() != nil {
+			rejected = rejected || n.intake().Cursor != nil && final.result().Counts.Rejected > 0
+		}
+		wrote = wrote || slices.ContainsFunc(n.stages(), func(s *stage) bool { return s.Stage.Name == node.DeliverStage })
+	}
+	// Another run may have written a failed one's rows, which its pin shows.
+	lent := slices.ContainsFunc(s.events(), func(e *Event) bool { return e.Kind == EventPin })
+	return rejected && (wrote || lent || !slices.Contains([]State{Failed, Stopped, Rejected}, s.summary().State))
 }
 
 // lastChange is when the run ended, was stopped or was imported.

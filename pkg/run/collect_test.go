@@ -291,3 +291,20 @@ func TestARetirementThatBeatsThePinSendsTheReaderElsewhere(t *testing.T) {
 		assert.Equal(w, map[string]int{"load": 3}, w.await(started.Ref, run.Succeeded).Nodes[0].Reads)
 	})
 }
+
+func TestKeepCollectingTakesEachRunAsItAges(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.daemon(1)
+		first := w.run(simple(1), run.Succeeded).Ref
+		w.run(simple(1), run.Succeeded)
+		ctx, cancel := context.WithCancel(w.ctx)
+		defer cancel()
+		go w.KeepCollecting(ctx, run.CollectRequest{Retention: run.Retention{OlderThan: 90 * time.Second}})
+		time.Sleep(80 * time.Second)
+		_, err := w.Status(w.ctx, first)
+		require.NoError(w, err)
+		time.Sleep(time.Minute)
+		_, err = w.Status(w.ctx, first)
+		require.ErrorIs(w, err, run.ErrCollected)
+	})
+}

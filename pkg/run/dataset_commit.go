@@ -2,6 +2,7 @@ package run
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -27,20 +28,22 @@ func (a *datasetAccess) Commit(ctx context.Context, change dataset.Change) (outc
 	if change.Moves, err = movesOf(program, writer, ancestry); err != nil {
 		return outcome, err
 	}
+	lineage, err := ownerOf(ctx, ancestry)
+	if err != nil {
+		return outcome, err
+	}
 	// A re-run may replace again, but appends only in place of its parent, unless it has read on from there.
 	owner := v.ID
 	switch change.Operation {
 	case dataset.Append:
-		if owner, err = ownerOf(ctx, ancestry); err != nil {
+		owner = lineage
+	case dataset.Replace:
+		if change.Basis, err = v.basisOf(ctx, program, change.Dataset, lineage, ancestry); err != nil {
 			return outcome, err
 		}
-		if !change.Again {
-			change.Files = filesBehind(writer, ancestry)
-		}
-	case dataset.Replace:
-		change.Basis = v.basisOf(program, change.Dataset, ancestry)
 	default:
 	}
+	change.Files, change.Along = filesBehind(writer, ancestry), v.writtenAlong(program, writer)
 	change.Key = hashOf(owner, a.Name, string(node.Detail(change.Merged)), string(node.Detail(change.Moves)))
 	change.Writer = dataset.Writer{
 		User: v.User, Keyspace: v.Keyspace.Name, Run: v.number, RunID: v.ID, Node: a.Name, Sources: sourcesOf(ancestry),
@@ -68,7 +71,7 @@ func movesOf(program *node.Program, writer *node.Compiled, ancestry []*nodeView)
 }
 
 // filesBehind returns, by URL, the files whose rows reach the writer through each node's r. One that is only looked up may serve many appends.
-func filesBehind(writer *node.Compiled, ancestry []*nodeView) (files []dataset.File) {
+func filesBehind(writer *node.Compiled, ancestry []*nodeView) []dataset.File {
 	reaches := map[string]bool{}
 	for open := []*script.Node{writer.Node}; len(open) > 0; open = open[1:] {
 		isUnion := open[0].Settings.Member("r").Member("tables") != nil
@@ -78,20 +81,30 @@ func filesBehind(writer *node.Compiled, ancestry []*nodeView) (files []dataset.F
 			}
 		}
 	}
-	versions := map[string]string{}
+	found := map[string]dataset.File{}
 	for _, n := range ancestry {
-		for _, s := range n.stages() {
-			for url, batches := range byURL(&s.Stage) {
-				if reaches[n.Name] {
-					versions[storable(url)] = versionOf(batches[0].Source)
-				}
+		if reaches[n.Name] {
+			for _, s := range n.stages() {
+				s.noteFiles(found)
 			}
 		}
 	}
-	for _, url := range slices.Sorted(maps.Keys(versions)) {
-		files = append(files, dataset.File{URL: url, Version: versions[url]})
+	return slices.SortedFunc(maps.Values(found), func(a, b dataset.File) int { return cmp.Compare(a.URL, b.URL) })
+}
+
+// noteFiles adds, by URL, the files that the stage reads.
+func (s *stage) noteFiles(files map[string]dataset.File) {
+	for i, batch := range s.Stage.Batches {
+		if batch.Source == nil {
+			continue
+		}
+		url := storable(batch.Source.URL)
+		file := dataset.File{URL: url, Version: versionOf(batch.Source), Content: files[url].Content}
+		if s.seal != nil && i < len(s.seal.Batches) && s.seal.Batches[i].Result.Opening != "" {
+			file.Content = fmt.Sprint(batch.Source.Info.Size, " ", s.seal.Batches[i].Result.Opening)
+		}
+		files[url] = file
 	}
-	return files
 }
 
 func versionOf(source *node.Source) string {
@@ -105,15 +118,31 @@ func versionOf(source *node.Source) string {
 	return fmt.Sprint(info.Size, " ", info.Version)
 }
 
-// basisOf returns the oldest version of a dataset that some nodes read as its latest, or nil.
-func (v *view) basisOf(program *node.Program, name string, nodes []*nodeView) (basis *dataset.Basis) {
+// basisOf says how old the rows of some nodes are: when their lineage began, and the oldest version of a dataset that they read as its latest.
+func (v *view) basisOf(ctx context.Context, program *node.Program, name, lineage string, nodes []*nodeView) (dataset.Basis, error) {
+	basis := dataset.Basis{Superseded: v.Donors, Begun: v.clock(), Late: lineage != v.ID || v.events().epoch() > 0}
 	for _, n := range nodes {
 		taken, compiled := n.intake(), program.Node(n.Name)
-		if taken.Dataset == name && compiled != nil && compiled.ReadsLatest && (basis == nil || taken.Version < basis.Version) {
-			basis = &dataset.Basis{Version: taken.Version, Superseded: v.Donors}
+		if taken.Dataset == name && compiled != nil && compiled.ReadsLatest && (basis.Version == nil || taken.Version < *basis.Version) {
+			basis.Version = &taken.Version
 		}
 	}
-	return basis
+	first, err := v.engine.readDefinition(ctx, lineage)
+	if err == nil {
+		basis.Begun = first.Head.Started
+	}
+	return basis, unlessNotFound(err)
+}
+
+// writtenAlong returns, by dataset, the run's other writers if the node is one.
+func (v *view) writtenAlong(program *node.Program, writer *node.Compiled) map[string]string {
+	along := map[string]string{}
+	for _, n := range v.nodes {
+		if other := program.Node(n.Name); writer.Dataset != "" && other.Dataset != "" && other != writer {
+			along[other.Dataset] = n.Name
+		}
+	}
+	return along
 }
 
 // sourcesOf names the files, datasets and streams that some nodes read.

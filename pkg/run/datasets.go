@@ -10,6 +10,28 @@ import (
 // Datasets returns the catalogue of the engine's store.
 func (e *Engine) Datasets() *dataset.Catalog { return e.datasets }
 
+// WriterProgress is the engine's dataset.Writers.
+func (e *Engine) WriterProgress(ctx context.Context, runID, nodeName string) (dataset.Progress, error) {
+	v, err := e.open(ctx, runID)
+	if err == nil {
+		err = v.refreshNodes(ctx)
+	}
+	if err != nil {
+		return dataset.Ended, unlessNotFound(err)
+	}
+	n, err := v.node(nodeName)
+	if err != nil {
+		return dataset.Ended, err
+	}
+	switch final := n.final(); {
+	case final == nil && v.events().stop() == nil:
+		return dataset.Working, nil
+	case final == nil || final.Failure != "":
+		return dataset.GaveUp, nil
+	}
+	return dataset.Ended, nil
+}
+
 // RollBackDataset makes a new version of a dataset with the rows and cursors of an earlier one.
 func (e *Engine) RollBackDataset(ctx context.Context, name string, version int, by Actor) (dataset.Revision, error) {
 	return e.changeDataset(ctx, by, func(writer dataset.Writer) (*dataset.Version, error) {

@@ -53,7 +53,7 @@ func TestAFileThatIsSentAgainIsNotAppendedUnasked(t *testing.T) {
 func TestAFileBesideNewRowsIsAppendedOnce(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.daemon(2)
-		take := request(readFolder, readNew, "both: {r: [fed, fresh]}", "keep: {r: both, w: {dataset: clean}}")
+		take := request(readFolder, readNew, "both: {r: [fed, fresh]}", "keep: {r: both, w: {dataset: {name: clean, rolling: true}}}")
 		send := func() {
 			w.run(request(readFed, "keep: {r: fed, w: {dataset: {name: raw, again: true}}}"), run.Succeeded)
 		}
@@ -75,7 +75,7 @@ func TestALookedUpFileMayServeManyAppends(t *testing.T) {
 		w.daemon(2)
 		for n := range 2 {
 			w.setFed(n)
-			w.run(request(load, readFed, "j: {r: fed, l: {table: load, on: [n]}, w: {fields: {n: r.n}}}", "keep: {r: j, w: {dataset: raw}}"), run.Succeeded)
+			w.run(request(load, readFed, "j: {r: fed, l: {table: load, on: [n]}, w: {fields: {n: r.n}}}", "keep: {r: j, w: {dataset: {name: raw, rolling: true}}}"), run.Succeeded)
 		}
 		assert.Equal(w, "0 1", w.datasetText("raw"))
 	})
@@ -141,4 +141,51 @@ func TestRowsThatDoNotFitAreAMistakeInTheScript(t *testing.T) {
 		require.ErrorContains(w, err, `column "n" is int in dataset "raw", but string in the rows`)
 		w.run(request(readText, "keep: {r: fed, w: {dataset: {name: raw, mode: replace}}}"), run.Succeeded)
 	})
+}
+
+func TestAChangedOrCopiedFileIsNotAppendedUnasked(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.daemon(2)
+		take := func(url, keys string) run.Request {
+			return request("fed: {r: {urls: ["+url+"], source: file, columns: {n: int}}}", "keep: {r: fed, w: {dataset: {name: raw"+keys+"}}}")
+		}
+		w.files.Put("/a.csv", []byte("n\n1\n"))
+		first := w.run(take("/a.csv", ""), run.Succeeded).Ref
+		w.files.Put("/in/copy.csv", []byte("n\n1\n"))
+		w.files.Put("/in/new.csv", []byte("n\n5\n"))
+		for _, keys := range []string{"", ", rolling: true"} {
+			require.ErrorContains(w, w.run(take("/in/*.csv", keys), run.Failed).Err(), "first rows of /in/copy.csv was appended")
+		}
+		w.files.Put("/a.csv", []byte("n\n1\n2\n"))
+		require.ErrorContains(w, w.run(take("/a.csv", ""), run.Failed).Err(), "an earlier version of /a.csv was appended")
+		w.redo(first, run.Redo{Changed: true}, run.Succeeded)
+		w.files.Put("/a.csv", []byte("n\n3\n"))
+		w.run(take("/a.csv", ", rolling: true"), run.Succeeded)
+		assert.Equal(w, "1:a.csv 2:a.csv 3:a.csv", w.datasetText("raw"))
+	})
+}
+
+func TestAFileThatWasEmptyMayBeAppendedLater(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.daemon(2)
+		w.files.Put("/in/a.csv", []byte("n\n1\n"))
+		w.files.Put("/in/b.csv", []byte("n\n"))
+		w.run(request(readFolder, keepFed), run.Succeeded)
+		w.files.Put("/in/b.csv", []byte("n\n2\n"))
+		w.files.Put("/in/c.csv", []byte("n\n"))
+		w.run(request("fed: {r: {urls: [/in/b.csv, /in/c.csv], columns: {n: int}}}", keepFed), run.Succeeded)
+		assert.Equal(w, "1 2", w.datasetText("raw"))
+	})
+}
+
+func TestAFileCountsHoweverItWasWritten(t *testing.T) {
+	for _, keys := range []string{"mode: replace", "again: true"} {
+		inWorld(t, func(w *world) {
+			w.daemon(2)
+			w.setFed(1)
+			w.run(request(readFed, "keep: {r: fed, w: {dataset: {name: raw, "+keys+"}}}"), run.Succeeded)
+			w.run(request(readFed, keepFed), run.Succeeded)
+			assert.Equal(w, "1", w.datasetText("raw"), keys)
+		})
+	}
 }

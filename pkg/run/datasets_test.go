@@ -29,7 +29,7 @@ const (
 func (w *world) feed(values ...int) run.Ref {
 	w.Helper()
 	w.setFed(values...)
-	r := request(readFed, "keep: {r: fed, w: {dataset: {name: raw, indexes: {down: n(desc)}}}}")
+	r := request(readFed, "keep: {r: fed, w: {dataset: {name: raw, rolling: true, indexes: {down: n(desc)}}}}")
 	r.Keyspace = "feeder"
 	return w.run(r, run.Succeeded).Ref
 }
@@ -288,7 +288,7 @@ func TestAddedColumnsAreNullInOldRowsAndLookups(t *testing.T) {
 		w.daemon(2)
 		w.feed(1)
 		w.setFed(2)
-		w.run(request(readFed, "wide: {r: fed, w: {fields: {twice: r.n * 2, n: r.n}}}", "keep: {r: wide, w: {dataset: {name: raw, indexes: {t: twice}}}}"), run.Succeeded)
+		w.run(request(readFed, "wide: {r: fed, w: {fields: {twice: r.n * 2, n: r.n}}}", "keep: {r: wide, w: {dataset: {name: raw, rolling: true, indexes: {t: twice}}}}"), run.Succeeded)
 		_, _, err := w.Start(w.ctx, request(readFed, keepFed))
 		require.ErrorContains(w, err, `the rows lack column "twice"`)
 		joined := w.run(request(load, "all: {r: {dataset: raw}}", "j: {r: load, l: {table: all, on: [n], join_type: inner}, w: {fields: {n: r.n, t: l.twice}}}",

@@ -117,7 +117,7 @@ func (k *Keeper) StartBackfill(ctx context.Context, name string, request Backfil
 		if err != nil {
 			return err
 		}
-		if s.Backfill, err = t.planBackfill(s, request); err == nil {
+		if s.Backfill, err = t.planBackfill(ctx, s, request); err == nil {
 			s.Backfill.User = by.User
 		}
 		return err
@@ -130,7 +130,7 @@ func (k *Keeper) PlanBackfill(ctx context.Context, name string, request Backfill
 	if err != nil {
 		return nil, err
 	}
-	b, err := t.planBackfill(s, request)
+	b, err := t.planBackfill(ctx, s, request)
 	if err != nil {
 		return nil, err
 	}
@@ -152,10 +152,18 @@ func (k *Keeper) CancelBackfill(ctx context.Context, name string, by run.Actor) 
 	})
 }
 
-func (t *tender) planBackfill(s *state, request BackfillRequest) (*backfill, error) {
+func (t *tender) planBackfill(ctx context.Context, s *state, request BackfillRequest) (*backfill, error) {
 	b, err := t.newBackfill(s.Cursor, request)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", run.ErrInvalid, err)
+	}
+	defined, err := t.readDefinition(ctx, s.Definition)
+	if err != nil {
+		return nil, err
+	}
+	if defined.Overwrites != "" && (b.Parallel > 1 || b.Range.To.At.Before(t.clock.latest(s.Cursor.At).At)) {
+		return nil, fmt.Errorf(`%w: each period replaces all of dataset %q, which would be left with an old one's rows; `+
+			`write it with a "period", or backfill up to the last period, one at a time`, run.ErrInvalid, defined.Overwrites)
 	}
 	last := s.Backfill
 	// With no last period named, the range would grow with every tick.

@@ -30,6 +30,8 @@ type definition struct {
 	Confinement    *location.Confinement `json:"confinement,omitempty"`
 	// Takes gives the type of each parameter of the period that the script has.
 	Takes map[string]string `json:"takes,omitempty"`
+	// Overwrites names a dataset that each period replaces whole, if there is one.
+	Overwrites string `json:"overwrites,omitempty"`
 
 	// replacesPeriod is set, while the schedule is being saved, if the script replaces the tick's period of a dataset.
 	replacesPeriod bool
@@ -66,11 +68,27 @@ func (k *Keeper) define(ctx context.Context, request Request, c clock) (*definit
 				`write REDACTED for each secret, and give the daemons the "credentials" setting`, run.ErrInvalid, name)
 		}
 	}
+	d.Overwrites = overwritten(prepared.Program(), d.values(c, sample))
 	// What a node found in this period's files says nothing of the next's.
 	concealed.Attachments = maps.Clone(concealed.Attachments)
 	maps.DeleteFunc(concealed.Attachments, func(key, _ string) bool { return strings.HasPrefix(key, node.FindingPrefix) })
 	d.Source = &concealed
 	return d, warnings, nil
+}
+
+// overwritten returns a dataset that a script replaces whole, with rows that depend on a period's values and under a name that does not.
+func overwritten(program *node.Program, period map[string]any) string {
+	for _, n := range program.Script.Nodes {
+		compiled, mode := program.Node(n.Name), n.Settings.Member("w").Member("dataset").Member("mode")
+		if len(period) == 0 || mode == nil || mode.Text != "replace" || compiled.ReplacedPeriod != "" {
+			continue
+		}
+		isInName := func(value any) bool { return strings.Contains(compiled.Dataset, fmt.Sprint(value)) }
+		if !slices.ContainsFunc(slices.Collect(maps.Values(period)), isInName) {
+			return compiled.Dataset
+		}
+	}
+	return ""
 }
 
 func (d *definition) findPeriodParameters(c clock) error {

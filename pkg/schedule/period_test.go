@@ -17,3 +17,13 @@ func TestThePeriodsOfADatasetAreNeverMerged(t *testing.T) {
 		assert.Equal(w, schedule.RunEach, w.job().Timing.Missed)
 	})
 }
+
+func TestABackfillDoesNotLeaveADatasetAtAnOldPeriod(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.add("params: {period: {}}\n"+load+"  keep: {r: load, w: {dataset: {name: stock, mode: replace}}}", schedule.Timing{Cron: "@daily"})
+		for _, request := range []schedule.BackfillRequest{{From: "1999-10", To: "1999-10"}, {From: "1999-10", Parallel: 2}} {
+			require.ErrorContains(w, w.StartBackfill(w.ctx, "job", request, ann), `replaces all of dataset "stock"`)
+		}
+		assert.NotEmpty(w, w.plan(schedule.BackfillRequest{From: "1999-10"}))
+	})
+}

@@ -26,7 +26,7 @@ nodes:
 	feedScript = `
 nodes:
   rows: {r: {urls: [rows.csv], columns: {n: int}}}
-  keep: {r: rows, w: {dataset: raw}}
+  keep: {r: rows, w: {dataset: {name: raw, rolling: true}}}
 `
 	takeScript = `
 nodes:
@@ -123,4 +123,31 @@ func TestNewRowsArriveOnceThroughKills(t *testing.T) {
 			assert.Equal(t, want, got)
 		})
 	}
+}
+
+func TestADatasetKeepsItsRowsFromOldRunsAndFiles(t *testing.T) {
+	harness.OnBothBackEnds(t, func(t *testing.T, p *harness.Project) {
+		p.Write("month.yaml", monthScript)
+		for _, rows := range []string{"1,10\n", "1,11\n"} {
+			p.Write("oct.csv", "id,amount\n"+rows)
+			p.Run("run", "month.yaml", "--set", "month=oct")
+		}
+		assert.Contains(t, p.Exits(1, "rerun", "1", "--keyspace", "month").Stderr, "has newer rows")
+
+		p.Write("more.yaml", strings.Replace(monthScript, `period: "{month}"`, "period: oct, mode: append", 1))
+		p.Write("copy.csv", p.Read("oct.csv"))
+		assert.Contains(t, p.Exits(1, "run", "more.yaml", "--set", "month=copy").Stderr, "copy.csv was appended")
+		p.Write("oct.csv", p.Read("oct.csv")+"2,20\n")
+		assert.Contains(t, p.Exits(1, "run", "more.yaml", "--set", "month=oct").Stderr, "an earlier version of")
+		assert.Equal(t, []string{"1,11.00"}, datasetRows(p, "sales"))
+	})
+}
+
+func TestADaemonCollectsWhenTold(t *testing.T) {
+	p := harness.Local(t)
+	p.Write("month.yaml", monthScript)
+	p.Write("oct.csv", "id,amount\n1,10\n")
+	p.Run("run", "month.yaml", "--set", "month=oct")
+	p.Start("daemon", "--gc-after", "month=1h")
+	harness.Await(t, "a collection", func() bool { return strings.Contains(p.Run("audit"), "older than 1h") })
 }

@@ -153,6 +153,7 @@ func checkWindow(t *testing.T, url, secret string, roundAt *sync.Map) string {
 	known, _ := roundAt.Load(reply.Data["events"])
 	round, _ := known.(int)
 	rate := reply.Data["rates"]
+	assert.Equal(t, round, rate, "one run's two datasets are served together")
 	assert.Equal(t, []map[string]int{{"n": 50 * round, "newest": round, "low": rate, "high": rate, "edition": reply.Code}}, reply.Rows, string(body))
 	return fmt.Sprint(reply.Code, round, rate)
 }

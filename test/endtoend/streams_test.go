@@ -63,3 +63,18 @@ func TestScheduleFollowsATopic(t *testing.T) {
 	harness.Await(t, "the second message", func() bool { return p.Run("dataset", "rows", "numbers", "--format", "csv") == "n\n1\n2\n" })
 	require.Equal(t, 2, harness.JSON[run.Status](p, "status", "--keyspace", "collect").Number)
 }
+
+func TestRejectedMessagesOutliveGC(t *testing.T) {
+	harness.OnBothBackEnds(t, func(t *testing.T, p *harness.Project) {
+		topic := harness.NewTopic(t, 1)
+		p.Write("collect.yaml", fmt.Sprintf("nodes:\n  new: {r: {kafka: {url: %q, topic: %s}, columns: {n: int}, rejects: {max: 1}}}\n"+
+			"  keep: {r: new, w: {dataset: numbers}}\n", topic.URL, topic.Name))
+		for _, message := range []string{`{"n":"one"}`, `{"n":2}`, `{"n":3}`} {
+			topic.Send(0, message)
+			p.Run("run", "collect.yaml")
+		}
+		require.Regexp(t, `(?s) 2 .* deleted.* 1 .* kept +has rejected messages.*--discard-rejects`, p.Run("gc", "--keep", "0", "--grace", "0s"))
+		require.Contains(t, p.Run("show", "new.rejects", "--keyspace", "collect", "--run", "1"), "one")
+		require.Regexp(t, ` 1 .* deleted`, p.Run("gc", "--keep", "0", "--grace", "0s", "--discard-rejects"))
+	})
+}

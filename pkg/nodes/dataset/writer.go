@@ -29,6 +29,7 @@ type writerSettings struct {
 			Mode    string                  `key:"mode" choices:"append,replace" doc:"append (the default), or replace (the default with a period)."`
 			Period  script.Text             `key:"period" doc:"Labels the rows, as with 2026-10. replace then touches only the rows with this label."`
 			Again   bool                    `key:"again" doc:"Appends the rows even if the dataset has them already, from the same files."`
+			Rolling bool                    `key:"rolling" doc:"Appends a file that has changed since it was last appended, because each version of it has only new rows."`
 			Indexes script.Map[indexFields] `key:"indexes" doc:"By name, the keys by which published queries find rows. The dataset keeps them for all later writers."`
 		} `key:"dataset" required:"true"`
 	} `key:"w" required:"true"`
@@ -39,16 +40,16 @@ type indexFields struct {
 }
 
 type writer struct {
-	name, period string
-	operation    dataset.Operation
-	again        bool
+	name, period   string
+	operation      dataset.Operation
+	again, rolling bool
 	// offered is the input's columns, and the indexes that the script declares.
 	offered dataset.Shape
 }
 
 func newWriter(b *node.Builder, settings *writerSettings) node.Node {
 	target := &settings.Writer.Dataset
-	n := &writer{name: datasetName(b, target.Name), period: periodName(b, target.Period), operation: dataset.Append, again: target.Again}
+	n := &writer{name: datasetName(b, target.Name), period: periodName(b, target.Period), operation: dataset.Append, again: target.Again, rolling: target.Rolling}
 	if target.Mode == "replace" || target.Mode == "" && n.period != "" {
 		n.operation = dataset.Replace
 	}
@@ -63,8 +64,8 @@ func newWriter(b *node.Builder, settings *writerSettings) node.Node {
 				`add "mode: append"`
 		}
 	}
-	if n.again && n.operation != dataset.Append {
-		b.Errorf(target.Name.Span, `"again" applies only to an append`)
+	if (n.again || n.rolling) && n.operation != dataset.Append {
+		b.Errorf(target.Name.Span, `"again" and "rolling" apply only to an append`)
 	}
 	if !b.Failed() && n.offered.Schema != nil && !n.replacesAll() {
 		if err := dataset.CheckColumns(n.name, b.ExistingSchema(n.name), n.offered.Schema); err != nil {
@@ -107,7 +108,7 @@ func (n *writer) Plan(ctx context.Context, planner *node.Planner) (*node.Output,
 	if err != nil {
 		return nil, err
 	}
-	changes := []dataset.Change{{Dataset: n.name, Operation: n.operation, Period: n.period, Shape: shape, Again: n.again}}
+	changes := []dataset.Change{{Dataset: n.name, Operation: n.operation, Period: n.period, Shape: shape, Again: n.again, Rolling: n.rolling}}
 	for _, result := range arranged.Results {
 		changes[0].Part.Extend(*result.Part)
 	}

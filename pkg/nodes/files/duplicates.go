@@ -1,11 +1,13 @@
 package files
 
 import (
+	"encoding/binary"
 	"fmt"
 	"io"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/node"
 )
 
@@ -71,4 +73,21 @@ func hashFile(attempt *node.Attempt, file io.ReaderAt) (err error) {
 	}
 	attempt.Result.Detail = node.Detail(fmt.Sprintf("%x", hasher.Sum128().Bytes()))
 	return nil
+}
+
+// noteOpening hashes the first rows of a file, before anything that names the file is added to them.
+func noteOpening(attempt *node.Attempt, rows *column.Batch) {
+	if attempt.Batch.Source.Start > 0 || attempt.Result.Opening != "" || rows.Rows == 0 {
+		return
+	}
+	hasher := xxh3.New()
+	for _, v := range rows.Columns {
+		if v != nil {
+			for _, values := range []any{v.Ints, v.Offsets, v.Bytes, []uint64(v.Nulls)} {
+				_ = binary.Write(hasher, binary.LittleEndian, values) // A hasher takes every write.
+			}
+			_, _ = fmt.Fprint(hasher, v.Decimals, v.Times)
+		}
+	}
+	attempt.Result.Opening = fmt.Sprintf("%x", hasher.Sum128().Bytes())
 }

@@ -86,6 +86,7 @@ func (l *loader) addAll(sink *node.Sink) error {
 			err = l.reject(bad)
 		} else if err == nil {
 			l.attempt.CountRead(batch.Rows)
+			noteOpening(l.attempt, batch)
 			l.endsInTotal = infer.EndsInTotal(batch)
 			err = l.intake.Add(batch, l.origins(batch.Rows)...)
 		} else if errors.Is(err, io.EOF) {
