@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/runnel-etl/runnel/internal/suggest"
 	"github.com/runnel-etl/runnel/pkg/column"
@@ -13,6 +14,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/nodes/python/internal/outline"
 	"github.com/runnel-etl/runnel/pkg/script"
+	"github.com/shopspring/decimal"
 )
 
 // formula is one calculated field.
@@ -52,6 +54,8 @@ var givenNames = []string{"True", "False", "None", "json", "traceback"}
 type scope struct {
 	input, calculated expression.Input
 	code              *outline.Outline
+	// parameters holds values by their full name, as in params.rate.
+	parameters map[string]any
 }
 
 // translation turns one formula into Python, and reports its mistakes.
@@ -153,8 +157,27 @@ func (t *translation) writeField(syntax *expression.Syntax) {
 	case t.calculated.Alias:
 		t.formula.fields = t.writeColumn(syntax, t.calculated.Schema, fieldVariable, t.formula.fields)
 	default:
-		t.writeAttribute(syntax)
+		if value, found := t.parameters[syntax.FullName()]; found {
+			t.python.WriteString("(" + parameterLiteral(value) + ")")
+		} else {
+			t.writeAttribute(syntax)
+		}
 	}
+}
+
+// parameterLiteral spells a parameter's value. A decimal is a float, and a date its text.
+func parameterLiteral(value any) string {
+	switch value := value.(type) {
+	case string:
+		return strconv.QuoteToASCII(value)
+	case bool:
+		return spellings[strconv.FormatBool(value)]
+	case decimal.Decimal:
+		return literal(value.InexactFloat64(), "")
+	case expression.Date:
+		return strconv.Quote(value.Format(time.DateOnly))
+	}
+	return literal(value, "")
 }
 
 // writeColumn writes the variable that holds a field, and adds the field to those used.

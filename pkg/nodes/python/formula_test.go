@@ -203,3 +203,25 @@ func TestModestTableGivesSeveralBatchesOnOneWorker(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, slices.Repeat([][]any{{int64(0)}}, rows), got, "the code loads once, and sees each row once and in order")
 }
+
+func TestFormulasSeeParameters(t *testing.T) {
+	c := job{code: []string{formulasCode}, fields: []string{
+		"x string = show({rate}, 1-params.rate, params.count, params.fee, params.on, params.day, params.text)",
+	}}.testCase(newPool(t, python.Options{}))
+	c.Script = `{"params": {"rate": {"type": "float", "default": -0.5}, "count": 3, "fee": {"type": "decimal", "default": 2}, "on": true,
+"day": {"type": "date", "default": "2024-03-01"}, "text": "a\\tb\")"}, ` + c.Script[1:]
+	outcome, err := c.Run(t.Context())
+	require.NoError(t, err)
+	rows, err := outcome.Rows(t.Context(), "calc")
+	require.NoError(t, err)
+	assert.Equal(t, [][]any{{`-0.5, 1.5, 3, 2.0, True, '2024-03-01', 'a\\tb")'`}}, rows)
+
+	digest := func(text string) string {
+		source := &script.Source{URL: "s.json", Text: text, Directory: "/"}
+		fetch := func(string) ([]byte, error) { return []byte(formulasCode), nil }
+		program, diagnostics := node.Compile(source, node.Options{Registry: c.Registry, Fetch: fetch})
+		require.NoError(t, diagnostics.Err())
+		return program.Node("calc").Digest
+	}
+	assert.NotEqual(t, digest(c.Script), digest(strings.Replace(c.Script, `"count": 3`, `"count": 4`, 1)), "a re-run must not keep the old rows")
+}

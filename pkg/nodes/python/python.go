@@ -59,12 +59,13 @@ func newProcessor(builder *node.Builder, settings *settings, pool *Pool) *node.P
 	for _, entry := range settings.Fields {
 		adds = append(adds, column.Field{Name: entry.Name.Value, Type: builder.Type(entry.Value.Type)})
 	}
-	scope := &scope{input: input, calculated: expression.Input{Alias: "p", Schema: adds}, code: names}
+	scope := &scope{input: input, calculated: expression.Input{Alias: "p", Schema: adds}, code: names, parameters: builder.Scope().Constants}
 	formulas := make([]*formula, len(adds))
 	processor := &node.Processor{Adds: adds, Slowness: slowness}
 	for i, entry := range settings.Fields {
 		formulas[i] = scope.translate(builder.Reporter, i, entry.Value)
 		processor.Reads = append(processor.Reads, formulas[i].inputs...)
+		builder.DependOn(formulas[i].python) // It holds the values of parameters.
 	}
 	if ordered := inDependencyOrder(builder.Reporter, formulas); !builder.Failed() && input.Schema != nil {
 		calculation := &calculation{pool: pool, code: worker.NewCode(files), input: input, plan: newPlan(input.Schema, ordered)}
