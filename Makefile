@@ -20,7 +20,7 @@ release: ## Build the archives for every system into dist/; it needs GoReleaser 
 
 test: python build $(NODE_MODULES) ## Install and start the services, and run every test
 	test/services up
-	eval "$$(test/services env)" && RUNNEL_TEST_REQUIRE=1 RUNNEL_TEST_PYTHON=$(VENV)/bin/python go test -count=1 -timeout 15m ./...
+	eval "$$(test/services env)" && CGO_ENABLED=0 RUNNEL_TEST_REQUIRE=1 RUNNEL_TEST_PYTHON=$(VENV)/bin/python go test -count=1 -timeout 15m ./...
 	eval "$$(test/services env)" && RUNNEL_TEST_REQUIRE=1 npm test --workspace test/browser
 	$(MAKE) test-designer
 	@echo "The services are still up; stop them with: test/services down"

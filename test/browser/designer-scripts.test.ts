@@ -28,7 +28,8 @@ for (const path of scripts) {
   test(`${nameOf(path)} opens, and saves with no change but the one made`, async ({ page, project }) => {
     const [name, original] = [basename(path), readFileSync(path, "utf8")];
     cpSync(dirname(path), project.folder, { recursive: true, filter: (source) => !/^(\.runnel|expected|out)$/.test(basename(source)) });
-    chmodSync(join(project.folder, name), 0o644);
+    // Copies of a read-only corpus are read-only too, and only root could change or remove them.
+    for (const copy of readdirSync(project.folder, { recursive: true, encoding: "utf8" })) chmodSync(join(project.folder, copy), 0o700);
     const nodes = Object.keys((parseYaml(original, { uniqueKeys: false }) as { nodes?: object }).nodes ?? {});
     await openDesigner(page, project, name, "admin");
     if (existsSync(join(project.folder, "params.json"))) await field(page, "Parameters file").selectOption("params.json");

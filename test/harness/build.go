@@ -22,6 +22,7 @@ func Main(m *testing.M) {
 	binary = filepath.Join(folder, "runnel.exe") // Windows needs the suffix, and nothing else minds it.
 	build := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "./cmd/runnel")
 	build.Dir, build.Stderr = Root(), os.Stderr
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // As it is released. The stacks of cgo's threads would count against a test's limit on memory.
 	code := 1
 	if err := build.Run(); err != nil {
 		fmt.Fprintln(os.Stderr, "building runnel:", err)
