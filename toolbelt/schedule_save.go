@@ -25,9 +25,10 @@ period_start and period_end that the script has. So to run each calendar day at
 		Example: `  runnel schedule add nightly close.yaml --cron @daily --zone Europe/Berlin --delay 2h --wait 4h
   runnel schedule add collect collect.yaml --every 1s`,
 	}
-	return a.savingSchedule(command, creatingStore, func(ctx context.Context, request schedule.Request) (script.Diagnostics, error) {
+	a.declareSaving(command, creatingStore, func(ctx context.Context, request schedule.Request) (script.Diagnostics, error) {
 		return a.schedules().Add(ctx, request)
 	})
+	return command
 }
 
 func (a *app) updateScheduleCommand() *cobra.Command {
@@ -41,7 +42,7 @@ parameters, --start and --only again. Leaving out a parameter is refused.`,
 		Example: `  runnel schedule update nightly close.yaml
   runnel schedule update nightly close.yaml --delay 3h --set region=west`,
 	}
-	return a.savingSchedule(command, withStore, func(ctx context.Context, request schedule.Request) (script.Diagnostics, error) {
+	a.declareSaving(command, withStore, func(ctx context.Context, request schedule.Request) (script.Diagnostics, error) {
 		before, err := a.schedules().Describe(ctx, request.Name, 0)
 		if err != nil {
 			return nil, err
@@ -49,6 +50,8 @@ parameters, --start and --only again. Leaving out a parameter is refused.`,
 		keepUngiven(command.Flags(), &request, before.Setup)
 		return a.schedules().Update(ctx, request)
 	})
+	command.Flags().Lookup("zone").DefValue = ""
+	return command
 }
 
 // keepUngiven fills in what an update's flags leave out.
@@ -71,8 +74,8 @@ func keepUngiven(flags *pflag.FlagSet, request *schedule.Request, before schedul
 	}
 }
 
-// savingSchedule gives a command the arguments, the flags and the output that add and update share.
-func (a *app) savingSchedule(command *cobra.Command, needs access, save func(context.Context, schedule.Request) (script.Diagnostics, error)) *cobra.Command {
+// declareSaving gives a command the arguments, the flags and the output that add and update share.
+func (a *app) declareSaving(command *cobra.Command, needs access, save func(context.Context, schedule.Request) (script.Diagnostics, error)) {
 	var flags startFlags
 	var request schedule.Request
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -103,7 +106,6 @@ func (a *app) savingSchedule(command *cobra.Command, needs access, save func(con
 	command.Args, command.PreRun = cobra.ExactArgs(2), func(_ *cobra.Command, args []string) { flags.script.url = args[1] }
 	declareTiming(command, &request.Timing)
 	command.Flags().BoolVar(&request.Paused, "paused", false, "pause it too")
-	return command
 }
 
 func declareTiming(command *cobra.Command, timing *schedule.Timing) {
