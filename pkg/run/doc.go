@@ -40,6 +40,7 @@
 //	claim.go           a worker finds the batch neither done nor live, and records an attempt
 //	execute.go         the node writes chunks under the attempt's id; its result is recorded
 //	attempt_log.go     what the node printed is kept with it
+//	late_sync.go       its chunks are synced last, so that the wait takes no core
 //	seal.go            the next step chooses an attempt for each batch
 //	checks.go          checks fail or hold a node, and keep back the run's files
 //	publish.go         a last stage moves files into place
