@@ -81,7 +81,7 @@ func orders(part int) string {
 		}
 		return value
 	}
-	text := "id,wide,shop,code,note,paid,price,ratio,total,rate,day,placed,seen\n"
+	text := "id,wide,shop,code,note,paid,price,ratio,total,rate,day,placed,seen,serial\n"
 	for row := range 80 {
 		at := time.Date(2026, 10, 1+row%28, 0, 0, random.IntN(86400), random.IntN(1e9), time.UTC)
 		cells := []any{
@@ -89,8 +89,9 @@ func orders(part int) string {
 			sometimes(fmt.Sprintf("left at the door of house %d", row)), sometimes(row%2 == 0), sometimes(float64(random.IntN(9999)) / 100),
 			random.Float64(), fmt.Sprintf("%d.%02d", random.IntN(900)-99, row), sometimes(fmt.Sprintf("0.%06d", random.IntN(1e6))),
 			at.Format(time.DateOnly), at.Format(time.RFC3339), sometimes(at.Format("2006-01-02T15:04:05.000Z")),
+			fmt.Sprintf("%08X", random.Uint32()),
 		}
 		text += fmt.Sprintf(strings.Repeat(",%v", len(cells))[1:]+"\n", cells...)
 	}
-	return text + "bad,1,north,00,,,,1,1.00,,2026-10-01,2026-10-01T00:00:00Z,\n"
+	return text + "bad,1,north,00,,,,1,1.00,,2026-10-01,2026-10-01T00:00:00Z,,00\n"
 }

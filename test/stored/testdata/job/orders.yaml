@@ -18,6 +18,7 @@ nodes:
         day: date
         placed: datetime   # whole seconds
         seen: "datetime?"  # milliseconds
+        serial: string     # hex digits in capitals
       rejects: {max: 1}
     checks: [{unique: id}]
   keyed:
