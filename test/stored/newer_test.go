@@ -33,6 +33,7 @@ var onRecords = []string{
 var onStore = []string{"run fresh.yaml", "status", "import run.tar", "token create new", "gc", "daemon", "serve --listen 127.0.0.1:0"}
 
 func TestANewerFormatIsRefusedBeforeAnythingIsWritten(t *testing.T) {
+	t.Parallel()
 	fixture := allFixtures(t)[0]
 	archive := readFile(t, filepath.Join(fixture, archiveFile))
 	newerArchive := regexp.MustCompile(`"runnel_archive":\d`).ReplaceAll(archive, fmt.Appendf(nil, `"runnel_archive":%d`, futureFormat))
@@ -66,10 +67,8 @@ func (b backEnd) refuses(t *testing.T, p *harness.Project, commands ...string) {
 		}
 		assert.Positive(t, process.Wait().ExitCode(), command)
 		assert.Regexp(t, fmt.Sprintf(`has format %d\b.*upgrade Runnel`, futureFormat), process.Output().Stderr, command)
-		after := b.save(t, p)
-		assert.True(t, bytes.Equal(before, after), "%s wrote to the store", command)
-		before = after
 	}
+	assert.True(t, bytes.Equal(before, b.save(t, p)), "one of %q wrote to the store", commands)
 }
 
 // refusesNewerChunk makes its own chunk, since an edited one would fail its checksum first.

@@ -27,6 +27,7 @@ func allFixtures(t *testing.T) []string {
 }
 
 func TestEveryFixtureOpensWhole(t *testing.T) {
+	t.Parallel()
 	for _, fixture := range allFixtures(t) {
 		t.Run(filepath.Base(fixture), func(t *testing.T) { checkFixture(t, fixture) })
 	}
