@@ -182,5 +182,6 @@ stop() {
 			done
 		fi
 		rm "$file"
+		if have "${service}_tidy"; then "${service}_tidy" || true; fi
 	done
 }

@@ -28,8 +28,17 @@ seaweedfs_download() {
 		touch "$1/.installed"
 }
 
+# The server has sockets at fixed paths in /tmp. It leaves them there, and another user's server could not replace them.
+seaweedfs_tidy() {
+	local port
+	for ((port = seaweedfs_port; port < seaweedfs_port + 8; port++)); do
+		rm -f /tmp/seaweedfs-*-"$port".sock || return 1
+	done
+}
+
 seaweedfs_start() {
 	local part port=$seaweedfs_port ports=()
+	seaweedfs_tidy || fail "another user's SeaweedFS left those sockets; have them removed, or set RUNNEL_SERVICES_INSTANCE to another number"
 	for part in s3 master volume filer; do
 		ports+=("-$part.port=$port" "-$part.port.grpc=$((port + 1))")
 		port=$((port + 2))
@@ -41,7 +50,7 @@ seaweedfs_start() {
 		  "credentials": [{"accessKey": "$seaweedfs_key", "secretKey": "$seaweedfs_secret"}]
 		}]}
 	EOF
-	launch seaweedfs env HOME="$state" AWS_EC2_METADATA_DISABLED=true weed server -dir="$state/data" \
+	launch seaweedfs env HOME="$state" TMPDIR="$state" AWS_EC2_METADATA_DISABLED=true weed server -dir="$state/data" \
 		-ip=127.0.0.1 -ip.bind=127.0.0.1 "${ports[@]}" -master.telemetry=false -master.peers=none \
 		-master.volumeSizeLimitMB=1024 -volume.max=32 -volume.minFreeSpace=256MiB -volume.preStopSeconds=0 \
 		-s3 -s3.config="$state/s3.json" -s3.iam=false -s3.port.iceberg=0
