@@ -71,4 +71,3 @@ func readBytes(in *cursor, into []byte) {
 		readHex(in, into, &alphabets[scheme])
 	}
 }
-

@@ -63,7 +63,7 @@ func (w *Worker) claim(ctx context.Context, body []byte) (*execution, error) {
 	}
 	defer w.claiming.Delete(r.Head)
 	// Room is taken before the start is recorded, so that a batch is never blamed for a death that it only waited through.
-	for room := int64(1); ; room = int64(w.slots*BatchesPerSlot) {
+	for room := int64(1); ; room = int64(w.slots * BatchesPerSlot) {
 		if err := w.room.Acquire(ctx, room); err != nil {
 			return nil, err
 		}
