@@ -33,6 +33,7 @@ func Schema(registry *node.Registry) []byte {
 	}
 	root := structSchema(script.TopKeys())
 	root["$schema"], root["title"], root["$defs"] = "https://json-schema.org/draft/2020-12/schema", "Runnel script", definitions
+	root["patternProperties"] = object{"^x-": object{}}
 	root["properties"].(object)["nodes"].(object)["additionalProperties"] = object{"$ref": "#/$defs/node"}
 	root["properties"].(object)["queries"].(object)["additionalProperties"] = structSchema(keysOf(reflect.TypeFor[query.Settings]()))
 	root["anyOf"] = []any{object{"required": []string{"nodes"}}, object{"required": []string{"queries"}}}

@@ -116,6 +116,8 @@ func (c *checker) wrongArguments(syntax *Syntax, arguments []term, function Func
 	hint := syntax.Name + " takes " + function.Doc
 	if kinds := kindsOf(arguments); (syntax.Name == "+" || syntax.Name == "-") && slices.ContainsFunc(kinds, kindDatetime.accepts) {
 		hint = "a date takes + or - whole days, and - another date; for the rest use time.Add and time.Diff"
+	} else if slices.ContainsFunc(kinds, kindDatetime.accepts) && slices.Contains(kinds, kindString) {
+		hint = "a date is written as date('2024-12-31')"
 	}
 	c.mistakes.add(syntax.Span, hint, "cannot apply %s to %s", syntax.Name, clip(strings.Join(types, " and ")))
 }

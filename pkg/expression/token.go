@@ -3,6 +3,7 @@ package expression
 import (
 	"go/scanner"
 	"go/token"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -62,6 +63,8 @@ func scan(source string) (lexemes []lexeme, mistakes Errors) {
 			}
 		case text == "?" && len(lexemes) > 0 && lexemes[len(lexemes)-1] == lexeme{Span: Span{at.Offset - 1, 1}, symbol: "?"}:
 			lexemes[len(lexemes)-1] = lexeme{Span: Span{at.Offset - 1, 2}, symbol: "??"}
+		case strings.HasPrefix(source[at.Offset:], "<>"):
+			mistakes.add(Span{at.Offset, 2}, "write !=", `unexpected "<>"`)
 		case spellings[text] != "" || text == ".":
 			lexemes = append(lexemes, lexeme{Span: at, symbol: text})
 		default:
@@ -114,6 +117,8 @@ func (l lexeme) takesList() bool { return l.symbol == "in" || l.symbol == "not i
 
 func (l lexeme) is(form Form) bool { return l.operand != nil && l.operand.Form == form }
 
+var bareDate = regexp.MustCompile(`^(19|20)\d\d-[01]\d-[0-3]\d\b`)
+
 func readLiteral(source string, kind token.Token, at *Span, mistakes *Errors) any {
 	text := at.in(source)
 	if kind == token.STRING || kind == token.CHAR {
@@ -124,6 +129,9 @@ func readLiteral(source string, kind token.Token, at *Span, mistakes *Errors) an
 			at.Length = length
 		}
 		return value
+	}
+	if date := bareDate.FindString(source[at.Offset:]); date != "" {
+		mistakes.add(Span{at.Offset, len(date)}, "write date('"+date+"'), or put spaces around the signs", "%s would be a subtraction", date)
 	}
 	if strings.Trim(text, "0123456789.eE+-") != "" {
 		mistakes.add(*at, "write it in base 10, without underscores", "%s is not a number", clip(text))

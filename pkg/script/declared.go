@@ -69,7 +69,7 @@ func declare(root *Value, reporter *Reporter) (parameters []Parameter) {
 		Rest       *Value                 `rest:"true"`
 	}
 	if root.Member(ParametersAlias) != nil {
-		Decode(root, &block, reporter)
+		Decode(root, &block, reporter.strict())
 	}
 	for _, entry := range block.Parameters {
 		parameters = append(parameters, newParameter(entry.Name, entry.Value, reporter))

@@ -286,12 +286,32 @@ func (d decoder) structure(object *Value, target reflect.Value, written bool) {
 		return
 	}
 	for _, member := range undeclared {
-		report, message := d.Warnf, "unknown key %q is ignored"
-		if d.Strict {
-			report, message = d.Errorf, "unknown key %q"
-		}
-		report(member.Name.Span, message, member.Name.Value).
-			suggest(member.Name.Value, slices.Values(slices.Concat(declared.keys, object.taken)))
+		d.unknownKey(member, slices.Concat(declared.keys, object.taken))
+	}
+}
+
+const (
+	filterHint = `to keep some rows, give "w" a "having"`
+	fileHint   = `"r" reads files by "urls", and "w" writes them by "url_template"`
+	orderHint  = `a file is sorted by "top": {"order": …} in "w"`
+)
+
+// borrowedKeys are what other tools call a setting. The nearest spelling would mislead: "where" is not "when".
+var borrowedKeys = map[string]string{
+	"where": filterHint, "filter": filterHint, "url": fileHint, "file": fileHint, "path": fileHint, "order_by": orderHint, "sort": orderHint,
+}
+
+func (d decoder) unknownKey(member Entry[*Value], known []string) {
+	report, message, name := d.Warnf, "unknown key %q is ignored", member.Name.Value
+	if d.Strict {
+		report, message = d.Errorf, "unknown key %q"
+	}
+	diagnostic := report(member.Name.Span, message, name)
+	switch diagnostic.suggest(name, slices.Values(known)); {
+	case d.node == "" && member.Value.Member("r") != nil:
+		diagnostic.Hint = `if it is a node, indent it under "nodes"`
+	case d.node != "" && borrowedKeys[name] != "" && (diagnostic.Hint == "" || name == "where"):
+		diagnostic.Hint = borrowedKeys[name]
 	}
 }
 

@@ -38,6 +38,9 @@ func parseJSON(d *document, reporter *Reporter) *Value {
 	if diagnostic.Hint == "" {
 		diagnostic.Hint = jsonHint(d.text[at.start:])
 	}
+	if diagnostic.Hint == "" && strings.TrimSpace(d.text[:at.start]) == "" {
+		diagnostic.Hint = "a file is read as YAML only if its name ends in .yaml or .yml"
+	}
 	return nil
 }
 

@@ -1,5 +1,10 @@
 package script
 
+import (
+	"slices"
+	"strings"
+)
+
 type scriptSettings struct {
 	Nodes      Map[*Value]            `key:"nodes" min:"1" doc:"The nodes, by name. Only a script with queries may have none."`
 	Queries    Map[*Value]            `key:"queries" doc:"The queries that runnel publish serves, by name."`
@@ -43,13 +48,14 @@ func Load(source *Source) (*Script, Diagnostics) {
 		return nil, reporter.Diagnostics()
 	}
 	var settings scriptSettings
-	Decode(root, &settings, reporter)
+	reporter.Strict = isAllShort(root)
+	Decode(withoutExtensions(root), &settings, reporter)
 	if script.Queries = settings.Queries; root.Kind == Object && root.Member("nodes") == nil && len(script.Queries) == 0 {
 		Decode(root, &nodesRequired{}, reporter)
 	}
 	policies := compilePolicies(settings.Policies, reporter)
 
-	script.Notify, script.Recipients = settings.Notify, readRecipients(settings.Notify, reporter)
+	script.Notify, script.Recipients = settings.Notify, readRecipients(settings.Notify, reporter.strict())
 	for _, entry := range settings.Nodes {
 		node := loadNode(entry, policies, reporter.For(entry.Name.Value))
 		script.Nodes = append(script.Nodes, node)
@@ -58,6 +64,27 @@ func Load(source *Source) (*Script, Diagnostics) {
 	connect(script.Nodes, reporter)
 	script.Nodes = order(script.Nodes, reporter)
 	return script, reporter.Diagnostics()
+}
+
+func isShort(node *Value) bool {
+	written := node.Member("type")
+	return written == nil || !wirings[written.Text].capillaries
+}
+
+// isAllShort reports whether no node is in the Capillaries form, which only warns of an unknown key.
+// At the top of a script, such a key is most often a node that lacks its indent, and would never run.
+func isAllShort(root *Value) bool {
+	nodes := root.Member("nodes")
+	return nodes == nil || !slices.ContainsFunc(nodes.Members, func(node Entry[*Value]) bool { return !isShort(node.Value) })
+}
+
+// withoutExtensions drops the keys that start with "x-", where a script may keep YAML anchors or notes.
+func withoutExtensions(root *Value) *Value {
+	kept := *root
+	kept.Members = slices.DeleteFunc(slices.Clone(root.Members), func(member Entry[*Value]) bool {
+		return strings.HasPrefix(member.Name.Value, "x-")
+	})
+	return &kept
 }
 
 // parse returns the script with its parameters' values in place.
@@ -81,10 +108,11 @@ func (s *Script) parse(reporter *Reporter) *Value {
 
 func loadNode(entry Entry[*Value], policies policySet, reporter *Reporter) *Node {
 	var settings nodeSettings
-	Decode(entry.Value, &settings, reporter)
+	// Of the keys read here only a review has keys of its own, and a slip there must not let the starter approve.
+	Decode(entry.Value, &settings, reporter.strict())
 	node := &Node{
 		Name: entry.Name.Value, Description: settings.Description, Span: entry.Name.Span,
-		Type: settings.Type, Short: !wirings[settings.Type.Value].capillaries,
+		Type: settings.Type, Short: isShort(entry.Value),
 		When: settings.When, Checks: settings.Checks, Review: settings.Review,
 		Manual: settings.Start == "manual", RerunFails: settings.Rerun == "fail",
 		Policy: policies.choose(settings.Policy, reporter), Settings: spellOutReader(settings.Rest),

@@ -43,6 +43,9 @@ func NewReporter() *Reporter {
 // For returns a reporter that adds to the same collection, naming a node.
 func (r *Reporter) For(node string) *Reporter { return &Reporter{all: r.all, node: node} }
 
+// strict returns the reporter for keys that Capillaries lacks, and that no script of its can have left unread.
+func (r *Reporter) strict() *Reporter { return &Reporter{all: r.all, node: r.node, Strict: true} }
+
 // Errorf reports a mistake. The caller may set the result's Hint.
 func (r *Reporter) Errorf(at Span, format string, args ...any) *Diagnostic {
 	return r.report(at, false, format, args)

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -35,12 +36,17 @@ func parseYAML(d *document, reporter *Reporter) *Value {
 	if err == nil {
 		return value
 	}
+	if caught, is := errors.AsType[*trap](err); is {
+		reporter.Errorf(d.point(caught.offset), "%v", caught).Hint = caught.hint
+		return nil
+	}
 	failure, placed := errors.AsType[*yaml.LoadError](err)
 	if !placed {
 		failure = &yaml.LoadError{Message: err.Error()}
 	}
 	offset := parser.cursor.seek(failure.Mark.Line, failure.Mark.Column)
 	diagnostic := reporter.syntax(d.point(offset), "not valid YAML: %s", failure.Message)
+	diagnostic.Hint = cmp.Or(diagnostic.Hint, yamlHint(d.text, offset))
 	if diagnostic.Hint == "" && failure.ContextMsg != "" && failure.ContextMark.Line > 0 {
 		diagnostic.Hint = fmt.Sprintf("%s that starts on line %d", failure.ContextMsg, failure.ContextMark.Line)
 	}
@@ -80,6 +86,9 @@ func (p *yamlParser) value(node *yaml.Node, depth int) (value *Value, err error)
 	sizeBefore, deepestBefore := p.size, p.deepest
 	p.size, p.deepest = p.size+valueCost+len(node.Value), depth
 	start := p.cursor.seek(node.Line, node.Column)
+	if err := p.refuseTag(start); err != nil {
+		return nil, err
+	}
 	switch node.Kind {
 	case yaml.AliasNode:
 		value, err = p.alias(node, depth)
@@ -132,6 +141,9 @@ func (p *yamlParser) mapping(node *yaml.Node, start, depth int) (*Value, error) 
 			return nil, err
 		}
 		member, err := p.value(node.Content[i+1], depth+1)
+		if err == nil {
+			err = p.refuseBareKey(node, key, member)
+		}
 		switch merges := key.unquoted && key.Text == "<<"; {
 		case err != nil:
 			return nil, err
