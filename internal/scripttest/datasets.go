@@ -44,7 +44,7 @@ func seedScript(name, path string, header []string) string {
 		}
 		columns[i] = fmt.Sprintf(`%s: {"type": %s, "from": %s}`, node.Detail(field), node.Detail(typeName), node.Detail(cell))
 	}
-	return fmt.Sprintf(`{"nodes": {"rows": {"r": {"urls": [%s], "columns": {%s}}}, "keep": {"r": "rows", "w": {"dataset": %s}}}}`,
+	return fmt.Sprintf(`{"nodes": {"rows": {"r": {"urls": [%s], "skip": [], "columns": {%s}}}, "keep": {"r": "rows", "w": {"dataset": %s}}}}`,
 		node.Detail(path), strings.Join(columns, ", "), node.Detail(name))
 }
 

@@ -2,7 +2,10 @@ package node
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/zeebo/xxh3"
@@ -13,7 +16,10 @@ import (
 func (a *Attempt) CreateFile(ctx context.Context, produce func(io.Writer) error) error {
 	file := File{Destination: a.Batch.Destination, Staged: location.Staging(a.Batch.Destination, a.StagingToken)}
 	writer, err := a.Files.Create(ctx, file.Staged)
-	if err != nil {
+	// The staging file's long name would only puzzle.
+	if errors.Is(err, fs.ErrPermission) && location.IsLocal(file.Staged) {
+		return fmt.Errorf("cannot write in the folder of %s: %w", file.Destination, fs.ErrPermission)
+	} else if err != nil {
 		return err
 	}
 	defer writer.Abort()

@@ -98,6 +98,10 @@ func (r *Reader) convertBlock() error {
 	if r.keepsRecords {
 		r.keepRecords(rows)
 	}
+	if rows > 0 {
+		text := r.recordOf(rows - 1)
+		r.last, r.lastLine = append(r.last[:0], text[:min(len(text), keptRecordBytes)]...), r.starts[rows-1].line
+	}
 	if bad.cause != nil {
 		r.blockRows = rows + 1
 		return r.reject(bad)
@@ -108,16 +112,21 @@ func (r *Reader) convertBlock() error {
 
 // keepRecords copies the text of the block's first rows.
 func (r *Reader) keepRecords(rows int) {
-	for row, start := range r.starts[:rows] {
-		end := r.position
-		if row+1 < len(r.starts) {
-			end = r.starts[row+1].position
-		}
-		for end > start.position && (r.text[end-1] == '\n' || r.text[end-1] == '\r') {
-			end--
-		}
-		r.records.AppendText(r.text[start.position:end])
+	for row := range rows {
+		r.records.AppendText(r.recordOf(row))
 	}
+}
+
+// recordOf returns the text of a row of the block, without its line end.
+func (r *Reader) recordOf(row int) []byte {
+	start, end := r.starts[row].position, r.position
+	if row+1 < len(r.starts) {
+		end = r.starts[row+1].position
+	}
+	for end > start && (r.text[end-1] == '\n' || r.text[end-1] == '\r') {
+		end--
+	}
+	return r.text[start:end]
 }
 
 // convert parses the block's first rows into the batch's vectors, and finds the first bad cell in file order.

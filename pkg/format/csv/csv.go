@@ -64,6 +64,8 @@ type Layout struct {
 	Columns         []Column
 	// SkipsFiller passes over the records that hold no data; see Reader.Skipped.
 	SkipsFiller bool
+	// Skip adds to those the records that have a cell with one of these labels.
+	Skip Labels
 	// Exact lets Open tell an empty string from a blank cell, and a repeated header from data.
 	Exact bool
 	// KeepsRecords makes Reader.Record work.

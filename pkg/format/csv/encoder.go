@@ -22,6 +22,8 @@ type Encoder struct {
 	suspects  []byte
 	isSuspect [256]bool
 	exact     bool
+	// decimalComma is whether fractions are written with a comma.
+	decimalComma bool
 }
 
 // encoderScratch is the memory that one call of Append works in.
@@ -54,6 +56,27 @@ func (e Encoder) Exact() *Encoder {
 	return &e
 }
 
+// WithDecimalComma returns an encoder that writes fractions with a comma, and quotes a comma only if it starts the separator.
+func (e Encoder) WithDecimalComma() *Encoder {
+	if e.decimalComma = true; e.separator[0] != ',' {
+		e.isSuspect[','], e.suspects = false, bytes.ReplaceAll(e.suspects, []byte{','}, nil)
+	}
+	return &e
+}
+
+// pointsToCommas changes the points that stand between two digits of a cell, and so not those of a format's own text.
+func pointsToCommas(texts *column.Vector) {
+	isDigit := func(b byte) bool { return '0' <= b && b <= '9' }
+	for row := range texts.Len() {
+		text := texts.Text(row)
+		for at := 1; at+1 < len(text); at++ {
+			if text[at] == '.' && isDigit(text[at-1]) && isDigit(text[at+1]) {
+				text[at] = ','
+			}
+		}
+	}
+}
+
 // AppendHeader adds the header line, which alone ends in CRLF unless the encoder is Exact.
 func (e *Encoder) AppendHeader(text []byte) []byte {
 	for i, header := range e.headers {
@@ -82,7 +105,11 @@ func (e *Encoder) Append(text []byte, batch *column.Batch) []byte {
 
 	size := 0
 	for i, formatter := range e.formatters {
-		scratch.cells[i] = e.quote(formatter.Texts(batch.Columns[i], &scratch.formatted[i]), batch.Columns[i], &scratch.quoted[i])
+		texts := formatter.Texts(batch.Columns[i], &scratch.formatted[i])
+		if kind := batch.Columns[i].Type.Kind; e.decimalComma && (kind == column.KindDecimal || kind == column.KindFloat) {
+			pointsToCommas(texts)
+		}
+		scratch.cells[i] = e.quote(texts, batch.Columns[i], &scratch.quoted[i])
 		size += len(scratch.cells[i].Bytes) + batch.Rows*len(e.separator)
 	}
 	return e.join(slices.Grow(text, size), scratch.cells, batch.Rows)

@@ -16,9 +16,16 @@ type filler struct {
 	header        []byte
 	// quotes is whether "" is blank, and not an empty string.
 	quotes bool
+	// labels may be in any cell, so with them each record is looked at.
+	labels    Labels
+	separator byte
 }
 
 func (f *filler) init(layout Layout, head Head) {
+	f.labels, f.separator = layout.Skip, layout.Separator
+	for b := range f.starts {
+		f.starts[b] = len(f.labels) > 0
+	}
 	if !layout.SkipsFiller || head.Fields < 2 && !layout.Exact {
 		return
 	}
@@ -42,6 +49,9 @@ func (f *filler) init(layout Layout, head Head) {
 func (f *filler) holds(record []byte) bool {
 	if !f.starts[record[0]] {
 		return false
+	}
+	if f.labels.inRecord(record, f.separator) {
+		return true
 	}
 	for at := 0; at < len(record); at++ {
 		switch rest := record[at:]; {

@@ -42,7 +42,10 @@ func (f *File) findHeader() (header *record, nearest *Error) {
 				f.noteRespelled(r.cells, names)
 				return &r, nil
 			}
-			if text := f.sample.text[r.start:r.end]; err != nil && found > most && utf8.Valid(text) {
+			if text := f.sample.text[r.start:r.end]; err != nil && found > most {
+				if !utf8.Valid(text) {
+					err = cell.ErrNotUTF8
+				}
 				most, nearest = found, &Error{Line: r.line, Field: -1, Record: cell.Clip(trimLineEnd(text), keptRecordBytes), Cause: err}
 			}
 		}
@@ -169,7 +172,7 @@ func (f *File) findFields() bool {
 }
 
 var errNoHeader = errors.New("this line should be the header, but it holds numbers or dates; " +
-	"if the file has no header, set csv.header to false, and otherwise declare its columns")
+	"if the file has no header, set csv.header to false, and otherwise set csv.hdr_line_idx or declare its columns")
 
 // Headers finds a file's separator and its header, under any title, and returns a name for
 // each field: blank ones unless the layout is ByHeader. It ignores the layout's columns.
@@ -254,10 +257,14 @@ func underTitle(records []record) record {
 			width = max(width, r.width())
 		}
 	}
-	return records[slices.IndexFunc(records, func(r record) bool {
-		comment := strings.HasPrefix(r.cells[0], "#") && len(r.cells) != fields
-		return !comment && (r.width() >= width || 2*r.filled() > width+1)
-	})]
+	comment := func(r record) bool { return strings.HasPrefix(r.cells[0], "#") && len(r.cells) != fields }
+	dense := func(r record) bool { return !comment(r) && 2*r.filled() > width+1 }
+	first := records[slices.IndexFunc(records, func(r record) bool { return dense(r) || !comment(r) && r.width() >= width })]
+	// A statement may have its opening balance above the header, in the column of the amounts.
+	if next := slices.IndexFunc(records, dense); next >= 0 && first.looksLikeData() && records[next].filled() >= width && !records[next].looksLikeData() {
+		return records[next]
+	}
+	return first
 }
 
 // looksLikeData reports whether a record holds a number or a date. After the first field, years are usual headers.

@@ -62,6 +62,9 @@ type Reader struct {
 
 	filler       filler
 	keepsRecords bool
+	// last is the text of the last row so far, and lastLine its line.
+	last     []byte
+	lastLine int64
 
 	start, end, lineFeeds, defaulted, skipped int64
 }
@@ -147,7 +150,10 @@ func (r *Reader) Line(row int) int64 { return r.lines[row] }
 // Record returns the text of a row of the last batch as an Error would, if the layout KeepsRecords.
 func (r *Reader) Record(row int) string { return cell.Clip(r.records.Text(row), keptRecordBytes) }
 
-// Skipped returns how many records so far were blank, or repeated the header.
+// Last returns the text and the line of the last row so far, or no text if there is none.
+func (r *Reader) Last() (record string, line int64) { return string(r.last), r.lastLine }
+
+// Skipped returns how many records so far were blank, repeated the header or had a label to skip.
 func (r *Reader) Skipped() int64 { return r.skipped }
 
 // Defaulted returns how many blank cells took a default or a zero so far.

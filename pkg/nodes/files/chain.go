@@ -27,6 +27,8 @@ type extent struct {
 	Unit  string `json:"unit,omitempty"`
 	// Skipped counts the rows that held no data.
 	Skipped int64 `json:"skipped,omitempty"`
+	// LastRow is nil if there were no rows, or if none is to be taken for a total.
+	LastRow *lastRow `json:"last_row,omitempty"`
 	// Absent names the columns that no record had a key for.
 	Absent []string `json:"absent,omitempty"`
 	// Notes says what was assumed about the file.

@@ -196,6 +196,9 @@ func (r *memberRows) closeMember() {
 	} else {
 		r.read.Absent = absentInBoth(r.read.Absent, own.Absent)
 	}
+	if own.LastRow.isTotal() && (r.read.LastRow == nil || !r.read.LastRow.Leads) {
+		r.read.LastRow, own.LastRow.Member = own.LastRow, r.walk.name
+	}
 	r.read.Skipped, r.read.defaulted = r.read.Skipped+own.Skipped, r.read.defaulted+own.defaulted
 	for _, note := range own.Notes {
 		const mostNotes = 20

@@ -26,6 +26,8 @@ type csvFileSettings struct {
 	Header          *bool       `key:"header" doc:"False if the file has no header. Columns in the short form are then in the file's order."`
 }
 
+var errDecimalMark = errors.New(`csv.decimal must be "." or ","`)
+
 func (s *csvFileSettings) hasHeader() bool { return s.Header == nil || *s.Header }
 
 // mark returns the decimal mark, or 0 if it is not set.
@@ -51,11 +53,14 @@ type csvInput struct {
 	encoding encoding.Encoding
 	// presumed means that a reader in the short form states no format.
 	presumed bool
+	// allData means that no row is to be taken for a total.
+	allData bool
 }
 
 func newCSVInput(name string, file *fileSettings) (inputFormat, error) {
 	settings := &file.CSV
 	layout := csv.Layout{ByHeader: settings.hasHeader(), HeaderRecord: max(settings.HeaderRecord, 0), FirstDataRecord: settings.FirstDataRecord}
+	layout.Skip = file.skipLabels()
 	switch separator := settings.Separator; {
 	case separator.Value != "":
 		layout.Separator = separator.Value[0]
@@ -68,14 +73,14 @@ func newCSVInput(name string, file *fileSettings) (inputFormat, error) {
 		layout.Separator = ';'
 	}
 	if !slices.Contains([]string{"", ".", ","}, settings.Decimal) {
-		return nil, settingError{errors.New(`csv.decimal must be "." or ","`), file.Span}
+		return nil, settingError{errDecimalMark, file.Span}
 	}
 	from, err := stream.Encoding(file.Encoding.Value)
 	if err != nil {
 		return nil, settingError{err, file.Encoding.Span}
 	}
 	presumed := file.Format.Value == "" && (len(file.Columns) == 0 || file.Columns[0].Value.Type.Present())
-	return &csvInput{layout: layout, encoding: from, presumed: presumed}, nil
+	return &csvInput{layout: layout, encoding: from, presumed: presumed, allData: file.allData()}, nil
 }
 
 func (f *csvInput) describe(file io.ReaderAt, size int64) ([]inputColumn, error) {
@@ -129,7 +134,7 @@ func (f *csvInput) open(reader io.ReaderAt, wanted request) (rowSource, error) {
 	if err != nil {
 		return nil, asBadRow(err, 0)
 	}
-	rows, head := &csvRows{size: source.Info.Size, file: file}, file.Head
+	rows, head := &csvRows{size: source.Info.Size, file: file, allData: f.allData}, file.Head
 	span := csv.Span{Start: max(source.Start, head.DataStart), End: source.End, Exact: source.Start <= head.DataStart}
 	switch {
 	case file.Sequential() && source.Start == 0:
@@ -161,7 +166,7 @@ type csvRows struct {
 	*csv.Reader
 	file            *csv.File
 	size, headLines int64
-	first           bool
+	first, allData  bool
 }
 
 func (r *csvRows) Next() (*column.Batch, error) {
@@ -175,6 +180,9 @@ func (r *csvRows) raw(row int) string { return r.Record(row) }
 func (r *csvRows) close() extent {
 	defer r.Close()
 	read := extent{Start: r.Start(), End: r.End(), Count: r.headLines + r.Lines(), Skipped: r.Skipped(), defaulted: r.Defaulted()}
+	if text, line := r.Last(); !r.allData {
+		read.LastRow = describeRow(text, r.headLines+line)
+	}
 	if r.first {
 		read.Notes = r.file.Notes
 	}

@@ -22,6 +22,12 @@ func newCSVOutput(builder *node.Builder, output *outputSettings, schema column.S
 	if separator := output.CSV.Separator; strings.ContainsAny(separator.Value, "\"\r\n") {
 		builder.Errorf(separator.Span, "a separator cannot hold a quote or a line break")
 	}
+	separator, mark := output.CSV.Separator.Value, output.CSV.Decimal
+	if mark.Value == "," {
+		separator = cmp.Or(separator, ";")
+	} else if mark.Value != "" && mark.Value != "." {
+		builder.Errorf(mark.Span, "%v", errDecimalMark)
+	}
 	if first := output.Columns[0]; !first.CSV.Header.Present() {
 		builder.Errorf(first.Span, "a column needs a csv.header or a parquet.column_name")
 	}
@@ -32,9 +38,12 @@ func newCSVOutput(builder *node.Builder, output *outputSettings, schema column.S
 	for i, settings := range output.Columns {
 		headers[i] = settings.CSV.Header.Value
 	}
-	encoder := csv.NewEncoder(output.CSV.Separator.Value, headers, formatters)
+	encoder := csv.NewEncoder(separator, headers, formatters)
 	if exact {
 		encoder = encoder.Exact()
+	}
+	if mark.Value == "," {
+		encoder = encoder.WithDecimalComma()
 	}
 	return &csvOutput{encoder: encoder}
 }

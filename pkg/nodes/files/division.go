@@ -40,7 +40,7 @@ type share struct {
 
 func newDivision(builder *node.Builder, settings *writerSettings, input column.Schema) division {
 	output := &settings.Writer
-	d := division{template: builder.Destination(output.Template), shares: 1, maxRows: output.MaxRows, maxBytes: output.MaxBytes}
+	d := division{template: destination(builder, output.Template), shares: 1, maxRows: output.MaxRows, maxBytes: output.MaxBytes}
 	has := func(reference string) bool { return strings.Contains(d.template, reference) }
 	if has(script.BatchIndexReference) {
 		d.shares = max(settings.Reader.Batches, 1)

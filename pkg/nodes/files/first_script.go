@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ type Hints struct {
 	Member, Sheet, Format, Encoding, Separator, Decimal string
 	NoHeader                                            bool
 	HeaderRecord, FirstDataRecord                       int
+	Skip                                                []string
 }
 
 // InferReader looks at every cell of the files at a URL, which may be relative to
@@ -30,6 +32,12 @@ func InferReader(ctx context.Context, files *location.Files, directory, url stri
 		Separator: script.Text{Value: hints.Separator}, Decimal: hints.Decimal, Header: new(!hints.NoHeader),
 		HeaderRecord: hints.HeaderRecord, FirstDataRecord: hints.FirstDataRecord,
 	}}
+	if hints.Skip != nil {
+		settings.Skip = []script.Text{}
+	}
+	for _, label := range hints.Skip {
+		settings.Skip = append(settings.Skip, script.Text{Value: label})
+	}
 	if err := needsMember(resolved, hints.Member, hints.Format); err != nil {
 		return "", err
 	}
@@ -42,6 +50,11 @@ func InferReader(ctx context.Context, files *location.Files, directory, url stri
 		return "", err
 	}
 	columns, err := inferColumns(ctx, files, listed, format, settings.CSV.mark())
+	// A script is printed for someone to read, so it can propose what a run must not assume.
+	if total, is := errors.AsType[totalError](err); is && total.Leads && !slices.Contains(hints.Skip, total.Label) {
+		hints.Skip = append(slices.Clip(hints.Skip), total.Label)
+		return InferReader(ctx, files, directory, url, hints)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -66,6 +79,9 @@ func spellReader(url string, hints Hints, columns []inputColumn) string {
 	}
 	if csv = appendMember(appendMember(csv, "hdr_line_idx", hints.HeaderRecord), "first_data_line_idx", hints.FirstDataRecord); csv != nil {
 		members = append(members, `"csv": {`+strings.Join(csv, ", ")+`}`)
+	}
+	if hints.Skip != nil {
+		members = append(members, `"skip": `+quote(hints.Skip))
 	}
 	lines := make([]string, len(columns))
 	for i, c := range columns {
@@ -98,7 +114,7 @@ func appendMember[T comparable](members []string, key string, value T) []string 
 	return append(members, quote(key)+": "+quote(value))
 }
 
-// quote returns a string or number as JSON in which no brace can be taken for a parameter.
+// quote returns a string, a number or a list as JSON in which no brace can be taken for a parameter.
 func quote(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)

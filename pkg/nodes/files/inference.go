@@ -191,18 +191,16 @@ func scanFile(format inputFormat, reader location.Reader, file *inputFile, colum
 	if columns[0].Type.Valid() {
 		return seen, nil
 	}
-	var endsInTotal bool
 	var firstRow []string
-	_, err = eachText(format, reader, request{source: file.Source, columns: columns}, func(batch *column.Batch) {
+	read, err := eachText(format, reader, request{source: file.Source, columns: columns}, func(batch *column.Batch) {
 		for i, cells := range batch.Columns {
 			if seen[i].Add(cells); len(firstRow) == i {
 				firstRow = append(firstRow, string(cells.Text(0)))
 			}
 		}
-		endsInTotal = infer.EndsInTotal(batch)
 	})
-	if err == nil && endsInTotal {
-		err = errors.New("the last row seems to be a total, which would count everything twice; remove it, or declare the columns")
+	if err == nil && read.LastRow.isTotal() && !read.Cut {
+		err = totalError{read.LastRow}
 	}
 	if unit := infer.Unit(firstRow, seen); err == nil && unit != "" {
 		err = fmt.Errorf("the row under the header seems to hold units, such as %q; skip it with csv.first_data_line_idx, "+

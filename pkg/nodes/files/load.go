@@ -8,7 +8,6 @@ import (
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/cell"
-	"github.com/runnel-etl/runnel/pkg/format/infer"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/nodes/intake"
 )
@@ -25,7 +24,6 @@ type loader struct {
 	examples []example
 
 	source, lines column.Vector
-	endsInTotal   bool
 }
 
 // load reads an attempt's source, and leaves its extent for Plan even if it fails.
@@ -47,9 +45,6 @@ func (n *reader) load(ctx context.Context, attempt *node.Attempt, file io.Reader
 	attempt.CountRead(int(read.Skipped))
 	result.Counts.Filtered += read.Skipped
 	result.Counts.Defaulted = read.defaulted + l.intake.Defaulted
-	if l.endsInTotal && read.End == attempt.Batch.Source.Info.Size {
-		read.Notes = append(read.Notes, "the last row seems to be a total, and was read as data")
-	}
 	read.Rejects = l.examples
 	bad, isBad := errors.AsType[*badRow](err)
 	switch {
@@ -87,7 +82,6 @@ func (l *loader) addAll(sink *node.Sink) error {
 		} else if err == nil {
 			l.attempt.CountRead(batch.Rows)
 			noteOpening(l.attempt, batch)
-			l.endsInTotal = infer.EndsInTotal(batch)
 			err = l.intake.Add(batch, l.origins(batch.Rows)...)
 		} else if errors.Is(err, io.EOF) {
 			return nil
@@ -118,7 +112,7 @@ func (l *loader) rejectRow(row int, fault *intake.Fault) error {
 
 func (l *loader) reject(bad *badRow) error {
 	if l.rejects == nil {
-		return bad
+		return suggestSkip(bad)
 	}
 	counts, member := &l.attempt.Result.Counts, memberOf(l.rows)
 	if counts.Rejected++; len(l.examples) < intake.ShownRejects {

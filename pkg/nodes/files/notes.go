@@ -23,7 +23,7 @@ func (n *reader) notes(read *chained, duplicates []string) (notes []string) {
 		}
 	}
 	if skipped > 0 {
-		notes = append(notes, fmt.Sprintf("rows skipped, as they are blank or repeat the header: %d", skipped))
+		notes = append(notes, fmt.Sprintf("rows skipped, as they are blank, repeat the header or match \"skip\": %d", skipped))
 	}
 	for i, text := range texts {
 		if texts[i] = files[text][0] + ": " + text; len(files[text]) > 1 {

@@ -41,6 +41,7 @@ type fileSettings struct {
 	Encoding        script.Text                `key:"encoding" doc:"The encoding of text, such as windows-1252; by default UTF-8, or UTF-16 after a byte order mark."`
 	Sheet           script.Text                `key:"sheet" doc:"The sheet of a workbook to read; by default the one that has data."`
 	CSV             csvFileSettings            `key:"csv"`
+	Skip            []script.Text              `key:"skip" single:"true" doc:"Labels of rows to leave out, such as Total: the text of any one cell, or its start and an asterisk. An empty list says that no row is a total."`
 	Rejects         *intake.BudgetSettings     `key:"rejects" doc:"How many bad rows may go to TABLE.rejects; by default the first fails the run."`
 	ExpectFiles     *int                       `key:"expect_files" min:"1" doc:"The number of files that there must be."`
 	AllowDuplicates bool                       `key:"allow_duplicates" doc:"Reads files that have the same content, which otherwise fail a node in the short form."`
@@ -60,6 +61,7 @@ type reader struct {
 	budget               *intake.Budget
 	expectFiles          *int
 	refusesDuplicates    bool
+	refusesTotals        bool
 	writer               *node.TableWriter
 	sampleBytes          int64
 }
@@ -69,7 +71,7 @@ func newReader(builder *node.Builder, settings *readerSettings) node.Node {
 	n := &reader{
 		member: file.Member.Value, addsSource: file.Source.Value != "", addsLine: file.Line.Value != "",
 		budget: intake.NewBudget(builder, file.Rejects, rejectsSchema), expectFiles: file.ExpectFiles, refusesDuplicates: builder.Node.Short && !file.AllowDuplicates,
-		sampleBytes: builder.SampleBytes(),
+		refusesTotals: builder.Node.Short, sampleBytes: builder.SampleBytes(),
 	}
 	for _, url := range file.URLs {
 		for _, reference := range []string{script.SourceReference, script.PartitionReference} {
@@ -88,6 +90,7 @@ func newReader(builder *node.Builder, settings *readerSettings) node.Node {
 	if file.Sheet.Present() && name != formatXLSX {
 		builder.Errorf(file.Sheet.Span, `only a workbook has sheets; set "format" to xlsx if these files are workbooks`)
 	}
+	checkSkip(builder, file, name)
 	n.columns = declareColumns(builder, file, name)
 	var err error
 	if n.format, err = newInputFormat(name, file); err != nil {
@@ -146,6 +149,9 @@ func (n *reader) Plan(ctx context.Context, planner *node.Planner) (*node.Output,
 		return nil, err
 	}
 	if err := judge(n.budget, read); err != nil {
+		return nil, err
+	}
+	if err := read.judgeTotals(n.refusesTotals); err != nil {
 		return nil, err
 	}
 	var duplicates []string

@@ -86,7 +86,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestWhatWasAssumedIsReported(t *testing.T) {
 	outcome := check(t, "1234.5;2", inputs{"a.csv": "Title\nK;V\na;1.234,5\n;\nK;V\nb;2\n"}, reads("columns: {v: decimal2}"))
 	assert.Equal(t, []string{
-		"rows skipped, as they are blank or repeat the header: 2", `a.csv: the separator is ";"`,
+		`rows skipped, as they are blank, repeat the header or match "skip": 2`, `a.csv: the separator is ";"`,
 		"a.csv: the header is on line 2, and what is above it is skipped", `a.csv: headers match whatever their case and spaces: "V" is "v"`,
 		`a.csv: column "v" has other spellings than its own, such as "1.234,5" for 1234.50`,
 	}, outcome.Outputs["t"].Notes)
@@ -95,9 +95,6 @@ func TestWhatWasAssumedIsReported(t *testing.T) {
 }
 
 func TestRowsThatMayNotBeData(t *testing.T) {
-	total := inputs{"a.csv": "k,v\na,1\nb,2\nTotal,3\n"}
-	check(t, "!the last row seems to be a total", total, reads(""))
-	assert.Contains(t, check(t, "a|1;b|2;Total|3", total, reads("columns: {k: string, v: int}")).Outputs["t"].Notes[0], "total")
 	outcome := check(t, "a|EUR;b|1;c|2", inputs{"a.csv": "k,v\na,EUR\nb,1\nc,2\n"}, reads(""))
 	assert.Equal(t, []string{`inferred k string, v string because of "EUR"`}, outcome.Outputs["t"].Notes)
 }

@@ -44,7 +44,8 @@ type outputSettings struct {
 		Limit int         `key:"limit" min:"0" doc:"The most rows in each file; by default all."`
 	} `key:"top"`
 	CSV struct {
-		Separator script.Text `key:"separator" doc:"The text between cells; by default a comma."`
+		Separator script.Text `key:"separator" doc:"The text between cells; by default a comma, or a semicolon beside decimal commas."`
+		Decimal   script.Text `key:"decimal" doc:"The decimal mark, a point or a comma; by default a point."`
 	} `key:"csv"`
 	Parquet struct {
 		Codec script.Text `key:"codec" doc:"gzip, snappy, zstd or uncompressed; by default snappy in the short form, and otherwise gzip."`

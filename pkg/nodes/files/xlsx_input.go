@@ -28,7 +28,8 @@ type xlsxInput struct {
 func newXLSXInput(file *fileSettings) *xlsxInput {
 	settings := &file.CSV
 	layout := csv.Layout{Separator: ',', ByHeader: settings.hasHeader(), HeaderRecord: settings.HeaderRecord, FirstDataRecord: settings.FirstDataRecord}
-	return &xlsxInput{sheet: file.Sheet.Value, text: csvInput{layout: layout}, mark: settings.mark()}
+	layout.Skip = file.skipLabels()
+	return &xlsxInput{sheet: file.Sheet.Value, text: csvInput{layout: layout, allData: file.allData()}, mark: settings.mark()}
 }
 
 func (*xlsxInput) split(_ context.Context, _ *location.Files, whole node.Source, _ int64) ([]node.Source, error) {
@@ -109,7 +110,7 @@ func (f *xlsxInput) describe(file io.ReaderAt, size int64) ([]inputColumn, error
 func (f *xlsxInput) open(file io.ReaderAt, wanted request) (rowSource, error) {
 	top, err := f.openSheet(file, wanted.source.Info.Size)
 	if err == nil {
-		rows := &xlsxRows{sheetTop: top, asText: wanted.asText, mark: f.mark, size: wanted.source.Info.Size}
+		rows := &xlsxRows{sheetTop: top, asText: wanted.asText, mark: f.mark, size: wanted.source.Info.Size, skip: f.text.layout.Skip, allData: f.text.allData}
 		if err = rows.start(&f.text, &wanted); err == nil {
 			return rows, nil
 		}

@@ -96,7 +96,7 @@ type workbook struct {
 
 func newWorkbook(builder *node.Builder, settings *writerSettings) node.Node {
 	output := &settings.Writer
-	n := &workbook{division: division{template: builder.Destination(output.Template)}}
+	n := &workbook{division: division{template: destination(builder, output.Template)}}
 	for i := range min(len(settings.Reader.Tables), len(builder.Node.Inputs)) {
 		n.sheets, n.schemas = append(n.sheets, sheetOf(builder.Node.Inputs[i])), append(n.schemas, builder.Input(i, "r").Schema)
 	}

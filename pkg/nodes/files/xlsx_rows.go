@@ -9,6 +9,7 @@ import (
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/cell"
+	"github.com/runnel-etl/runnel/pkg/format/csv"
 	"github.com/runnel-etl/runnel/pkg/format/xlsx"
 	"github.com/runnel-etl/runnel/pkg/nodes/intake"
 )
@@ -32,6 +33,9 @@ type xlsxRows struct {
 	asText  bool
 	mark    byte
 	size    int64
+	skip    csv.Labels
+	// allData means that no row is to be taken for a total.
+	allData bool
 	// blankIsNull is set for a sheet of one column, where a null has no other spelling than a blank row.
 	blankIsNull bool
 
@@ -59,7 +63,10 @@ func (r *xlsxRows) Next() (*column.Batch, error) {
 			r.failure = r.add(row)
 		}
 	}
-	if r.batch.Rows > 0 {
+	if last := r.batch.Rows - 1; last >= 0 {
+		if !r.allData {
+			r.read.LastRow = describeRow(r.raw(last), r.line(last))
+		}
 		return r.batch, nil
 	}
 	failure := r.failure
@@ -74,7 +81,7 @@ func (r *xlsxRows) nextData() (*xlsx.Row, error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case r.repeatsHeader(row), row.Blank() && !r.blankIsNull && (row.Kept || len(row.Cells) > 0):
+		case r.repeatsHeader(row), r.isLabelled(row), row.Blank() && !r.blankIsNull && (row.Kept || len(row.Cells) > 0):
 			r.read.Skipped, r.last = r.read.Skipped+1, row.Number
 		case !row.Blank(), r.blankIsNull && (row.Kept || len(row.Cells) > 0):
 			r.held = row
@@ -102,6 +109,10 @@ func (r *xlsxRows) nextStored() (row *xlsx.Row, err error) {
 
 func (r *xlsxRows) repeatsHeader(row *xlsx.Row) bool {
 	return len(row.Cells) > 1 && slices.Equal(row.Cells, r.header.Cells)
+}
+
+func (r *xlsxRows) isLabelled(row *xlsx.Row) bool {
+	return len(r.skip) > 0 && slices.ContainsFunc(row.Cells, func(c xlsx.Cell) bool { return r.skip.Match(c.Text) })
 }
 
 // add puts a row in the batch, whole or not at all.
