@@ -98,7 +98,10 @@ func (a *app) listEvents(ctx context.Context, ref run.Ref, asJSON bool) error {
 		if event.Reader != 0 {
 			detail = fmt.Sprintf("read by run %d", event.Reader)
 		}
-		table.add(moment(event.At), string(event.Kind), event.User, strings.TrimSpace(detail+" "+event.Comment))
+		if detail != "" && event.Comment != "" {
+			detail += ": "
+		}
+		table.add(moment(event.At), string(event.Kind), event.User, detail+event.Comment)
 	}
 	return table.print(a.stdout)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/nodes/files"
 	"github.com/spf13/cobra"
@@ -13,15 +14,20 @@ import (
 func (a *app) inferCommand() *cobra.Command {
 	var hints files.Hints
 	command := &cobra.Command{
-		Use:   "infer FILE",
-		Short: "Print a first script, which loads a file into a table named after it",
-		Args:  cobra.ExactArgs(1),
+		Use:     "infer FILE",
+		Short:   "Print a first script, which loads a file into a table named after it",
+		Example: "  runnel infer bank.csv --encoding windows-1252 > bank.json",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			directory, err := os.Getwd()
 			if err != nil {
 				return err
 			}
-			text, err := files.InferScript(command.Context(), a.files, directory, args[0], hints)
+			url := args[0]
+			if info, err := os.Stat(url); err == nil && info.IsDir() {
+				url = strings.TrimSuffix(url, "/") + "/"
+			}
+			text, err := files.InferScript(command.Context(), a.files, directory, url, hints)
 			if err == nil {
 				_, err = fmt.Fprint(a.stdout, text)
 			}
@@ -33,9 +39,12 @@ func (a *app) inferCommand() *cobra.Command {
 	flags.StringVar(&hints.Member, "member", "", "a `PATTERN` for the files to read in a tar or zip archive")
 	flags.StringVar(&hints.Sheet, "sheet", "", "the `SHEET` to read in a workbook")
 	flags.StringVar(&hints.Encoding, "encoding", "", "the `ENCODING` of its text, such as windows-1252")
-	flags.StringVar(&hints.Separator, "separator", "", "the `CHARACTER` between its fields")
-	flags.StringVar(&hints.Decimal, "decimal", "", "its decimal `MARK`, a point or a comma")
-	flags.BoolVar(&hints.NoHeader, "no-header", false, "its first line is data")
+	flags.StringVar(&hints.Separator, "separator", "", "the `CHARACTER` between its fields (csv.separator)")
+	flags.StringVar(&hints.Decimal, "decimal", "", "its decimal `MARK`, a point or a comma (csv.decimal)")
+	flags.BoolVar(&hints.NoHeader, "no-header", false, "its first line is data (csv.header)")
+	flags.IntVar(&hints.HeaderRecord, "header-line", 0, "the `NUMBER` of its header, from 0, not counting empty lines (csv.hdr_line_idx)")
+	flags.IntVar(&hints.FirstDataRecord, "first-data-line", 0, "the `NUMBER` of its first row, counted likewise (csv.first_data_line_idx)")
+	flags.StringSliceVar(&hints.Skip, "skip", nil, "the `LABELS` of rows to leave out, such as Total; '' if no row is a total")
 	return command
 }
 

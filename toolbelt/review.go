@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/runnel-etl/runnel/internal/preview"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/spf13/cobra"
 )
@@ -15,9 +14,9 @@ func (a *app) reviewCommand() *cobra.Command {
 	var lines int
 	var asJSON bool
 	command := &cobra.Command{
-		Use:   "review RUN [GATE]",
-		Short: "Show what a gate holds: its batches, checks and the file it would publish",
-		Args:  cobra.RangeArgs(1, 2),
+		Use:   "review [RUN] [GATE]",
+		Short: "Show what a gate holds: its batches, checks, rows and files; by default in the newest run",
+		Args:  cobra.MaximumNArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
 			gates, err := a.gatesToReview(ctx, args)
@@ -40,7 +39,7 @@ func (a *app) reviewCommand() *cobra.Command {
 			return nil
 		},
 	}
-	command.Flags().IntVar(&lines, "preview", 6, "the `LINES` to show of each file that approving would publish; 0 works none out")
+	command.Flags().IntVar(&lines, "preview", 6, "the `LINES` to show of each table, and of each file that approving would publish; 0 shows none")
 	declareJSON(command, &asJSON)
 	return command
 }
@@ -85,12 +84,13 @@ func (a *app) printGate(ctx context.Context, gate *run.Gate, lines int) error {
 		if text := notes(node); text != "" {
 			fmt.Fprintf(a.stdout, "Rows in %q: %s\n", node.Name, text)
 		}
+		a.printNotes(node)
 	}
 	fmt.Fprintf(a.stdout, "Digest: %s\n", gate.Digest)
 	if gate.State != run.GateOpen {
 		return nil
 	}
-	if err := a.printPreviews(ctx, gate, lines); err != nil {
+	if err := a.printContent(ctx, gate, lines); err != nil {
 		return err
 	}
 	a.printChoices(gate)
@@ -121,31 +121,6 @@ func checkTable(nodes []run.NodeStatus) *listing {
 		}
 	}
 	return checks
-}
-
-func (a *app) printPreviews(ctx context.Context, gate *run.Gate, lines int) error {
-	if lines <= 0 {
-		return nil
-	}
-	previews, err := preview.Gate(ctx, a.engine, gate.Run, gate.Name, lines)
-	for _, preview := range previews {
-		switch url := printable(preview.URL, ""); {
-		case preview.Unavailable != "":
-			fmt.Fprintf(a.stdout, "\nNo preview of %q: %s\n", preview.Node, printable(preview.Unavailable, ""))
-		case preview.Files == 0:
-			fmt.Fprintf(a.stdout, "\n%q would write no file.\n", preview.Node)
-		case preview.Partial:
-			fmt.Fprintf(a.stdout, "\nWould write %s (previewed from the start of the table only)\n", url)
-		case preview.Files > 1:
-			fmt.Fprintf(a.stdout, "\nWould write %d files, first %s (%s rows)\n", preview.Files, url, count(preview.Rows))
-		default:
-			fmt.Fprintf(a.stdout, "\nWould write %s (%s rows)\n", url, count(preview.Rows))
-		}
-		for line := range strings.Lines(preview.Text) {
-			fmt.Fprintln(a.stdout, "  "+printable(strings.TrimRight(line, "\r\n"), "\t"))
-		}
-	}
-	return err
 }
 
 func (a *app) printChoices(gate *run.Gate) {

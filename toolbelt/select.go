@@ -79,5 +79,8 @@ func (a *app) chooseRun(latest []run.Summary, args []string) (ref run.Ref, err e
 			return ref, usagef("%q is not a run's number", args[0])
 		}
 	}
+	if newest := latest[0].Number; ref.Number > newest {
+		return ref, fmt.Errorf("%s: %w; its newest is run %d", ref, run.ErrNotFound, newest)
+	}
 	return ref, nil
 }

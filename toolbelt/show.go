@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/runnel-etl/runnel/pkg/expression"
@@ -50,8 +51,11 @@ func (a *app) showCommand() *cobra.Command {
 }
 
 func (f *showFlags) check() error {
-	if !slices.Contains(showFormats, f.format) || f.limit < 0 || f.offset < 0 {
-		return usagef("the format must be one of %v, and the limit and offset at least 0", showFormats)
+	if !slices.Contains(showFormats, f.format) {
+		return usagef("the format must be one of %s", strings.Join(showFormats, ", "))
+	}
+	if f.limit < 0 || f.offset < 0 {
+		return usagef("the limit and the offset cannot be negative")
 	}
 	return nil
 }

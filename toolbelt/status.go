@@ -50,17 +50,15 @@ func (a *app) printStatus(status *run.Status, asJSON bool, failures io.Writer) e
 	}
 	fmt.Fprintln(a.stdout)
 	for _, node := range status.Nodes {
-		for _, note := range node.Notes {
-			fmt.Fprintf(a.stdout, "Note on %q: %s\n", node.Name, printable(note, ""))
-		}
+		a.printNotes(node)
 		a.printFiles(node)
 		for _, check := range node.Checks {
 			if !check.Passed && node.State != run.NodeFailed {
 				fmt.Fprintf(a.stdout, "Check %q of %q %s: %s\n", check.Name, node.Name, checkVerdict(check), printable(check.Message, ""))
 			}
 			if !check.Passed && check.Side != "" {
-				fmt.Fprintf(a.stdout, "See the rows that fail %q with: runnel show %s --run %d --keyspace %s\n",
-					check.Name, shellWord(cmp.Or(node.Table, node.Name)+"."+check.Side), status.Number, status.Keyspace)
+				fmt.Fprintf(a.stdout, "See the rows that fail %q with: %s\n",
+					check.Name, commandToShow(status.Ref, cmp.Or(node.Table, node.Name)+"."+check.Side))
 			}
 		}
 		if node.State == run.NodeFailed {
@@ -74,6 +72,12 @@ func (a *app) printStatus(status *run.Status, asJSON bool, failures io.Writer) e
 	printUnsent(failures, status.Notices)
 	_, err := fmt.Fprintln(a.stdout, headline(status.Summary)+relations(status.Summary)+nextStep(status.Summary))
 	return err
+}
+
+func (a *app) printNotes(node run.NodeStatus) {
+	for _, note := range node.Notes {
+		fmt.Fprintf(a.stdout, "Note on %q: %s\n", node.Name, printable(note, ""))
+	}
 }
 
 func (a *app) printFiles(node run.NodeStatus) {
@@ -135,7 +139,8 @@ func nextStep(summary run.Summary) (text string) {
 	case summary.State == run.Failed && summary.Follows > 0:
 		text = "\nOnce the cause is corrected: " + commandFor(summary.Ref, "rerun")
 	case summary.State == run.Failed || summary.State == run.Rejected && summary.Follows == 0:
-		text = "\nOnce the cause is corrected: " + commandFor(summary.Ref, "rerun", "--changed")
+		text = "\nOnce the cause is corrected: " + commandFor(summary.Ref, "rerun", "--changed") +
+			"\nIf you correct the script, add: --script FILE"
 	case summary.State == run.Waiting:
 		text = "\nLook at it with: " + commandFor(summary.Ref, "review")
 		for _, gate := range summary.Gates {
@@ -152,6 +157,10 @@ func commandFor(ref run.Ref, verb string, arguments ...string) string {
 		words = append(words, shellWord(argument))
 	}
 	return strings.Join(append(words, "--keyspace", ref.Keyspace), " ")
+}
+
+func commandToShow(ref run.Ref, table string) string {
+	return fmt.Sprintf("runnel show %s --run %d --keyspace %s", shellWord(table), ref.Number, ref.Keyspace)
 }
 
 var plainWord = regexp.MustCompile(`^[\w.-]+$`)

@@ -87,18 +87,22 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	a.settings.declare(root.PersistentFlags())
-	root.AddCommand(
-		a.runCommand(), a.startCommand(), a.stopCommand(), a.resumeCommand(), a.statusCommand(), a.historyCommand(),
-		a.validateCommand(), a.graphCommand(), a.inferCommand(), a.showCommand(), a.dropCommand(), a.daemonCommand(), a.versionCommand(),
-	)
-	root.AddCommand(a.reviewCommand(), a.approveCommand(), a.rejectCommand(), a.rerunCommand())
-	root.AddCommand(a.datasetCommand())
-	root.AddCommand(a.profileCommand(), a.diffCommand())
-	root.AddCommand(a.testCommand(), a.schemaCommand())
-	root.AddCommand(a.auditCommand(), a.gcCommand(), a.holdCommand(), a.unholdCommand(), a.exportCommand(), a.importCommand())
-	root.AddCommand(a.publishCommand(), a.queryCommand())
-	root.AddCommand(a.serveCommand(), a.demoCommand(), a.tokenCommand(), a.notifyCommand())
-	root.AddCommand(a.scheduleCommand(), a.backfillCommand())
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	group("Scripts", a.inferCommand(), a.validateCommand(), a.testCommand(), a.graphCommand(), a.schemaCommand())
+	group("Runs", a.runCommand(), a.startCommand(), a.stopCommand(), a.resumeCommand(), a.rerunCommand(), a.statusCommand(), a.historyCommand())
+	group("Tables", a.showCommand(), a.profileCommand(), a.diffCommand())
+	group("Approvals", a.reviewCommand(), a.approveCommand(), a.rejectCommand())
+	group("Live data", a.datasetCommand(), a.scheduleCommand(), a.backfillCommand(), a.publishCommand(), a.queryCommand())
+	group("Servers", a.daemonCommand(), a.serveCommand(), a.demoCommand(), a.tokenCommand(), a.notifyCommand())
+	group("Housekeeping", a.auditCommand(), a.gcCommand(), a.holdCommand(), a.unholdCommand(), a.dropCommand(), a.exportCommand(), a.importCommand())
+	root.AddCommand(a.versionCommand())
+	nameWrongArguments(root)
 	root.AddCommand(a.capillariesCommands()...)
 	return root
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/script"
 	"github.com/spf13/cobra"
@@ -44,9 +45,9 @@ func (a *app) validateCommand() *cobra.Command {
 }
 
 func contents(loaded *script.Script) string {
-	text := fmt.Sprintf("%d nodes", len(loaded.Nodes))
+	text := english.Plural(len(loaded.Nodes), "node", "")
 	if len(loaded.Queries) > 0 {
-		text += fmt.Sprintf(", %d queries", len(loaded.Queries))
+		text += ", " + english.Plural(len(loaded.Queries), "query", "queries")
 	}
 	return text
 }

@@ -50,7 +50,7 @@ func withRounds(p *harness.Project) {
 func TestQueryCommands(t *testing.T) {
 	p := harness.Local(t)
 	withRounds(p)
-	assert.Contains(t, p.Run("validate", "round.yaml"), "3 nodes, 1 queries")
+	assert.Contains(t, p.Run("validate", "round.yaml"), "3 nodes, 1 query")
 	p.Write("wrong.yaml", strings.Replace(roundScript, "max(l.round)", "max(l.ronud)", 1))
 	assert.Contains(t, p.Exits(2, "validate", "wrong.yaml").Stderr, `wrong.yaml:14:81: query "window": unknown field "l.ronud"`)
 	assert.Equal(t, "[]\n", p.Run("query", "list", "--json"))
