@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -20,25 +19,30 @@ type comparison struct {
 	shared  table.Chunks
 	// unsettled holds the rows that have no equal on the other side, as far as is known.
 	unsettled column.Bitmap
+	// byRow and byKey have a record of each row that was ever unsettled. Without a key, byKey is nil.
+	byRow, byKey *digests
+	kept         []keptRows
 }
 
 // side is one of the two tables.
 type side struct {
-	Source
-	chunks table.Chunks
+	piece
 	// isShared says of each chunk whether the other side has its equal.
 	isShared []bool
 	// columns holds the position of each column compared.
 	columns []int
 	first   int64
+	// summed holds the position of each column that gets a total, and sums those totals.
+	summed []int
+	sums   []*sum
 }
 
 func (c *comparison) sides() []*side { return []*side{&c.before, &c.after} }
 
 func newComparison(before, after Source) *comparison {
 	c := &comparison{
-		before:  side{Source: before, chunks: before.Table.Chunks()},
-		after:   side{Source: after, chunks: after.Table.Chunks(), first: before.Table.Rows()},
+		before:  side{piece: before.pieceOf(before.Table.Chunks(), 0)},
+		after:   side{piece: after.pieceOf(after.Table.Chunks(), before.Table.Rows()), first: before.Table.Rows()},
 		changes: []ColumnChange{},
 	}
 	for _, field := range before.Table.Schema {
@@ -97,9 +101,9 @@ func (c *comparison) comparedKey(key column.Key) (compared column.Key) {
 	return compared
 }
 
-// setSharedChunksAside cancels chunks of equal content, one against one, and marks
-// all other rows as unsettled. Since equal rows cancel before keys are looked at,
-// that is sound for any key. A hash covers no names or types, so they must agree.
+// setSharedChunksAside cancels chunks of equal content, one against one.
+// Since equal rows cancel before keys are looked at, that is sound for any key.
+// A hash covers no names or types, so they must agree.
 func (c *comparison) setSharedChunksAside() {
 	c.before.isShared, c.after.isShared = make([]bool, len(c.before.chunks)), make([]bool, len(c.after.chunks))
 	if slices.Equal(c.before.Table.Schema, c.after.Table.Schema) {
@@ -114,86 +118,27 @@ func (c *comparison) setSharedChunksAside() {
 			}
 		}
 	}
-	c.unsettled = make(column.Bitmap, (c.after.first+c.after.chunks.Rows())/64+1)
-	var position int64
-	for _, s := range c.sides() {
-		for i, chunk := range s.chunks {
-			for row := position; row < position+chunk.Rows && !s.isShared[i]; row++ {
-				c.unsettled[row/64] |= 1 << (row % 64)
-			}
-			position += chunk.Rows
-		}
+}
+
+// ownByPart returns, for each part of the table, the chunks that are not shared.
+func (s *side) ownByPart() (parts []piece) {
+	start := 0
+	for _, part := range s.Table.Parts {
+		parts = append(parts, s.between(start, start+len(part.Chunks)).where(func(i int) bool { return !s.isShared[start+i] }))
+		start += len(part.Chunks)
+	}
+	return parts
+}
+
+// project lends the columns compared of one of the side's batches.
+func (s *side) project(batch, into *column.Batch) {
+	into.Rows, into.Columns = batch.Rows, into.Columns[:0]
+	for _, position := range s.columns {
+		into.Columns = append(into.Columns, batch.Columns[position])
 	}
 }
 
-func (s *side) ownChunks() (own table.Chunks) {
-	for i, chunk := range s.chunks {
-		if !s.isShared[i] {
-			own = append(own, chunk)
-		}
-	}
-	return own
-}
-
-// sidePiece is a piece of one side.
-type sidePiece struct {
-	piece
-	columns []int
-}
-
-// piecesWith returns pieces that cover just the chunks that have a marked row.
-func (s *side) piecesWith(marked column.Bitmap, cost table.Cost) (pieces []sidePiece) {
-	start, first, position := 0, s.first, s.first
-	endRun := func(end int) {
-		if start < end {
-			for _, p := range s.pieces(s.chunks[start:end], first, cost) {
-				pieces = append(pieces, sidePiece{piece: p, columns: s.columns})
-			}
-		}
-	}
-	for i, chunk := range s.chunks {
-		if position += chunk.Rows; !anyBetween(marked, position-chunk.Rows, position) {
-			endRun(i)
-			start, first = i+1, position
-		}
-	}
-	endRun(len(s.chunks))
-	return pieces
-}
-
-func anyBetween(marked column.Bitmap, start, end int64) bool {
-	for row := start; row < end && row/64 < int64(len(marked)); row++ {
-		if marked[row/64] == 0 {
-			row |= 63
-		} else if marked.Has(int(row)) {
-			return true
-		}
-	}
-	return false
-}
-
-// scanMarked visits the marked rows, in batches of the columns compared, with their positions.
-func (p sidePiece) scanMarked(ctx context.Context, marked column.Bitmap, visit func(*column.Batch, []int64)) error {
-	var compared, kept column.Batch
-	var rows []int32
-	var positions []int64
-	return p.scan(ctx, p.columns, func(batch *column.Batch, first int64) error {
-		rows, positions = rows[:0], positions[:0]
-		for row := range batch.Rows {
-			if marked.Has(int(first) + row) {
-				rows, positions = append(rows, int32(row)), append(positions, first+int64(row))
-			}
-		}
-		compared.Rows, compared.Columns = batch.Rows, compared.Columns[:0]
-		for _, position := range p.columns {
-			compared.Columns = append(compared.Columns, batch.Columns[position])
-		}
-		if len(rows) == batch.Rows {
-			visit(&compared, positions)
-		} else if len(rows) > 0 {
-			kept.Gather(&compared, rows)
-			visit(&kept, positions)
-		}
-		return nil
-	})
+func (c *comparison) close() {
+	c.byRow.close()
+	c.byKey.close()
 }

@@ -2,9 +2,9 @@ package inspect
 
 import (
 	"context"
+	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/table"
 )
 
 // MaxSample is the most rows of each sort that a diff can be asked to show.
@@ -89,6 +89,7 @@ func (d *Difference) Same() bool { return len(d.Schema) == 0 && d.Added+d.Remove
 
 // Diff compares two copies of a table. It compares 128-bit hashes of rows, which
 // go to a temporary file if they are many, and keeps one bit per row in memory.
+// It reads a chunk a second time only to show a row, if too many differ or have moved to keep them all.
 func Diff(ctx context.Context, before, after Source, options DiffOptions) (*Difference, error) {
 	if options.Sample < 0 || options.Sample > MaxSample {
 		return nil, invalidf("a sample has 0 to %d rows", MaxSample)
@@ -97,7 +98,14 @@ func Diff(ctx context.Context, before, after Source, options DiffOptions) (*Diff
 	if err := c.chooseKey(options.Key); err != nil {
 		return nil, err
 	}
+	if !options.SkipTotals {
+		c.chooseTotals()
+	}
 	c.setSharedChunksAside()
+	defer c.close()
+	if err := c.sift(ctx); err != nil {
+		return nil, err
+	}
 	if err := c.cancelEqualRows(ctx); err != nil {
 		return nil, err
 	}
@@ -109,17 +117,15 @@ func Diff(ctx context.Context, before, after Source, options DiffOptions) (*Diff
 	if d.Sample, err = c.sample(ctx, found); err != nil {
 		return nil, err
 	}
-	if !options.SkipTotals {
-		if d.Totals, err = c.totals(ctx); err != nil {
-			return nil, err
-		}
+	if d.Totals, err = c.totals(ctx); err != nil {
+		return nil, err
 	}
 	return d, nil
 }
 
 func (c *comparison) describe(found *findings) *Difference {
 	d := &Difference{
-		Schema: c.changes, Key: []string{}, Columns: []ComparedColumn{}, Totals: []Total{},
+		Schema: c.changes, Key: []string{}, Columns: []ComparedColumn{},
 		RowsBefore: c.before.Table.Rows(), RowsAfter: c.after.Table.Rows(), SharedRows: c.shared.Rows(),
 		Added: found.added.count, Removed: found.removed.count, Changed: found.changed.count, AmbiguousKeys: found.ambiguous,
 	}
@@ -134,29 +140,14 @@ func (c *comparison) describe(found *findings) *Difference {
 }
 
 func (c *comparison) sample(ctx context.Context, found *findings) (sample Sample, err error) {
-	formatters, err := Formatters(c.schema)
+	var wanted []int64
+	for _, pair := range slices.Concat(found.added.first, found.removed.first, found.changed.first) {
+		wanted = append(wanted, pair.position, pair.earlier)
+	}
+	slices.Sort(wanted)
+	rows, err := c.rowsAt(ctx, wanted)
 	if err != nil {
 		return sample, err
-	}
-	rows := map[int64]Row{}
-	var wanted column.Bitmap
-	for _, sort := range []*firstRows{&found.added, &found.removed, &found.changed} {
-		for _, pair := range sort.first {
-			wanted.Add(int(pair.position))
-			wanted.Add(int(pair.earlier))
-		}
-	}
-	for _, s := range c.sides() {
-		for _, p := range s.piecesWith(wanted, table.ValueBytes) {
-			err := p.scanMarked(ctx, wanted, func(batch *column.Batch, positions []int64) {
-				for row, position := range positions {
-					rows[position] = newRow(formatters, batch, row, position-s.first)
-				}
-			})
-			if err != nil {
-				return sample, err
-			}
-		}
 	}
 	sample = Sample{Added: []Row{}, Removed: []Row{}, Changed: []ChangedRow{}}
 	for _, pair := range found.added.first {
@@ -171,39 +162,41 @@ func (c *comparison) sample(ctx context.Context, found *findings) (sample Sample
 	return sample, nil
 }
 
-// totals reads the shared chunks once, for both sides.
-func (c *comparison) totals(ctx context.Context) ([]Total, error) {
-	var was, is []int
-	for i, field := range c.after.Table.Schema {
-		if j := c.before.Table.Schema.Index(field.Name); j >= 0 && field.Type.Numeric() && c.before.Table.Schema[j].Type.Numeric() {
-			was, is = append(was, j), append(is, i)
+// rowsAt returns the rows at some positions, which are in order. It reads the chunks of those that were not kept.
+func (c *comparison) rowsAt(ctx context.Context, wanted []int64) (map[int64]Row, error) {
+	formatters, err := Formatters(c.schema)
+	if err != nil {
+		return nil, err
+	}
+	rows := map[int64]Row{}
+	take := func(batch *column.Batch, row int, position int64) {
+		rows[position] = newRow(formatters, batch, row, position-c.sides()[sideOf(position, c.after.first)].first)
+	}
+	for _, kept := range c.kept {
+		for row, position := range kept.positions {
+			if _, is := slices.BinarySearch(wanted, position); is {
+				take(kept.rows, row, position)
+			}
 		}
 	}
-	var sums [3][]*sum
-	for i, read := range []struct {
-		source  Source
-		chunks  table.Chunks
-		columns []int
-	}{{c.before.Source, c.before.ownChunks(), was}, {c.after.Source, c.after.ownChunks(), is}, {c.after.Source, c.shared, is}} {
-		var err error
-		sums[i], err = gather(ctx, read.source, read.chunks, read.columns, func(j int) *sum {
-			return newSum(read.source.Table.Schema[read.columns[j]].Type)
+	wanted = slices.DeleteFunc(wanted, func(position int64) bool { _, has := rows[position]; return has })
+	among := func(first, count int64) []int64 {
+		start, _ := slices.BinarySearch(wanted, first)
+		end, _ := slices.BinarySearch(wanted, first+count)
+		return wanted[start:end]
+	}
+	var compared column.Batch
+	for _, s := range c.sides() {
+		needed := s.where(func(i int) bool { return len(among(s.firsts[i], s.chunks[i].Rows)) > 0 })
+		err := needed.scan(ctx, s.columns, func(batch *column.Batch, first int64) {
+			s.project(batch, &compared)
+			for _, position := range among(first, int64(batch.Rows)) {
+				take(&compared, int(position-first), position)
+			}
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	totals := []Total{}
-	for i, position := range is {
-		before, after, shared := sums[0][i], sums[1][i], sums[2][i]
-		if len(c.shared) > 0 {
-			before.merge(shared)
-			after.merge(shared)
-		}
-		totals = append(totals, Total{
-			Name: c.after.Table.Schema[position].Name, Before: before.number().String(), After: after.number().String(),
-			Change: after.number().minus(before.number()).String(),
-		})
-	}
-	return totals, nil
+	return rows, nil
 }

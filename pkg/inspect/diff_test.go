@@ -126,6 +126,41 @@ func TestDiffSkipsSharedChunks(t *testing.T) {
 	require.Equal(t, []int64{1, 1000, 0}, []int64{d.Added, d.SharedRows, reads(before)})
 }
 
+func TestDiffReadsNoChunkTwice(t *testing.T) {
+	sizing := table.DefaultSizing().WithBatchBytes(1 << 18)
+	for every, changed := range map[int]int64{900: 12, 1: 10_000} {
+		edited := someOrders(0, 10_000)
+		for row := 0; row < edited.Rows; row += every {
+			edited.Columns[2].Ints[row]++
+		}
+		before := stored(t, sizing, orders, someOrders(0, 10_000), someOrders(10_000, 12_000))
+		after := stored(t, sizing, orders, edited, someOrders(10_000, 12_000))
+		d, err := inspect.Diff(t.Context(), before, after, inspect.DiffOptions{Key: "id", Sample: 10})
+		require.NoError(t, err)
+		require.Equal(t, changed, d.Changed)
+		require.Equal(t, fmt.Sprintf("%d.%02d", changed/100, changed%100), d.Totals[1].Change)
+		require.Equal(t, fmt.Sprint(9*every), *d.Sample.Changed[9].Before.Cells[0])
+		require.Zero(t, repeats(before)+repeats(after))
+	}
+}
+
+func TestDiffCancelsRowsThatHaveMoved(t *testing.T) {
+	before := stored(t, tiny, orders, someOrders(0, 300), someOrders(300, 1000))
+	after := stored(t, tiny, orders, someOrders(601, 1000), someOrders(1, 600), someOrders(1000, 1001))
+	d, err := inspect.Diff(t.Context(), before, after, inspect.DiffOptions{Key: "id", Sample: 10})
+	require.NoError(t, err)
+	require.Equal(t, []int64{1, 2, 0}, []int64{d.Added, d.Removed, d.Changed})
+	require.Equal(t, []string{"1000", "600"}, []string{*d.Sample.Added[0].Cells[0], *d.Sample.Removed[1].Cells[0]})
+}
+
+func TestDiffWithNoColumnInCommon(t *testing.T) {
+	other := column.Schema{{Name: "other", Type: column.Int}}
+	before, after := stored(t, tiny, orders, someOrders(0, 3)), stored(t, tiny, other, batchOf(other, []any{int64(1)}))
+	d, err := inspect.Diff(t.Context(), before, after, inspect.DiffOptions{Sample: 10})
+	require.NoError(t, err)
+	require.Equal(t, []int64{1, 3, 0}, []int64{d.Added, d.Removed, d.Unchanged})
+}
+
 func TestDiffOfChangedSchemas(t *testing.T) {
 	// The same bytes mean other amounts in another type, so equal hashes must not count.
 	retyped := column.Schema{{Name: "id", Type: nullable(column.Int)}, {Name: "town", Type: column.String}, {Name: "total", Type: column.Int}}

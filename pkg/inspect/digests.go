@@ -1,13 +1,12 @@
 package inspect
 
 import (
-	"context"
 	"encoding/binary"
 	"fmt"
-	"math/bits"
+	"iter"
 	"os"
 	"slices"
-	"sync/atomic"
+	"sync"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/table"
@@ -31,63 +30,40 @@ type digests struct {
 	width int
 	bits  uint8
 	runs  []digestRun
-	// file is nil while the records fit in memory.
+	// only, unless nil, has the rows whose records still count.
+	only column.Bitmap
+
+	mutex sync.Mutex
+	// room is how many more bytes may stay in memory. Runs that do not fit go to file.
+	room     int64
 	file     *os.File
-	fileSize atomic.Int64
+	fileSize int64
 }
 
 // digestRun is the records of one piece, range after range.
 type digestRun struct {
-	starts []uint32
+	// ranges lists those that have records, and starts where each begins and the last ends.
+	ranges, starts []uint32
+	// data is nil if the records are in the file.
 	data   []byte
 	offset int64
+}
+
+// newDigests returns room for some runs, with at most that many records in all. The caller must close it.
+func newDigests(width int, records int64, runs int, sizing table.Sizing) *digests {
+	// Ranges of this size keep their hash tables near the processor.
+	bits := table.BitsFor(records*int64(width), max(sizing.BatchBytes/32, 1))
+	return &digests{width: width, bits: bits, runs: make([]digestRun, runs), room: sizing.BatchBytes}
 }
 
 func (d *digests) ranges() int { return 1 << d.bits }
 
 func (d *digests) close() {
-	if d.file != nil {
+	if d != nil && d.file != nil {
 		_ = d.file.Close()
 		_ = os.Remove(d.file.Name())
+		d.file = nil
 	}
-}
-
-// digest makes a record of each unsettled row. The caller must close the result.
-func (c *comparison) digest(ctx context.Context, key column.Key, withCells bool) (_ *digests, err error) {
-	d := &digests{width: headBytes}
-	var cells column.Schema
-	if withCells {
-		cells, d.width = c.schema, headBytes+8*len(c.schema)
-	}
-	var size int64
-	for _, word := range c.unsettled {
-		size += int64(bits.OnesCount64(word) * d.width)
-	}
-	// Ranges a quarter of a task's size keep their hash tables near the processor.
-	d.bits = table.BitsFor(size, max(c.after.taskBytes()/4, 1))
-	if size > 2*c.after.Storage.Sizing.BatchBytes {
-		if d.file, err = os.CreateTemp("", "runnel-diff-"); err != nil {
-			return nil, fmt.Errorf("a diff of this size needs a temporary file: %w", err)
-		}
-		// Where an open file can be removed, not even a killed process leaves it behind.
-		_ = os.Remove(d.file.Name())
-	}
-	cost := func(rows, _ int64) int64 { return rows * int64(d.width) }
-	pieces := slices.Concat(c.before.piecesWith(c.unsettled, cost), c.after.piecesWith(c.unsettled, cost))
-	d.runs = make([]digestRun, len(pieces))
-	_, err = inParallel(ctx, len(pieces), func() *digester { return newDigester(key, cells, d.width) },
-		func(ctx context.Context, w *digester, task int) error {
-			w.records = w.records[:0]
-			if err := pieces[task].scanMarked(ctx, c.unsettled, w.add); err != nil {
-				return err
-			}
-			return d.store(&d.runs[task], w)
-		})
-	if err != nil {
-		d.close()
-		return nil, err
-	}
-	return d, nil
 }
 
 // digester makes records, for one goroutine.
@@ -95,11 +71,16 @@ type digester struct {
 	key             *column.KeyEncoder
 	cells           []*column.KeyEncoder
 	width           int
+	keyless         bool
 	records, sorted []byte
 }
 
-func newDigester(key column.Key, cells column.Schema, width int) *digester {
-	w := &digester{key: key.NewEncoder(), width: width}
+func newDigester(key column.Key, cells column.Schema) *digester {
+	w := &digester{keyless: len(key) == 0, width: headBytes + 8*len(cells)}
+	if w.keyless { // With nothing to compare no row equals another, so its position stands for it.
+		key = column.Key{{Type: column.Int}}
+	}
+	w.key = key.NewEncoder()
 	for i, field := range cells {
 		w.cells = append(w.cells, column.Key{{Column: i, Type: field.Type}}.NewEncoder())
 	}
@@ -107,6 +88,9 @@ func newDigester(key column.Key, cells column.Schema, width int) *digester {
 }
 
 func (w *digester) add(batch *column.Batch, positions []int64) {
+	if w.keyless {
+		batch = &column.Batch{Rows: batch.Rows, Columns: []*column.Vector{{Type: column.Int, Ints: positions}}}
+	}
 	start := len(w.records)
 	w.records = slices.Grow(w.records, batch.Rows*w.width)[:start+batch.Rows*w.width]
 	added, keys := w.records[start:], w.key.Encode(batch)
@@ -124,28 +108,48 @@ func (w *digester) add(batch *column.Batch, positions []int64) {
 	}
 }
 
-// store sorts a digester's records by range, keeping their order, and keeps them as a run.
-func (d *digests) store(run *digestRun, w *digester) error {
+// store takes a digester's records as a run, sorted by range and otherwise in their order.
+func (d *digests) store(index int, w *digester) error {
 	rangeOf := func(r []byte) uint64 { return binary.LittleEndian.Uint64(r) >> (64 - d.bits) }
-	run.starts = make([]uint32, d.ranges()+1)
+	run, next := &d.runs[index], make([]uint32, d.ranges())
 	for r := range slices.Chunk(w.records, d.width) {
-		run.starts[rangeOf(r)+1] += uint32(d.width)
+		next[rangeOf(r)] += uint32(d.width)
 	}
-	for i := range d.ranges() {
-		run.starts[i+1] += run.starts[i]
+	var end uint32
+	for i, size := range next {
+		if size > 0 {
+			run.ranges, run.starts = append(run.ranges, uint32(i)), append(run.starts, end)
+			next[i], end = end, end+size
+		}
 	}
-	next := slices.Clone(run.starts)
+	run.starts = append(run.starts, end)
 	w.sorted = column.Resize(w.sorted, len(w.records))
 	for r := range slices.Chunk(w.records, d.width) {
 		at := &next[rangeOf(r)]
 		*at += uint32(copy(w.sorted[*at:], r))
 	}
-	if d.file == nil {
-		run.data, w.sorted = w.sorted, nil
+	w.records = w.records[:0]
+	return d.keep(run, w.sorted)
+}
+
+// keep copies a run's records to memory or, once that is full, to the file.
+func (d *digests) keep(run *digestRun, records []byte) (err error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	size := int64(len(records))
+	if size <= d.room {
+		run.data, d.room = slices.Clone(records), d.room-size
 		return nil
 	}
-	run.offset = d.fileSize.Add(int64(len(w.sorted))) - int64(len(w.sorted))
-	if _, err := d.file.WriteAt(w.sorted, run.offset); err != nil {
+	if d.file == nil {
+		if d.file, err = os.CreateTemp("", "runnel-diff-"); err != nil {
+			return fmt.Errorf("a diff of this size needs a temporary file: %w", err)
+		}
+		// Where an open file can be removed, not even a killed process leaves it behind.
+		_ = os.Remove(d.file.Name())
+	}
+	run.offset, d.fileSize = d.fileSize, d.fileSize+size
+	if _, err := d.file.Write(records); err != nil {
 		return fmt.Errorf("write the diff's temporary file: %w", err)
 	}
 	return nil
@@ -158,6 +162,7 @@ type groups struct {
 	counts [][2]int64
 
 	buffer  []byte
+	records [][]byte
 	keys    column.Vector
 	hashes  []uint64
 	numbers []int32
@@ -167,40 +172,64 @@ type groups struct {
 func (g *groups) count(d *digests, index int, firstAfter int64) error {
 	g.table.Reset(len(g.counts))
 	g.counts = g.counts[:0]
-	return g.each(d, index, func(group int32, r record) {
-		if int(group) == len(g.counts) {
-			g.counts = append(g.counts, [2]int64{})
-		}
-		g.counts[group][sideOf(r.position(), firstAfter)]++
-	})
+	return g.each(d, index, func(group int32, r record) { g.tally(group, sideOf(r.position(), firstAfter)) })
+}
+
+// tally counts a row of one side in a group, which may be the next new one.
+func (g *groups) tally(group int32, side int) {
+	if int(group) == len(g.counts) {
+		g.counts = append(g.counts, [2]int64{})
+	}
+	g.counts[group][side]++
+}
+
+// load fills keys and hashes from some records.
+func (g *groups) load(records iter.Seq[[]byte]) {
+	g.keys.Reset(column.String)
+	g.hashes = g.hashes[:0]
+	for r := range records {
+		g.keys.AppendText(r[:hashBytes])
+		g.hashes = append(g.hashes, binary.LittleEndian.Uint64(r[8:]))
+	}
 }
 
 // each visits a range's records in order of position, with their groups.
 func (g *groups) each(d *digests, index int, visit func(group int32, r record)) error {
-	for _, run := range d.runs {
-		start, end := run.starts[index], run.starts[index+1]
-		var records []byte
-		if d.file == nil {
-			records = run.data[start:end]
-		} else {
-			g.buffer = column.Resize(g.buffer, int(end-start))
-			if _, err := d.file.ReadAt(g.buffer, run.offset+int64(start)); err != nil {
-				return fmt.Errorf("read the diff's temporary file: %w", err)
-			}
-			records = g.buffer
+	for i := range d.runs {
+		records, err := g.read(d, &d.runs[i], index)
+		if err != nil {
+			return err
 		}
 		for some := range slices.Chunk(records, column.BatchRows*d.width) {
-			g.keys.Reset(column.String)
-			g.hashes = g.hashes[:0]
+			g.records = g.records[:0]
 			for r := range slices.Chunk(some, d.width) {
-				g.keys.AppendText(r[:hashBytes])
-				g.hashes = append(g.hashes, binary.LittleEndian.Uint64(r[8:]))
+				if d.only == nil || d.only.Has(int(record(r).position())) {
+					g.records = append(g.records, r)
+				}
 			}
+			g.load(slices.Values(g.records))
 			g.numbers = g.table.Add(&g.keys, g.hashes, g.numbers)
 			for i, group := range g.numbers {
-				visit(group, some[i*d.width:][:d.width])
+				visit(group, g.records[i])
 			}
 		}
 	}
 	return nil
+}
+
+// read returns a run's records in a range, lent until the next call.
+func (g *groups) read(d *digests, run *digestRun, index int) ([]byte, error) {
+	at, found := slices.BinarySearch(run.ranges, uint32(index))
+	if !found {
+		return nil, nil
+	}
+	start, end := run.starts[at], run.starts[at+1]
+	if run.data != nil {
+		return run.data[start:end], nil
+	}
+	g.buffer = column.Resize(g.buffer, int(end-start))
+	if _, err := d.file.ReadAt(g.buffer, run.offset+int64(start)); err != nil {
+		return nil, fmt.Errorf("read the diff's temporary file: %w", err)
+	}
+	return g.buffer, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -21,14 +22,24 @@ var tiny = table.Sizing{BatchBytes: 4000, ChunkBytes: 300, BlockRows: 8}
 type countingBlobs struct {
 	store.Blobs
 	reads atomic.Int64
+	// seen has each blob that was read, and repeats counts the readings after the first.
+	seen    sync.Map
+	repeats atomic.Int64
 }
 
 func (c *countingBlobs) GetBlob(ctx context.Context, bundle store.Bundle, offset int64, into []byte) error {
 	c.reads.Add(1)
+	if _, again := c.seen.LoadOrStore([2]any{bundle, offset}, true); again {
+		c.repeats.Add(1)
+	}
 	return c.Blobs.GetBlob(ctx, bundle, offset, into)
 }
 
 func reads(source inspect.Source) int64 { return source.Storage.Blobs.(*countingBlobs).reads.Load() }
+
+func repeats(source inspect.Source) int64 {
+	return source.Storage.Blobs.(*countingBlobs).repeats.Load()
+}
 
 // stored returns a table with a part for each batch.
 func stored(t testing.TB, sizing table.Sizing, schema column.Schema, parts ...*column.Batch) inspect.Source {

@@ -68,31 +68,64 @@ func newRow(formatters []*cell.Formatter, batch *column.Batch, row int, position
 	return Row{Position: position, Cells: cells}
 }
 
-// piece is a task's worth of chunks, and the position of its first row.
+// piece is some chunks of a table, in order but not always neighbours.
 type piece struct {
 	Source
 	chunks table.Chunks
-	first  int64
+	// firsts holds the position of each chunk's first row.
+	firsts []int64
 }
 
-// pieces cuts chunks, whose first row is at a position, into tasks of a bounded cost.
-func (s Source) pieces(chunks table.Chunks, first int64, cost table.Cost) (pieces []piece) {
-	for _, slice := range (table.Slice{Chunks: chunks}).Split(s.taskBytes(), cost) {
-		pieces = append(pieces, piece{Source: s, chunks: slice.Chunks, first: first})
-		first += slice.Rows()
+// pieceOf returns neighbouring chunks whose first row is at a position.
+func (s Source) pieceOf(chunks table.Chunks, first int64) piece {
+	p := piece{Source: s, chunks: chunks}
+	for i := range chunks {
+		p.firsts, first = append(p.firsts, first), first+chunks[i].Rows
+	}
+	return p
+}
+
+func (p piece) between(start, end int) piece {
+	return piece{Source: p.Source, chunks: p.chunks[start:end], firsts: p.firsts[start:end]}
+}
+
+// where returns those chunks whose index keep accepts.
+func (p piece) where(keep func(int) bool) piece {
+	kept := piece{Source: p.Source}
+	for i, chunk := range p.chunks {
+		if keep(i) {
+			kept.chunks, kept.firsts = append(kept.chunks, chunk), append(kept.firsts, p.firsts[i])
+		}
+	}
+	return kept
+}
+
+// split cuts the piece into at least one, each of a bounded cost.
+func (p piece) split(limit int64, cost table.Cost) (pieces []piece) {
+	start := 0
+	for _, slice := range (table.Slice{Chunks: p.chunks}).Split(limit, cost) {
+		pieces, start = append(pieces, p.between(start, start+len(slice.Chunks))), start+len(slice.Chunks)
 	}
 	return pieces
 }
 
-// taskBytes is about how much one core works on at a time.
-func (s Source) taskBytes() int64 { return max(s.Storage.Sizing.BatchBytes/8, 1) }
+// tasks cuts the piece into what one core works on at a time.
+func (p piece) tasks() []piece { return p.split(p.Storage.Sizing.BatchBytes/8, table.ValueBytes) }
 
 // scan visits each batch, with the position of its first row.
-func (p piece) scan(ctx context.Context, columns []int, visit func(batch *column.Batch, first int64) error) error {
-	next := p.first
+func (p piece) scan(ctx context.Context, columns []int, visit func(batch *column.Batch, first int64)) error {
+	if len(p.chunks) == 0 {
+		return nil
+	}
+	var chunk int
+	var passed int64 // The chunk's rows so far. No batch spans two.
 	return p.Storage.Scan(ctx, p.Table.Schema, columns, table.Slice{Chunks: p.chunks}, func(batch *column.Batch) error {
-		next += int64(batch.Rows)
-		return visit(batch, next-int64(batch.Rows))
+		for passed == p.chunks[chunk].Rows {
+			chunk, passed = chunk+1, 0
+		}
+		visit(batch, p.firsts[chunk]+passed)
+		passed += int64(batch.Rows)
+		return nil
 	})
 }
 

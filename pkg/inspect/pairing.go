@@ -6,25 +6,13 @@ import (
 	"math/bits"
 	"slices"
 	"sync/atomic"
-
-	"github.com/runnel-etl/runnel/pkg/column"
 )
 
 // cancelEqualRows settles each row that has an equal on the other side, one against one.
 func (c *comparison) cancelEqualRows(ctx context.Context) error {
-	if len(c.schema) == 0 {
-		return nil
-	}
-	whole := make(column.Key, len(c.schema))
-	for i, field := range c.schema {
-		whole[i] = column.Component{Column: i, Type: field.Type}
-	}
-	digests, err := c.digest(ctx, whole, false)
-	if err != nil {
-		return err
-	}
+	digests := c.byRow
 	defer digests.close()
-	_, err = inParallel(ctx, digests.ranges(), func() *groups { return &groups{} }, func(_ context.Context, g *groups, task int) error {
+	_, err := inParallel(ctx, digests.ranges(), func() *groups { return &groups{} }, func(_ context.Context, g *groups, task int) error {
 		if err := g.count(digests, task, c.after.first); err != nil {
 			return err
 		}
@@ -113,11 +101,8 @@ func (c *comparison) pairRows(ctx context.Context, sample int) (*findings, error
 		}
 		return found, nil
 	}
-	digests, err := c.digest(ctx, c.key, true)
-	if err != nil {
-		return nil, err
-	}
-	defer digests.close()
+	digests := c.byKey
+	digests.only = c.unsettled
 	cores, err := inParallel(ctx, digests.ranges(), start, func(_ context.Context, f *findings, task int) error {
 		return f.pairRange(digests, task, c.after.first)
 	})

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/runnel-etl/runnel/pkg/column"
-	"github.com/runnel-etl/runnel/pkg/table"
 )
 
 // ExactDistinct is the most distinct values that a profile counts exactly.
@@ -33,7 +32,7 @@ type ColumnProfile struct {
 	Mean string `json:"mean,omitempty"`
 	// Histogram is for numbers and times of many values, and Top for other columns.
 	Histogram []Bin `json:"histogram,omitempty"`
-	// Top has exact counts. If Estimated is set, its values were picked from a sample.
+	// Top has exact counts. If Estimated is set, it can lack a value as rare as one row in a thousand.
 	Top []Frequency `json:"top,omitempty"`
 }
 
@@ -50,35 +49,58 @@ type Frequency struct {
 	Rows  int64  `json:"rows"`
 }
 
-// Profile describes the named columns, or all. It reads them once, and once
-// more those that need a histogram or have too many values to tally.
+// Profile describes the named columns, or all, reading them once. It reads again only a
+// column of very many strings in which a common one is absent from the table's start.
 func (s Source) Profile(ctx context.Context, names ...string) (*Profile, error) {
 	selection, err := s.Select(Query{Columns: names})
 	if err != nil {
 		return nil, err
 	}
-	profile := &Profile{Rows: selection.Total(), Columns: make([]ColumnProfile, len(selection.columns))}
-	summaries, err := gather(ctx, s, selection.chunks, selection.columns, func(i int) *summary {
-		return newSummary(selection.Schema[i].Type, profile.Rows)
-	})
+	tasks := s.pieceOf(selection.chunks, 0).tasks()
+	summaries, err := summarize(ctx, tasks, selection)
 	if err != nil {
 		return nil, err
 	}
+	profile := &Profile{Rows: selection.Total(), Columns: make([]ColumnProfile, len(summaries))}
 	var again, columns []int
+	var lists []*tally
 	for i, summary := range summaries {
 		profile.Columns[i].Field = selection.Schema[i]
-		if summary.describe(&profile.Columns[i], selection.formatters[i]); summary.needsSpread() {
-			again, columns = append(again, i), append(columns, selection.columns[i])
+		if summary.describe(&profile.Columns[i], selection.formatters[i]); summary.exact != nil || summary.watched == nil {
+			continue
+		}
+		if missed := summary.watched.missed(summary.sample, summary.stretch); len(missed.counts) > 0 {
+			again, columns, lists = append(again, i), append(columns, selection.columns[i]), append(lists, missed)
 		}
 	}
-	spreads, err := gather(ctx, s, selection.chunks, columns, func(i int) *spread { return newSpread(summaries[again[i]]) })
+	recounts, err := gather(ctx, tasks, columns, func(i int) *watch { return newWatch(lists[i]) })
 	if err != nil {
 		return nil, err
 	}
-	for i, spread := range spreads {
-		spread.describe(&profile.Columns[again[i]], selection.formatters[again[i]])
+	for i, recount := range recounts {
+		profile.Columns[again[i]].Top = topOf(selection.formatters[again[i]], summaries[again[i]].watched, recount)
 	}
 	return profile, nil
+}
+
+// summarize reads the first task alone, since its strings are those that all cores then watch.
+func summarize(ctx context.Context, tasks []piece, selection *Selection) ([]*summary, error) {
+	start := func(i int) *summary { return newSummary(selection.Schema[i].Type, selection.Total()) }
+	summaries, err := gather(ctx, tasks[:1], selection.columns, start)
+	if err != nil || len(tasks) == 1 {
+		return summaries, err
+	}
+	others, err := gather(ctx, tasks[1:], selection.columns, func(i int) *summary {
+		follower := start(i)
+		if summaries[i].startWatching(); summaries[i].watched != nil {
+			follower.watched = newWatch(summaries[i].watched.list)
+		}
+		return follower
+	})
+	for i, other := range others {
+		summaries[i].merge(other)
+	}
+	return summaries, err
 }
 
 // gatherer learns about one column. The order of its calls does not change what it learns.
@@ -88,22 +110,20 @@ type gatherer[Self any] interface {
 }
 
 // gather reads some columns on all cores, and returns a gatherer for each that has seen all of it.
-func gather[G gatherer[G]](ctx context.Context, s Source, chunks table.Chunks, columns []int, start func(i int) G) ([]G, error) {
+func gather[G gatherer[G]](ctx context.Context, tasks []piece, columns []int, start func(i int) G) ([]G, error) {
 	if len(columns) == 0 {
 		return nil, nil
 	}
-	pieces := s.pieces(chunks, 0, table.ValueBytes)
-	cores, err := inParallel(ctx, len(pieces), func() (gatherers []G) {
+	cores, err := inParallel(ctx, len(tasks), func() (gatherers []G) {
 		for i := range columns {
 			gatherers = append(gatherers, start(i))
 		}
 		return gatherers
 	}, func(ctx context.Context, gatherers []G, task int) error {
-		return pieces[task].scan(ctx, columns, func(batch *column.Batch, first int64) error {
+		return tasks[task].scan(ctx, columns, func(batch *column.Batch, first int64) {
 			for i, position := range columns {
 				gatherers[i].add(batch.Columns[position], first)
 			}
-			return nil
 		})
 	})
 	if err != nil {

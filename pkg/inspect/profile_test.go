@@ -1,6 +1,7 @@
 package inspect_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/runnel-etl/runnel/internal/columntest"
 	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/format/cell"
 	"github.com/runnel-etl/runnel/pkg/inspect"
 	"github.com/runnel-etl/runnel/pkg/table"
 	"github.com/stretchr/testify/require"
@@ -45,15 +47,78 @@ func TestProfileOfManyValues(t *testing.T) {
 		}
 		rows = append(rows, []any{id + 1, name})
 	}
-	profile, err := stored(t, table.DefaultSizing().WithBatchBytes(1<<18), schema, batchOf(schema, rows...)).Profile(t.Context())
+	source := stored(t, table.DefaultSizing().WithBatchBytes(1<<18), schema, batchOf(schema, rows...))
+	profile, err := source.Profile(t.Context())
 	require.NoError(t, err)
+	require.Zero(t, repeats(source))
 	id, name := profile.Columns[0], profile.Columns[1]
 	require.True(t, id.Estimated && name.Estimated)
 	require.InEpsilon(t, 40_000, id.Distinct, 0.03)
 	require.InEpsilon(t, 32_001, name.Distinct, 0.03)
 	require.Len(t, id.Histogram, 20)
-	require.Equal(t, inspect.Bin{From: "38001", To: "40000", Rows: 2000}, id.Histogram[19])
+	require.Equal(t, inspect.Bin{From: "38000", To: "40000", Rows: 2001}, id.Histogram[19])
 	require.Equal(t, []inspect.Frequency{{Value: "common", Rows: 8000}}, name.Top)
+}
+
+func TestProfileCountsACommonValueThatComesLate(t *testing.T) {
+	schema := column.Schema{{Name: "name", Type: column.String}}
+	var rows [][]any
+	for id := range 40_000 {
+		name := fmt.Sprint("name", id)
+		if id%100 == 0 {
+			name = "everywhere"
+		} else if id/500 == 70 {
+			name = "late"
+		}
+		rows = append(rows, []any{name})
+	}
+	for _, sizing := range []table.Sizing{table.DefaultSizing(), table.DefaultSizing().WithBatchBytes(1 << 18)} {
+		profile, err := stored(t, sizing, schema, batchOf(schema, rows...)).Profile(t.Context())
+		require.NoError(t, err)
+		require.Equal(t, []inspect.Frequency{{Value: "late", Rows: 495}, {Value: "everywhere", Rows: 400}}, profile.Columns[0].Top)
+	}
+}
+
+func TestHistogramsCountExactlyWhatIsBetweenTheirEdges(t *testing.T) {
+	schema := column.Schema{{Name: "n", Type: column.Int}, {Name: "x", Type: column.Float}, {Name: "day", Type: column.Date}}
+	for seed := range uint64(60) {
+		random, batch := rand.New(rand.NewPCG(seed, 0)), column.NewBatch(schema, schema.All())
+		shift, exponent, offset := random.IntN(58), []int{-1074, -70, 0, 960}[seed%4], float64(seed%3)*1e17
+		for batch.Rows = 0; batch.Rows < 300; batch.Rows++ {
+			batch.Columns[0].AppendInt(int64(random.Uint64()) >> (shift + random.IntN(2)))
+			batch.Columns[1].AppendFloat(math.Ldexp(offset+float64(int64(random.Uint64())>>(shift/2+random.IntN(9)+5)), exponent))
+			batch.Columns[2].AppendInt((random.Int64N(50<<(seed%10)) - 30) * 86_400_000)
+		}
+		profile, err := stored(t, tiny, schema, batch).Profile(t.Context())
+		require.NoError(t, err)
+		for i, c := range profile.Columns {
+			require.Greater(t, len(c.Histogram), 9, "seed %d: %s", seed, c.Name)
+			parser, err := cell.NewParser(c.Type, "", "")
+			require.NoError(t, err)
+			for place, bin := range c.Histogram {
+				edges := column.NewVector(c.Type)
+				for _, text := range []string{bin.From, bin.To} {
+					_, err := parser.Append(edges, []byte(text))
+					require.NoError(t, err)
+				}
+				last := place == len(c.Histogram)-1
+				want := countBetween(batch.Columns[i].Ints, edges.Ints, last)
+				if c.Type.Kind == column.KindFloat {
+					want = countBetween(batch.Columns[i].Floats(), edges.Floats(), last)
+				}
+				require.Equal(t, want, bin.Rows, "seed %d: %s from %s", seed, c.Name, bin.From)
+			}
+		}
+	}
+}
+
+func countBetween[T cmp.Ordered](values, edges []T, closed bool) (count int64) {
+	for _, value := range values {
+		if edges[0] <= value && (value < edges[1] || closed && value == edges[1]) {
+			count++
+		}
+	}
+	return count
 }
 
 func TestProfileIgnoresHowRowsAreCutAndAccountsForAll(t *testing.T) {

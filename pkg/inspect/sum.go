@@ -35,6 +35,18 @@ const (
 	floatBias      = 1075
 )
 
+// splitFloat takes a float's bits apart. The exponent is floatExponents for a NaN or an infinity.
+func splitFloat(word int64) (mantissa, exponent int64) {
+	mantissa, exponent = word&(1<<52-1), word>>52&floatExponents
+	if exponent > 0 {
+		mantissa |= 1 << 52
+	}
+	if word < 0 {
+		mantissa = -mantissa
+	}
+	return mantissa, max(exponent, 1)
+}
+
 // sum adds numbers with no rounding, so that their order does not matter. Floats
 // are added as integers, one for each exponent. A null holds 0 and so adds nothing.
 type sum struct {
@@ -61,18 +73,11 @@ func (s *sum) add(v *column.Vector, _ int64) {
 		return
 	}
 	for _, word := range v.Ints {
-		exponent, mantissa := word>>52&floatExponents, word&(1<<52-1)
-		if exponent == floatExponents {
+		if mantissa, exponent := splitFloat(word); exponent == floatExponents {
 			s.nonFinite += math.Float64frombits(uint64(word))
-			continue
+		} else {
+			s.units[exponent].add(widen(mantissa))
 		}
-		if exponent > 0 {
-			mantissa |= 1 << 52
-		}
-		if word < 0 {
-			mantissa = -mantissa
-		}
-		s.units[max(exponent, 1)].add(widen(mantissa))
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 const (
 	topValues = 10
-	// sampleRows is about how many rows suggest the top values of a column that has too many to tally.
+	// sampleRows is about how many rows are sampled, to find any common string that is not watched.
 	sampleRows = 10_000
 )
 
@@ -27,6 +27,9 @@ type summary struct {
 	sketch   *hyperloglog.Sketch
 	// exact is nil once there are too many distinct values.
 	exact *tally
+	// grid is nil for strings. For those, watched has the counts once exact is nil.
+	grid    *grid
+	watched *watch
 
 	// sample tallies a string from every stretch of that many rows.
 	sample  *tally
@@ -36,10 +39,14 @@ type summary struct {
 }
 
 func newSummary(t column.Type, rows int64) *summary {
-	return &summary{
+	s := &summary{
 		valueType: t, values: newValues(t), extremes: column.NewVector(t), sum: newSum(t),
 		sketch: hyperloglog.NewNoSparse(), exact: newTally(t), sample: newTally(t), stretch: rows/sampleRows + 1,
 	}
+	if t.Kind != column.KindString {
+		s.grid = &grid{valueType: t}
+	}
+	return s
 }
 
 func (s *summary) add(v *column.Vector, first int64) {
@@ -56,11 +63,32 @@ func (s *summary) add(v *column.Vector, first int64) {
 	for _, hash := range s.values.hashes {
 		s.sketch.InsertHash(hash)
 	}
+	if s.grid != nil && s.extremes.Len() > 0 {
+		s.grid.cover(s.extremes)
+		s.grid.add(s.values.vector)
+	}
 	if s.exact != nil {
 		if s.exact.add(s.values, nil); len(s.exact.counts) > ExactDistinct {
-			s.exact = nil
+			s.stopTallying()
 		}
+	} else if s.watched != nil {
+		s.watched.count(s.values, nil)
 	}
+}
+
+// startWatching fixes the strings to watch as those seen so far, unless they are fixed.
+func (s *summary) startWatching() {
+	if s.valueType.Kind == column.KindString && s.watched == nil {
+		s.watched = newWatch(listOf(s.exact.values))
+	}
+}
+
+// stopTallying hands the counts so far over to the watch.
+func (s *summary) stopTallying() {
+	if s.startWatching(); s.exact != nil && s.watched != nil {
+		s.watched.addTally(s.exact)
+	}
+	s.exact = nil
 }
 
 // addSample picks a row of each stretch by its position alone, scattered so as not to keep step with the data.
@@ -119,20 +147,23 @@ func (s *summary) widen(v *column.Vector) {
 func (s *summary) merge(other *summary) {
 	s.count, s.nulls, s.nonFinite = s.count+other.count, s.nulls+other.nulls, s.nonFinite+other.nonFinite
 	s.widen(other.extremes)
+	if s.grid != nil && s.extremes.Len() > 0 {
+		s.grid.cover(s.extremes)
+		s.grid.merge(other.grid)
+	}
 	s.sum.merge(other.sum)
 	s.sample.merge(other.sample)
 	_ = s.sketch.Merge(other.sketch) // It fails only for sketches of different sizes.
 	if s.exact != nil && other.exact != nil {
-		if s.exact.merge(other.exact); len(s.exact.counts) <= ExactDistinct {
-			return
+		if s.exact.merge(other.exact); len(s.exact.counts) > ExactDistinct {
+			s.stopTallying()
 		}
+		return
 	}
-	s.exact = nil
-}
-
-// needsSpread reports whether the column's chart takes a second pass.
-func (s *summary) needsSpread() bool {
-	return s.exact == nil || s.valueType.Kind != column.KindString && len(s.exact.counts) > topValues
+	s.stopTallying()
+	if other.stopTallying(); s.watched != nil {
+		s.watched.merge(other.watched)
+	}
 }
 
 func (s *summary) describe(profile *ColumnProfile, formatter *cell.Formatter) {
@@ -144,11 +175,17 @@ func (s *summary) describe(profile *ColumnProfile, formatter *cell.Formatter) {
 		total := s.sum.number()
 		profile.Sum, profile.Mean = total.String(), total.over(s.count).String()
 	}
-	if s.exact == nil {
-		profile.Distinct, profile.Estimated = min(max(int64(s.sketch.Estimate()), ExactDistinct+1), s.count), true
-		return
+	if profile.Estimated = s.exact == nil; profile.Estimated {
+		profile.Distinct = min(max(int64(s.sketch.Estimate()), ExactDistinct+1), s.count)
+	} else {
+		profile.Distinct = int64(len(s.exact.counts))
 	}
-	if profile.Distinct = int64(len(s.exact.counts)); !s.needsSpread() {
+	switch {
+	case s.grid != nil && profile.Distinct > topValues:
+		profile.Histogram = s.grid.bins(s.extremes, formatter)
+	case profile.Estimated:
+		profile.Top = topOf(formatter, s.watched)
+	default:
 		profile.Top = s.exact.top(formatter)
 	}
 }
