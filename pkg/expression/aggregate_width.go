@@ -17,6 +17,18 @@ func (a *Accumulator) TextBytes() int {
 	return 0
 }
 
+// ValueBytes returns the memory that an aggregate which is not mergeable takes for the values that it holds.
+func (a *Accumulator) ValueBytes() int {
+	const medianValueBytes = 20
+	switch state := a.state.(type) {
+	case *medians:
+		return medianValueBytes * len(state.values)
+	case *distinctCounts:
+		return state.seen.Size()
+	}
+	return 0
+}
+
 func (g *groupTexts) held() int { return len(g.buffer) }
 
 func (g *groupTexts) longest() int {

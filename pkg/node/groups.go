@@ -161,6 +161,14 @@ func (g *Groups) Outgrow(limit int64) bool {
 	return limit < 0 && limit+roomPerByte*int64(g.Widest()) < 0
 }
 
+// ValueBytes returns the memory that aggregates which are not mergeable take for their values.
+func (g *Groups) ValueBytes() (bytes int64) {
+	for _, accumulator := range g.Accumulators {
+		bytes += int64(accumulator.ValueBytes())
+	}
+	return bytes
+}
+
 // Field computes a field for the listed groups, where -1 is a group of no rows.
 // The inputs have a row for each, with the columns of FieldUses. The result is lent
 // until the next call for that field, and an error's row is a position in groups.

@@ -21,6 +21,8 @@ type groups struct {
 	// firsts holds the first match of each matched group, for fields that read l outside an aggregate.
 	firsts  *column.Batch
 	firstOf []int32
+	// spills is nil while the aggregates hold their values.
+	spills []*spill
 
 	arguments [2]*column.Batch
 	rows      []int32
@@ -37,6 +39,9 @@ func (j *join) aggregate(ctx context.Context) error {
 
 // errOutgrown means that the left rows must be aggregated a few at a time.
 var errOutgrown = errors.New("the groups' texts outgrow a batch")
+
+// errCrowded means that the values of medians and distinct counts must be spilled.
+var errCrowded = errors.New("the groups' values outgrow a batch")
 
 // aggregateInShares halves the left rows until their texts fit in memory. A
 // string_agg can be as large as all the pairs, which no plan knows beforehand.
@@ -63,8 +68,26 @@ func (j *join) aggregateInShares(ctx context.Context, lefts *index) error {
 // aggregateShare writes nothing if it returns errOutgrown.
 func (j *join) aggregateShare(ctx context.Context, lefts *index) error {
 	j.output.aggregate = nil // It holds the texts of the share before.
+	if err := j.newGroups(lefts).complete(ctx); !errors.Is(err, errCrowded) {
+		return err
+	}
+	file, err := newScratchFile()
+	if err != nil {
+		return err
+	}
+	defer file.close()
 	g := j.newGroups(lefts)
-	if err := j.stream(ctx, lefts, g.add); err != nil {
+	g.spillValues(file)
+	return g.complete(ctx)
+}
+
+// complete streams the right side past the groups, and writes them.
+func (g *groups) complete(ctx context.Context) error {
+	err := g.stream(ctx, g.lefts, func(rights *column.Batch, keys []int32) error { return g.add(ctx, rights, keys) })
+	for i := 0; i < len(g.spills) && err == nil; i++ {
+		err = g.spills[i].finish(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	return g.write()
@@ -91,9 +114,9 @@ func (j *join) newGroups(lefts *index) *groups {
 }
 
 // add aggregates some right rows, given the number of each one's key.
-func (g *groups) add(rights *column.Batch, keys []int32) error {
+func (g *groups) add(ctx context.Context, rights *column.Batch, keys []int32) error {
 	if !g.byKey {
-		return g.eachMatch(g.lefts, rights, keys, func() error { return g.addPairs(rights) })
+		return g.eachMatch(g.lefts, rights, keys, func() error { return g.addPairs(ctx, rights) })
 	}
 	g.pairs.reset()
 	for row, key := range keys {
@@ -105,14 +128,18 @@ func (g *groups) add(rights *column.Batch, keys []int32) error {
 	if err := g.filterPairs([2]*column.Batch{g.lefts.rows, rights}); err != nil {
 		return err
 	}
-	return g.addPairs(rights)
+	return g.addPairs(ctx, rights)
 }
 
 // addPairs aggregates the pairs, whose left halves are groups.
-func (g *groups) addPairs(rights *column.Batch) error {
-	const batchesOfText = 4
-	if len(g.firstOf) > 1 && g.totals.Outgrow(batchesOfText*g.attempt.Storage.Sizing.BatchBytes) {
+func (g *groups) addPairs(ctx context.Context, rights *column.Batch) error {
+	const batchesHeld = 4
+	limit := batchesHeld * g.attempt.Storage.Sizing.BatchBytes
+	if len(g.firstOf) > 1 && g.totals.Outgrow(limit) {
 		return errOutgrown
+	}
+	if g.spills == nil && g.totals.ValueBytes() > limit {
+		return errCrowded
 	}
 	g.noteFirsts(rights)
 	arguments := [2]*column.Batch{g.arguments[left], rights}
@@ -122,7 +149,11 @@ func (g *groups) addPairs(rights *column.Batch) error {
 		arguments[right] = g.arguments[right]
 		g.sides[right].gatherVisible(arguments[right], rights, g.pairs[right])
 	}
-	return g.totals.Add(g.pairs[left], arguments[:]...)
+	err := g.totals.Add(g.pairs[left], arguments[:]...)
+	for i := 0; i < len(g.spills) && err == nil; i++ {
+		err = g.spills[i].add(ctx, g.pairs[left], arguments[:]...)
+	}
+	return err
 }
 
 func (g *groups) noteFirsts(rights *column.Batch) {

@@ -3,6 +3,8 @@ package lookup_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -126,6 +128,27 @@ func TestJoinsAgreeWithNestedLoops(t *testing.T) {
 				})
 			}
 		}
+	}
+}
+
+func TestACrowdedKeysValuesAreSortedInAFile(t *testing.T) {
+	tables := kindtest.Tables{
+		"a": "k:int,n:int\n1,1\n1,2\n2,3\n3,4\n",
+		"b": kindtest.Lines("k:int,m:int?,s:string", 600, func(i int) string { return fmt.Sprintf("%d,%d,s%d", 1+i/598, i*7%600, i%250) }) + "1,,s0\n",
+	}
+	for fields, want := range map[string][]string{
+		"mid: median(l.m), kinds: count_distinct(l.s), rows: count()":     {"1 1 298.5 250 599", "1 2 298.5 250 599", "2 3 589.5 2 2", "3 4 - 0 0"},
+		"mid: 'median_if(l.m * r.n, l.m < 101)', ms: count_distinct(l.m)": {"1 1 50 598", "1 2 100 598", "2 3 - 2", "3 4 - 0"},
+	} {
+		c := lookup(tables, "on: k, group: true", "add: {"+fields+"}")
+		c.Check(t, func(t *testing.T, result kindtest.Result) { assert.ElementsMatch(t, want, result.Lines("out")) })
+		t.Run("with no folder for it", func(t *testing.T) {
+			for _, name := range []string{"TMPDIR", "TMP"} {
+				t.Setenv(name, filepath.Join(os.TempDir(), "absent folder"))
+			}
+			_, err := c.Run(t, kindtest.Sizings["tiny"])
+			assert.ErrorContains(t, err, "the values of a crowded key need a temporary file")
+		})
 	}
 }
 
