@@ -44,7 +44,7 @@ type alsSettings struct {
 		Rating         script.Text   `key:"rating" holds:"column" required:"true" doc:"The field with the rating, a number."`
 		Rank           int           `key:"rank" min:"1" default:"10" doc:"How many factors each user and item has; at most 500."`
 		Iterations     int           `key:"iterations" min:"1" default:"10" doc:"How many times both sides are solved; at most 200."`
-		Regularization *script.Value `key:"regularization" doc:"The penalty on an id's squared factors, for each of its ratings; by default 0.1."`
+		Regularization *script.Value `key:"regularization" doc:"The penalty on an id's squared factors, for each of its ratings; by default 0.1, times the mean size of a rating if that is below 1."`
 		Seed           int64         `key:"seed" doc:"Chooses the factors to start from."`
 	} `key:"als" required:"true"`
 }
@@ -56,7 +56,9 @@ type als struct {
 	columns        []int
 	iterations     int
 	regularization float64
-	seed           uint64
+	// scales means that the regularization is the default, which shrinks to suit small ratings.
+	scales bool
+	seed   uint64
 	// rated is the schema of the ratings before they are arranged.
 	rated  column.Schema
 	writer *node.TableWriter
@@ -68,7 +70,7 @@ func buildALS(builder *node.Builder, settings *node.ProcessorSettings[alsSetting
 		input: input, iterations: given.Iterations, regularization: figures.Number(builder, given.Regularization, 0.1), seed: uint64(given.Seed),
 		columns: []int{figures.Column(builder, given.User, input), figures.Column(builder, given.Item, input), figures.NumberColumn(builder, given.Rating, input)},
 	}
-	if n.regularization <= 0 {
+	if n.scales = given.Regularization == nil; n.regularization <= 0 {
 		builder.Errorf(given.Regularization.Span, `"regularization" must be above 0`).Hint = "without it, a user with few ratings has no one best answer"
 	}
 	if given.Rank > mostRank || given.Iterations > mostIterations {
@@ -106,6 +108,8 @@ type job struct {
 	Side side   `json:"side,omitempty"`
 	// Places has, for arranging, where each block of the other side stands.
 	Places []place `json:"places,omitempty"`
+	// Regularization is for solving.
+	Regularization float64 `json:"regularization,omitempty"`
 }
 
 func (n *als) Execute(ctx context.Context, attempt *node.Attempt) error {
@@ -121,7 +125,7 @@ func (n *als) Execute(ctx context.Context, attempt *node.Attempt) error {
 	case arrangeStage:
 		return n.arrange(ctx, attempt, task)
 	case solveStage:
-		return n.solve(ctx, attempt)
+		return n.solve(ctx, attempt, task.Regularization)
 	default:
 		return n.writeModel(ctx, attempt)
 	}

@@ -16,6 +16,7 @@ type training struct {
 	planner *node.Planner
 	// ratings counts the rows that are used.
 	ratings int64
+	penalty float64
 	bits    [2]uint8
 	// numbered has each side's ids in the order of their numbers, and factors their latest factors.
 	numbered, factors, arranged [2][]table.Slice
@@ -38,6 +39,15 @@ func (n *als) Plan(_ context.Context, planner *node.Planner) (*node.Output, erro
 	if t.ratings == 0 {
 		return nil, errors.New("there are no ratings to learn from: no row has a user, an item and a rating")
 	}
+	ids, size, err := readSurvey(surveyed)
+	if err != nil {
+		return nil, err
+	}
+	// The penalty takes about its own size off each prediction, which would leave nothing of small ratings.
+	if t.penalty = n.regularization; n.scales && size > 0 {
+		t.penalty *= min(size/float64(t.ratings), 1)
+	}
+	t.chooseBlocks(surveyed, ids)
 	if err := t.layOut(surveyed); err != nil {
 		return nil, err
 	}
@@ -54,9 +64,6 @@ func (n *als) Plan(_ context.Context, planner *node.Planner) (*node.Output, erro
 // layOut runs the stages before the first round. The ratings go from blocks of
 // users to blocks of items and back, each time with the numbers of the side that they leave.
 func (t *training) layOut(surveyed *node.Sealed) error {
-	if err := t.chooseBlocks(surveyed); err != nil {
-		return err
-	}
 	blocks, err := t.blocksOf(users, surveyed)
 	if err != nil {
 		return err
@@ -87,17 +94,13 @@ func (t *training) layOut(surveyed *node.Sealed) error {
 }
 
 // chooseBlocks cuts each side into enough blocks for one to fit in memory, and more if that shares out the work.
-func (t *training) chooseBlocks(surveyed *node.Sealed) error {
+func (t *training) chooseBlocks(surveyed *node.Sealed, counts [2]int64) {
 	const (
 		ratingBytes, keyBytes = 24, 48
 		// Every block reads all the other side's factors, which is worth it for this many ratings to each.
 		ratingsPerFactor = 8
 		fewBits          = 2
 	)
-	counts, err := estimateIDs(surveyed)
-	if err != nil {
-		return err
-	}
 	sizing, rated := t.planner.Sizing, surveyed.Table(t.rated, table.Layout{})
 	wanted := table.BitsFor(t.ratings*ratingBytes, sizing.BatchSize(t.ratings*ratingBytes))
 	for _, s := range sides {
@@ -105,7 +108,6 @@ func (t *training) chooseBlocks(surveyed *node.Sealed) error {
 		worthwhile := max(table.BitsFor(t.ratings, ratingsPerFactor*counts[s.other()]), fewBits)
 		t.bits[s] = max(table.BitsFor(counts[s]*idBytes, max(sizing.BatchBytes, idBytes)), min(wanted, worthwhile))
 	}
-	return nil
 }
 
 // blocksOf returns the ratings that a stage wrote, by block of the side that it hashed them by.
@@ -158,7 +160,7 @@ func (t *training) planSolving(s side, round int) error {
 		}
 		windows[at.Window].Chunks = append(windows[at.Window].Chunks, t.factors[s.other()][block].Chunks...)
 	}
-	solved, err := t.run(job{Step: solveStage, Side: s}, fmt.Sprintf(", round %d", round+1), func(block int) []table.Slice {
+	solved, err := t.run(job{Step: solveStage, Side: s, Regularization: t.penalty}, fmt.Sprintf(", round %d", round+1), func(block int) []table.Slice {
 		return append([]table.Slice{t.arranged[s][block], t.numbered[s][block]}, windows...)
 	})
 	if err != nil {

@@ -2,6 +2,7 @@ package recommend
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 
 	"github.com/axiomhq/hyperloglog"
@@ -38,34 +39,45 @@ func newSketch() *hyperloglog.Sketch {
 	return sketch
 }
 
-func estimateIDs(surveyed *node.Sealed) (counts [2]int64, err error) {
-	byBatch, err := node.Details[[2][]byte](surveyed)
+// surveyDetail is what one batch of the survey found.
+type surveyDetail struct {
+	// Sketches estimate each side's ids.
+	Sketches [2][]byte `json:"sketches"`
+	// Size is the sum of the ratings without their signs.
+	Size float64 `json:"size"`
+}
+
+// readSurvey returns an estimate of each side's ids, and the sum of the ratings' sizes.
+func readSurvey(surveyed *node.Sealed) (counts [2]int64, size float64, err error) {
+	byBatch, err := node.Details[surveyDetail](surveyed)
 	if err != nil {
-		return counts, err
+		return counts, 0, err
 	}
 	all := [2]*hyperloglog.Sketch{newSketch(), newSketch()}
-	for _, encoded := range byBatch {
+	for _, found := range byBatch {
 		for _, s := range sides {
 			var sketch hyperloglog.Sketch
-			if err := sketch.UnmarshalBinary(encoded[s]); err != nil {
-				return counts, err
+			if err := sketch.UnmarshalBinary(found.Sketches[s]); err != nil {
+				return counts, 0, err
 			}
 			if err := all[s].Merge(&sketch); err != nil {
-				return counts, err
+				return counts, 0, err
 			}
 		}
+		size += found.Size
 	}
-	return [2]int64{max(int64(all[users].Estimate()), 1), max(int64(all[items].Estimate()), 1)}, nil
+	return [2]int64{max(int64(all[users].Estimate()), 1), max(int64(all[items].Estimate()), 1)}, size, nil
 }
 
 func (n *als) ratedShape(hashedBy side) table.Shape {
 	return table.Shape{Schema: n.rated, Columns: n.rated.All(), Layout: table.Layout{HashedBy: idKey(n.rated, int(hashedBy))}}
 }
 
-// survey writes the complete ratings by user, and leaves a sketch of each side's ids in the attempt's Detail.
+// survey writes the complete ratings by user, and leaves a surveyDetail in the attempt's Detail.
 func (n *als) survey(ctx context.Context, attempt *node.Attempt) error {
 	sketches, rated := [2]*hyperloglog.Sketch{newSketch(), newSketch()}, figures.NewBatch(n.rated)
 	finders := [2]*idFinder{newIDFinder(n.rated, int(users)), newIDFinder(n.rated, int(items))}
+	var found surveyDetail
 	var complete []int32
 	var ratings column.Vector
 	err := attempt.WritePart(ctx, n.ratedShape(users), func(write func(*column.Batch) error) error {
@@ -86,15 +98,18 @@ func (n *als) survey(ctx context.Context, attempt *node.Attempt) error {
 				}
 			}
 			figures.SetFloats(rated.Columns[ratingColumn], &ratings)
+			for _, rating := range rated.Columns[ratingColumn].Floats() {
+				found.Size += math.Abs(rating)
+			}
 			rated.Columns[numberColumn].Ints = append(rated.Columns[numberColumn].Ints, make([]int64, rated.Rows)...)
 			return write(rated)
 		})
 	})
-	var encoded [2][]byte
-	for s := 0; s < len(encoded) && err == nil; s++ {
-		encoded[s], err = sketches[s].MarshalBinary()
+	for s := 0; s < len(sketches) && err == nil; s++ {
+		found.Sketches[s], err = sketches[s].MarshalBinary()
 	}
-	attempt.Result.Detail = node.Detail(encoded)
+	found.Size = min(found.Size, math.MaxFloat64) // JSON has no infinity.
+	attempt.Result.Detail = node.Detail(found)
 	return err
 }
 

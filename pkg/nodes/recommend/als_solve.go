@@ -14,7 +14,7 @@ import (
 const firstWindowInput = 2
 
 // solve writes the best factors of a block's ids, in the order of their numbers.
-func (n *als) solve(ctx context.Context, attempt *node.Attempt) error {
+func (n *als) solve(ctx context.Context, attempt *node.Attempt, regularization float64) error {
 	// Only factors are read and written, so either side's schema serves.
 	shape := table.Shape{Schema: n.sideSchema(users), Columns: n.factorColumns()}
 	system, err := n.gatherEquations(ctx, attempt, shape)
@@ -26,7 +26,7 @@ func (n *als) solve(ctx context.Context, attempt *node.Attempt) error {
 	out := column.NewBatch(shape.Schema, shape.Columns)
 	return attempt.WritePart(ctx, shape, func(write func(*column.Batch) error) error {
 		for id := range system.counts {
-			factors, err := system.solve(id, n.regularization)
+			factors, err := system.solve(id, regularization)
 			if err != nil {
 				return err
 			}

@@ -162,6 +162,19 @@ func TestAModelIsAnyTableOfTheRightShape(t *testing.T) {
 	}
 }
 
+func TestTheDefaultPenaltySuitsRatingsOfAnySize(t *testing.T) {
+	for rating, want := range map[float64]float64{4: 3.9, 0.02: 0.018, -0.0001: -0.00009} {
+		c := kindtest.Case{
+			Tables: kindtest.Tables{"a": fmt.Sprintf("u:string,i:int,x:float\na,1,%[1]g\nb,1,%[1]g\n", rating)},
+			Node:   "r: a, p: {als: {user: u, item: i, rating: x}}",
+		}
+		c.Check(t, func(t *testing.T, result kindtest.Result) {
+			factors := factorsOf(t, result)
+			assert.InEpsilon(t, want, floats.Dot(factors["a"], factors[int64(1)]), 0.02)
+		})
+	}
+}
+
 func TestTrainingOnOddInput(t *testing.T) {
 	trained := func(rows, settings string) kindtest.Case {
 		return kindtest.Case{Tables: kindtest.Tables{"a": "u:int,i:int,ratings:int,x:float?\n" + rows}, Node: "r: a, p: {als: {" + settings + "}}"}
