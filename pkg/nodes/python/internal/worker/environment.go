@@ -9,6 +9,7 @@ import (
 // files, or that carry the host's locale.
 var withheld = []string{
 	"RUNNEL_", "CAPI_", "AWS_", "CASSANDRA_", "RABBITMQ_", "AMQP_", "AMQP10_", "MINIO_", "SSH_AUTH_SOCK=",
+	"PGPASSWORD=", "PGSSLPASSWORD=",
 	"LC_", "LANG=", "LANGUAGE=",
 }
 

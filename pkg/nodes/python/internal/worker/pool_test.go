@@ -146,7 +146,7 @@ func TestOutputIsLoggedWithinBounds(t *testing.T) {
 }
 
 func TestEnvironment(t *testing.T) {
-	for _, name := range []string{"RUNNEL_STORE", "CAPI_AMQP10_URL", "AWS_SECRET_ACCESS_KEY", "SSH_AUTH_SOCK", "LC_TIME"} {
+	for _, name := range []string{"RUNNEL_STORE", "CAPI_AMQP10_URL", "AWS_SECRET_ACCESS_KEY", "PGPASSWORD", "SSH_AUTH_SOCK", "LC_TIME"} {
 		t.Setenv(name, "withheld-value")
 	}
 	t.Setenv("MY_RATE", "5")
