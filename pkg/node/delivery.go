@@ -41,3 +41,6 @@ func (b *Builder) Database(text script.Text, schemes ...string) string {
 func (b *Builder) DeliversTo(url, table string) {
 	b.compiled.Destination = location.Redact(url) + " table " + table
 }
+
+// Unversioned says that the node's source has no version, so a re-run that takes in changes must read it again.
+func (b *Builder) Unversioned() { b.compiled.Unversioned = true }

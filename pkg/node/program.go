@@ -50,6 +50,8 @@ type Compiled struct {
 	Feeds []*Compiled
 	// ReadsLatest is set if the node reads whichever version of a dataset is the latest.
 	ReadsLatest bool
+	// Unversioned is set if only reading the node's source can tell whether it has changed.
+	Unversioned bool
 	// Dataset is the one that the node adds rows to, if any.
 	Dataset string
 	// ReplacedPeriod is the period of that dataset which the node replaces, if any.

@@ -32,7 +32,7 @@ func (n *nodeView) donors(ctx context.Context) (donors []*nodeView, err error) {
 // adopt fills in a plan's adopted batches, and returns the runs that they come from. The steps are those before it.
 func (n *nodeView) adopt(ctx context.Context, p *plan, steps []*step, donors []*nodeView) (lenders []*view, err error) {
 	compiled, err := n.compiled()
-	if err != nil || len(donors) == 0 {
+	if err != nil || len(donors) == 0 || compiled.Unversioned && n.run.Redo.Changed {
 		return nil, err
 	}
 	fingerprints := make([]string, len(p.Stage.Batches))

@@ -38,7 +38,7 @@ func (v *view) wasEdited(ctx context.Context, url, stored string) bool {
 	return err == nil && strings.TrimPrefix(string(text), byteOrderMark) != strings.TrimPrefix(stored, byteOrderMark)
 }
 
-// noteUnseenSource warns of a node that keeps rows from a source with no version, such as a database, though changes were asked for.
+// noteUnseenSource warns of a node that keeps rows from a source that is no file, though changes were asked for.
 func (n *nodeView) noteUnseenSource(steps []*step, forecast *Forecast) {
 	if n.run.Redo.Changed && len(n.Inputs) == 0 && !plannedFiles(steps) {
 		forecast.warn(n.Name, "a change in its source cannot be seen, so it keeps the rows that it read before", "add --node "+n.Name+" to read them again")

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -68,6 +70,8 @@ func newPostgresReader(builder *node.Builder, settings *postgresReaderSettings) 
 	if n.isTable == source.Query.Present() && !builder.Failed() {
 		builder.Errorf(source.Span, `give either "table" or "query"`)
 	}
+	builder.Unversioned()
+	refusePastedSQL(builder, source.Query)
 	if n.sampleRows = builder.SampleBytes() / usualRowBytes; n.sampleRows > 0 {
 		n.statement = fmt.Sprintf("SELECT * FROM (\n%s\n) AS sample LIMIT %d", n.statement, n.sampleRows)
 	}
@@ -80,6 +84,20 @@ func newPostgresReader(builder *node.Builder, settings *postgresReaderSettings) 
 	}
 	n.writer = builder.TableWriter(&settings.Writer, expression.Input{Alias: "r", Schema: n.found.Schema})
 	return n
+}
+
+// oneWord matches a name, a number or a date, which cannot end a literal or start a comment.
+var oneWord = regexp.MustCompile(`^[\pL\d_]+([-.:][\pL\d_]+)*$`)
+
+// refusePastedSQL keeps an undeclared parameter from changing what a query means.
+func refusePastedSQL(builder *node.Builder, query script.Text) {
+	pasted := query.Span.Pasted()
+	for _, name := range slices.Sorted(maps.Keys(pasted)) {
+		if !oneWord.MatchString(pasted[name]) {
+			builder.Errorf(query.Span, "parameter %q is not one name, number or date, and would be pasted into the query as SQL", name).
+				Hint = `declare it under "params", and write it with no quotes: it then reaches the server as a value`
+		}
+	}
 }
 
 func (n *postgresReader) findShape(ctx context.Context, files *location.Files) error {

@@ -86,6 +86,30 @@ func TestAParameterIsAValue(t *testing.T) {
 	assert.Contains(t, s.fails(2), "with no quotes around it")
 }
 
+func TestAnUndeclaredParameterCannotChangeAQuery(t *testing.T) {
+	s := newSite(t)
+	s.script(`t: {r: {postgres: {url: URL, query: "SELECT n FROM generate_series(1, 3) n WHERE n::text = '{n}'"}}}`)
+	s.Run("run", "job.yaml", "--set", "n=2")
+	assert.Equal(t, "n\n2\n", s.show("t"))
+	s.Write("params.json", `{"n": "2' OR 'a' = 'a"}`)
+	assert.Contains(t, s.Exits(2, "run", "job.yaml", "--params", "params.json").Stderr, `declare it under "params"`)
+	s.script(`t: {r: {postgres: {url: URL, query: "{whole}"}}}`)
+	s.Run("run", "job.yaml", "--set", "whole=SELECT 7 AS n")
+	assert.Equal(t, "n\n7\n", s.show("t"))
+}
+
+func TestARerunTakesInChangedRowsOnlyIfAsked(t *testing.T) {
+	s := newSite(t)
+	s.exec("CREATE TABLE a (n int); INSERT INTO a VALUES (1)")
+	s.script(`t: {r: {postgres: {url: URL, table: a}}}`)
+	s.Run("run", "job.yaml")
+	s.exec("UPDATE a SET n = 2")
+	s.Run("rerun", "1", "--keyspace", "job")
+	assert.Equal(t, "n\n1\n", s.show("t"))
+	s.Run("rerun", "2", "--keyspace", "job", "--changed")
+	assert.Equal(t, "n\n2\n", s.show("t"))
+}
+
 func TestAnExistingTableChangesNoValue(t *testing.T) {
 	s := newSite(t)
 	s.Write("orders.csv", "id,total\n1,2.50\n40000,1.25\n")
