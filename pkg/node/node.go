@@ -112,7 +112,15 @@ type File struct {
 	Checksum uint64 `json:"checksum,string"`
 	// Version is set by the engine if the destination, while it has that version, already holds these bytes.
 	Version string `json:"version,omitempty"`
+	// Group names, in a series, the files that are replaced together.
+	Group string `json:"group,omitempty"`
 }
+
+// The values of Output.Earlier.
+const (
+	KeepEarlier   = "keep"
+	RemoveEarlier = "remove"
+)
 
 // Output is a finished node: a table, or files for the engine to publish.
 type Output struct {
@@ -127,8 +135,10 @@ type Output struct {
 	// Cursor, in an incremental source, is the position after the rows that it read; see Builder.Incremental.
 	Cursor json.RawMessage `json:"cursor,omitempty"`
 	// Series names a set of files that has no fixed first member, and may be empty.
-	// Publishing removes those that the last output of the series had and this lacks.
 	Series string `json:"series,omitempty"`
+	// Earlier says what becomes of the groups that the last output of the series had and this lacks:
+	// KeepEarlier or RemoveEarlier. With neither, they fail the publishing, except in a re-run of their run.
+	Earlier string `json:"earlier,omitempty"`
 	// Notes tells the user what the node assumed, or what they may not expect.
 	Notes []string `json:"notes,omitempty"`
 	// Sampled means that the node left some of its source unread; see Builder.SampleBytes.

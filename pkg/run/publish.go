@@ -25,8 +25,12 @@ type turn struct {
 	Owner   string      `json:"owner"`
 	Follows string      `json:"follows,omitempty"`
 	Files   []node.File `json:"files"`
-	// Stale are the parts of the turn before that this one does not replace.
+	// Run is the id of the owner's run.
+	Run string `json:"run,omitempty"`
+	// Stale are the parts of earlier turns that this one removes.
 	Stale []node.File `json:"stale,omitempty"`
+	// Kept are those that stay, of groups with several parts: a later turn may write such a group in fewer.
+	Kept []node.File `json:"kept,omitempty"`
 }
 
 // publisher moves one node's files into place.
@@ -117,15 +121,15 @@ func (p *publisher) decodeTurn(ctx context.Context, data []byte) (*turn, error) 
 
 // takeTurn logs the intent to publish, which races with any stop, and bids for a position. It returns the winner.
 func (p *publisher) takeTurn(ctx context.Context, last *turn, position int) (*turn, error) {
-	proposed := turn{Owner: p.stage.hash, Follows: last.Owner, Files: slices.Clone(p.stage.Publish.Files)}
-	kept := map[string]bool{}
+	proposed := turn{Owner: p.stage.hash, Follows: last.Owner, Run: p.run.ID, Files: slices.Clone(p.stage.Publish.Files)}
+	if err := p.settleLeftovers(ctx, last, &proposed); err != nil {
+		return nil, err
+	}
 	for i := range proposed.Files {
 		if err := p.ensureStaged(ctx, &proposed.Files[i]); err != nil {
 			return nil, err
 		}
-		kept[proposed.Files[i].Destination] = true
 	}
-	proposed.Stale = slices.DeleteFunc(slices.Clone(last.Files), func(old node.File) bool { return kept[old.Destination] })
 	if err := p.stage.logIntent(ctx, position); err != nil {
 		return nil, err
 	}

@@ -29,6 +29,8 @@ type division struct {
 	bySource          bool
 	// partition is nil unless a column names the files.
 	partition column.Key
+	// earlier is for node.Output.
+	earlier string
 }
 
 // share is the rows of one file, in order.
@@ -45,13 +47,15 @@ func newDivision(builder *node.Builder, settings *writerSettings, input column.S
 	if has(script.BatchIndexReference) {
 		d.shares = max(settings.Reader.Batches, 1)
 	}
-	d.bySource = has(script.SourceReference)
+	d.bySource, d.earlier = has(script.SourceReference), output.Earlier.Value
 	switch at, by := output.Template.Span, output.PartitionBy; {
 	case d.template == "":
 	case (d.maxRows > 0 || d.maxBytes > 0) && !has(script.BatchIndexReference):
 		builder.Errorf(at, "max_rows and max_bytes make several files, so the URL needs %s", script.BatchIndexReference)
 	case by.Present() != has(script.PartitionReference):
 		builder.Errorf(at, "partition_by and %s in the URL need each other", script.PartitionReference)
+	case d.earlier != "" && !by.Present() && !d.bySource:
+		builder.Errorf(output.Earlier.Span, "earlier_files needs %s or %s in the URL", script.SourceReference, script.PartitionReference)
 	case by.Present() && d.bySource:
 		builder.Errorf(at, "files are named by %s or by %s, not both", script.SourceReference, script.PartitionReference)
 	case by.Present():

@@ -36,6 +36,7 @@ type outputSettings struct {
 	node.FieldChanges
 	Format      script.Text `key:"format" choices:"csv,tsv,ndjson,json,parquet,xlsx" doc:"The files' format; by default what their suffix says."`
 	PartitionBy script.Text `key:"partition_by" holds:"column" doc:"A field of the table, each of whose values gets a file."`
+	Earlier     script.Text `key:"earlier_files" choices:"keep,remove" doc:"What becomes of the last run's files for a {source} or {partition} that this run lacks; by default they fail the node."`
 	MaxRows     int64       `key:"max_rows" min:"1" doc:"Cuts the output into files of at most this many rows."`
 	MaxBytes    int64       `key:"max_bytes" min:"1" doc:"Cuts the output into files of at most this many bytes."`
 	Having      script.Text `key:"having" holds:"expression" doc:"Keeps the rows for which this is true. It sees the columns, by name, as w."`
@@ -127,7 +128,7 @@ func (n *writer) refuseAmbiguousNames(builder *node.Builder, output *outputSetti
 }
 
 func (n *writer) Plan(_ context.Context, planner *node.Planner) (*node.Output, error) {
-	output := &node.Output{Series: n.division.series(planner.RunNumber)}
+	output := &node.Output{Series: n.division.series(planner.RunNumber), Earlier: n.division.earlier}
 	shares, err := n.division.divide(planner)
 	if err != nil || len(shares) == 0 {
 		return output, err
@@ -159,7 +160,11 @@ func (n *writer) Plan(_ context.Context, planner *node.Planner) (*node.Output, e
 		return nil, err
 	}
 	output.Counts = counts.Then(written.Counts())
-	return output, addFiles(output, written)
+	err = addFiles(output, written)
+	for i := range output.Files {
+		output.Files[i].Group = shares[i].group
+	}
+	return output, err
 }
 
 // sortInStages returns sorted slices for each file, given its unsorted ones.
