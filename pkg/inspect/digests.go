@@ -30,6 +30,8 @@ type digests struct {
 	width int
 	bits  uint8
 	runs  []digestRun
+	// rangeBytes is about the most that a range holds, unless a key crowds it.
+	rangeBytes int64
 	// only, unless nil, has the rows whose records still count.
 	only column.Bitmap
 
@@ -52,8 +54,8 @@ type digestRun struct {
 // newDigests returns room for some runs, with at most that many records in all. The caller must close it.
 func newDigests(width int, records int64, runs int, sizing table.Sizing) *digests {
 	// Ranges of this size keep their hash tables near the processor.
-	bits := table.BitsFor(records*int64(width), max(sizing.BatchBytes/32, 1))
-	return &digests{width: width, bits: bits, runs: make([]digestRun, runs), room: sizing.BatchBytes}
+	each := max(sizing.BatchBytes/32, 1)
+	return &digests{width: width, bits: table.BitsFor(records*int64(width), each), rangeBytes: each, runs: make([]digestRun, runs), room: sizing.BatchBytes}
 }
 
 func (d *digests) ranges() int { return 1 << d.bits }
@@ -161,7 +163,10 @@ type groups struct {
 	// counts holds each group's rows before and after.
 	counts [][2]int64
 
-	buffer  []byte
+	// loaded holds, by run, what has been read from the file into cache. What does not fit goes through buffer.
+	loaded        [][]byte
+	cache, buffer []byte
+
 	records [][]byte
 	keys    column.Vector
 	hashes  []uint64
@@ -171,7 +176,8 @@ type groups struct {
 // count starts on a range, and counts the rows of each of its groups.
 func (g *groups) count(d *digests, index int, firstAfter int64) error {
 	g.table.Reset(len(g.counts))
-	g.counts = g.counts[:0]
+	g.counts, g.cache, g.loaded = g.counts[:0], g.cache[:0], column.Resize(g.loaded, len(d.runs))
+	clear(g.loaded)
 	return g.each(d, index, func(group int32, r record) { g.tally(group, sideOf(r.position(), firstAfter)) })
 }
 
@@ -196,7 +202,7 @@ func (g *groups) load(records iter.Seq[[]byte]) {
 // each visits a range's records in order of position, with their groups.
 func (g *groups) each(d *digests, index int, visit func(group int32, r record)) error {
 	for i := range d.runs {
-		records, err := g.read(d, &d.runs[i], index)
+		records, err := g.read(d, i, index)
 		if err != nil {
 			return err
 		}
@@ -218,10 +224,11 @@ func (g *groups) each(d *digests, index int, visit func(group int32, r record)) 
 }
 
 // read returns a run's records in a range, lent until the next call.
-func (g *groups) read(d *digests, run *digestRun, index int) ([]byte, error) {
+func (g *groups) read(d *digests, number, index int) ([]byte, error) {
+	run := &d.runs[number]
 	at, found := slices.BinarySearch(run.ranges, uint32(index))
-	if !found {
-		return nil, nil
+	if !found || g.loaded[number] != nil {
+		return g.loaded[number], nil
 	}
 	start, end := run.starts[at], run.starts[at+1]
 	if run.data != nil {
@@ -230,6 +237,10 @@ func (g *groups) read(d *digests, run *digestRun, index int) ([]byte, error) {
 	g.buffer = column.Resize(g.buffer, int(end-start))
 	if _, err := d.file.ReadAt(g.buffer, run.offset+int64(start)); err != nil {
 		return nil, fmt.Errorf("read the diff's temporary file: %w", err)
+	}
+	if held := len(g.cache); int64(held+len(g.buffer)) <= 2*d.rangeBytes {
+		g.cache = append(g.cache, g.buffer...)
+		g.loaded[number] = g.cache[held:]
 	}
 	return g.buffer, nil
 }
