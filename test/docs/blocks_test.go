@@ -28,8 +28,8 @@ curl() { command curl --silent --fail-with-body --noproxy '*' --retry 20 --retry
 const defaultAddress = "127.0.0.1:6543"
 
 var (
-	// notToRun matches a synopsis, and a command for the checkout or for the machine.
-	notToRun = regexp.MustCompile(` \[-|^(go|make|sudo|docker) `)
+	// notToRun matches a synopsis, a command for the checkout or for the machine, and a daemon that would never end.
+	notToRun = regexp.MustCompile(` \[-|^(go|make|sudo|docker) |^runnel daemon[^&]*$`)
 	url      = regexp.MustCompile(`\w+://[^/\s]*`)
 )
 
