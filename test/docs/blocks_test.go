@@ -3,6 +3,7 @@
 package docs
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/runnel-etl/runnel/test/harness"
 	"github.com/runnel-etl/runnel/test/testenv"
@@ -28,8 +30,8 @@ curl() { command curl --silent --fail-with-body --noproxy '*' --retry 20 --retry
 const defaultAddress = "127.0.0.1:6543"
 
 var (
-	// notToRun matches a synopsis, a command for the checkout or for the machine, and a daemon that would never end.
-	notToRun = regexp.MustCompile(` \[-|^(go|make|sudo|docker) |^runnel daemon[^&]*$`)
+	// notToRun matches a synopsis, a command for the checkout or for the machine, and a server that would never end.
+	notToRun = regexp.MustCompile(` \[-|^(go|make|sudo|docker) |^runnel (daemon|serve|demo)\b[^&]*$`)
 	url      = regexp.MustCompile(`\w+://[^/\s]*`)
 )
 
@@ -90,7 +92,9 @@ func runShell(t *testing.T, p *harness.Project, commands string) {
 	require.NoError(t, err)
 	defer output.Close()
 
-	shell := exec.Command("bash", "-c", strings.ReplaceAll(commands, defaultAddress, address))
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	defer cancel()
+	shell := exec.CommandContext(ctx, "bash", "-c", strings.ReplaceAll(commands, defaultAddress, address))
 	shell.Dir, shell.Stdout, shell.Stderr, shell.SysProcAttr = p.Folder, output, output, &syscall.SysProcAttr{Setpgid: true}
 	shell.Env = []string{"PROGRAM=" + p.Binary, "RUNNEL_LISTEN=" + address, "EXAMPLES=" + filepath.Join(harness.Root(), "examples")}
 	for name, value := range p.Env {
