@@ -39,7 +39,7 @@ func (a *app) printFirstRows(ctx context.Context, ref run.Ref, name string, rows
 	if err != nil {
 		return err
 	}
-	selection, err := found.Source.Select(inspect.Query{})
+	selection, err := found.Select(inspect.Query{})
 	if err != nil {
 		return err
 	}

@@ -136,7 +136,7 @@ func (e *extremeNumbers) add(groups []int32, values operand) *failure {
 	for i, units := range values.Ints {
 		group := groups[i]
 		// Whether a group is empty is hard to predict, so that takes no branch.
-		if held := e.forms[group]; min(held^form, held^formEmpty) == 0 {
+		if held := e.forms[group]; min(held^form, held) == formEmpty {
 			best := e.units[group]
 			if held == formEmpty {
 				best = units

@@ -12,19 +12,19 @@ import (
 )
 
 // writeLater writes numbers to the dataset raw, a second after whatever came before.
-func (w *world) writeLater(keys string, want run.State, values ...int) run.Ref {
+func (w *world) writeLater(keys string, values ...int) run.Ref {
 	w.Helper()
 	time.Sleep(time.Second)
 	w.setFed(values...)
-	return w.run(request(readFed, "keep: {r: fed, w: {dataset: {name: raw, "+keys+"}}}"), want).Ref
+	return w.run(request(readFed, "keep: {r: fed, w: {dataset: {name: raw, "+keys+"}}}"), run.Succeeded).Ref
 }
 
 func TestARerunDoesNotReplaceNewerRows(t *testing.T) {
 	for _, scope := range []string{"mode: replace", "period: oct"} {
 		inWorld(t, func(w *world) {
 			w.daemon(2)
-			old := w.writeLater(scope, run.Succeeded, 1)
-			newer := w.writeLater(scope, run.Succeeded, 2)
+			old := w.writeLater(scope, 1)
+			newer := w.writeLater(scope, 2)
 			old = w.redo(old, run.Redo{}, run.Failed).Ref
 			require.ErrorContains(w, w.redo(old, run.Redo{Changed: true}, run.Failed).Err(), "has newer rows, in version 2 by run 2")
 			assert.Equal(w, "2", w.datasetText("raw"))
@@ -32,7 +32,7 @@ func TestARerunDoesNotReplaceNewerRows(t *testing.T) {
 			newer = w.redo(newer, run.Redo{Changed: true}, run.Succeeded).Ref
 			assert.Equal(w, "3", w.datasetText("raw"))
 
-			w.writeLater(scope, run.Succeeded)
+			w.writeLater(scope)
 			w.redo(newer, run.Redo{}, run.Failed)
 			assert.Empty(w, w.datasetText("raw"), "no rows may be the newer truth too")
 		})
@@ -42,10 +42,10 @@ func TestARerunDoesNotReplaceNewerRows(t *testing.T) {
 func TestARerunKeepsOtherPeriodsAndLaterAppends(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.daemon(2)
-		october := w.writeLater("period: oct", run.Succeeded, 1)
-		w.writeLater("period: nov", run.Succeeded, 2)
+		october := w.writeLater("period: oct", 1)
+		w.writeLater("period: nov", 2)
 		october = w.redo(october, run.Redo{}, run.Succeeded).Ref
-		w.writeLater("period: oct, mode: append, rolling: true", run.Succeeded, 3)
+		w.writeLater("period: oct, mode: append, rolling: true", 3)
 		w.run(request(tidyRaw), run.Succeeded)
 		require.ErrorContains(w, w.redo(october, run.Redo{}, run.Failed).Err(), `period "oct" of dataset "raw" has newer rows`)
 		assert.Equal(w, "1 3 2", w.datasetText("raw"))
@@ -84,7 +84,7 @@ func TestASlowReplaceYieldsToALaterOne(t *testing.T) {
 		w.whenBatch(func(context.Context, *toyBatch) error { <-release; return nil })
 		slow := w.start(request(load, copyOf("a", "load", 1), "keep: {r: a, w: {dataset: {name: raw, mode: replace}}}"))
 		synctest.Wait()
-		w.writeLater("mode: replace", run.Succeeded, 7)
+		w.writeLater("mode: replace", 7)
 		close(release)
 		w.await(slow, run.Failed)
 		assert.Equal(w, "7", w.datasetText("raw"))

@@ -12,7 +12,7 @@ import (
 )
 
 // nodesOf returns each node of the tree out as its parent, condition, rows, class and value.
-func nodesOf(t *testing.T, result kindtest.Result) (nodes []string) {
+func nodesOf(result kindtest.Result) (nodes []string) {
 	for _, r := range result.Records("out") {
 		if r["part"] == "node" {
 			nodes = append(nodes, fmt.Sprintf("%v|%v|%v|%v|%v", r["parent"], r["condition"], r["rows"], r["class"], r["value"]))
@@ -26,10 +26,10 @@ func TestTreeSplitsSetsOfCategories(t *testing.T) {
 	training(rows, "decision_tree: y").Check(t, func(t *testing.T, result kindtest.Result) {
 		require.Equal(t, []string{
 			`1|plan in ["b", "d"]|4|yes|0.75`, `1|plan not in ["b", "d"]|5|no|1`, "2|age <= 1.05|3|yes|1", "2|age > 1.05|1|maybe|1",
-		}, nodesOf(t, result)[1:])
+		}, nodesOf(result)[1:])
 	})
 	for _, limit := range []string{"max_depth: 1", "min_leaf: 3"} {
-		training(rows, "decision_tree: {target: y, "+limit+"}").Check(t, func(t *testing.T, result kindtest.Result) { require.Len(t, nodesOf(t, result), 3) })
+		training(rows, "decision_tree: {target: y, "+limit+"}").Check(t, func(t *testing.T, result kindtest.Result) { require.Len(t, nodesOf(result), 3) })
 	}
 }
 
@@ -45,14 +45,14 @@ func TestRegressionTreeSeesCentsBesideBillions(t *testing.T) {
 		return fmt.Sprint(i, ",", []string{"0.10", "3000000000.01", "3000000000.02"}[i/10])
 	})
 	training(rows, "decision_tree: y").Check(t, func(t *testing.T, result kindtest.Result) {
-		require.Len(t, nodesOf(t, result), 5)
+		require.Len(t, nodesOf(result), 5)
 		hasValues(t, result, 0, map[string]float64{"node 2": 0.1, "node 4": 3000000000.01, "node 5": 3000000000.02})
 	})
 }
 
 func TestTreeOfConstantsIsOneLeaf(t *testing.T) {
 	training("x:int,y:float\n1,2\n1,4\n", "decision_tree: y").Check(t, func(t *testing.T, result kindtest.Result) {
-		require.Equal(t, []string{"<nil>|<nil>|2|<nil>|3"}, nodesOf(t, result))
+		require.Equal(t, []string{"<nil>|<nil>|2|<nil>|3"}, nodesOf(result))
 	})
 }
 
@@ -83,5 +83,5 @@ func TestTreeSplitsWithinALongTail(t *testing.T) {
 	rows := kindtest.Lines("amount:int,late:bool", 8000, func(i int) string { return fmt.Sprint(i+100_000*max(0, i-7991), ",", i >= 7996) })
 	result, err := training(rows, "decision_tree: late").Run(t, table.DefaultSizing())
 	require.NoError(t, err)
-	require.Equal(t, []string{"1|amount <= 460000|7996|false|1", "1|amount > 460000|4|true|1"}, nodesOf(t, result)[1:])
+	require.Equal(t, []string{"1|amount <= 460000|7996|false|1", "1|amount > 460000|4|true|1"}, nodesOf(result)[1:])
 }

@@ -57,7 +57,7 @@ func run(t *testing.T, c kindtest.Case) kindtest.Result {
 func personOf(line string) string { return line[strings.LastIndexByte(line, ',')+1:] }
 
 // f1 judges the matches against the truth.
-func f1(t *testing.T, result kindtest.Result, lines []string) float64 {
+func f1(result kindtest.Result, lines []string) float64 {
 	var right, found, truePairs float64
 	seen := map[string]float64{}
 	for _, line := range lines {
@@ -77,7 +77,7 @@ func f1(t *testing.T, result kindtest.Result, lines []string) float64 {
 func TestLearnsAndExplains(t *testing.T) {
 	lines := contacts(t, 4000)
 	result := run(t, linking(contactsHeader, lines, linkContacts))
-	assert.Greater(t, f1(t, result, lines), 0.98)
+	assert.Greater(t, f1(result, lines), 0.98)
 	assert.Empty(t, result.Notes())
 
 	weights := result.Records("out.weights")
