@@ -161,7 +161,10 @@ func (t *tender) planBackfill(ctx context.Context, s *state, request BackfillReq
 	if err != nil {
 		return nil, err
 	}
-	if defined.Overwrites != "" && (b.Parallel > 1 || b.Range.To.At.Before(t.clock.latest(s.Cursor.At).At)) {
+	if defined.Refreshes && b.Parallel > 1 {
+		return nil, fmt.Errorf("%w: each period replaces all of dataset %q, so backfill one at a time", run.ErrInvalid, defined.Overwrites)
+	}
+	if defined.Overwrites != "" && !defined.Refreshes && (b.Parallel > 1 || b.Range.To.At.Before(t.clock.latest(s.Cursor.At).At)) {
 		return nil, fmt.Errorf(`%w: each period replaces all of dataset %q, which would be left with an old one's rows; `+
 			`write it with a "period", or backfill up to the last period, one at a time`, run.ErrInvalid, defined.Overwrites)
 	}

@@ -32,6 +32,8 @@ type definition struct {
 	Takes map[string]string `json:"takes,omitempty"`
 	// Overwrites names a dataset that each period replaces whole, if there is one.
 	Overwrites string `json:"overwrites,omitempty"`
+	// Refreshes is set if every such dataset gets the same rows whatever the period, as a list of shops does.
+	Refreshes bool `json:"refreshes,omitempty"`
 
 	// replacesPeriod is set, while the schedule is being saved, if the script replaces the tick's period of a dataset.
 	replacesPeriod bool
@@ -68,7 +70,7 @@ func (k *Keeper) define(ctx context.Context, request Request, c clock) (*definit
 				`write REDACTED for each secret, and give the daemons the "credentials" setting`, run.ErrInvalid, name)
 		}
 	}
-	d.Overwrites = overwritten(prepared.Program(), d.values(c, sample))
+	k.noteOverwritten(ctx, d, prepared.Program(), c, r.Keyspace)
 	// What a node found in this period's files says nothing of the next's.
 	concealed.Attachments = maps.Clone(concealed.Attachments)
 	maps.DeleteFunc(concealed.Attachments, func(key, _ string) bool { return strings.HasPrefix(key, node.FindingPrefix) })
@@ -76,8 +78,22 @@ func (k *Keeper) define(ctx context.Context, request Request, c clock) (*definit
 	return d, warnings, nil
 }
 
-// overwritten returns a dataset that a script replaces whole, with rows that depend on a period's values and under a name that does not.
-func overwritten(program *node.Program, period map[string]any) string {
+// noteOverwritten sets Overwrites and Refreshes, given the script as it is for the last period that has ended.
+func (k *Keeper) noteOverwritten(ctx context.Context, d *definition, program *node.Program, c clock, keyspace string) {
+	sample := c.spanTo(c.lastDue())
+	writers := overwriters(program, d.values(c, sample))
+	if len(writers) == 0 {
+		return
+	}
+	// If the script does not compile for a period of another year, month and day, its rows may well depend on that.
+	past := c.spanTo(c.latest(sample.To.At.AddDate(-1, -1, -10)))
+	other, _, err := k.Engine.Prepare(ctx, d.request(c, past, Setup{Keyspace: keyspace}))
+	dependent := slices.IndexFunc(writers, func(writer *node.Compiled) bool { return err != nil || !isAlike(writer, program, other.Program()) })
+	d.Overwrites, d.Refreshes = writers[max(dependent, 0)].Dataset, dependent < 0
+}
+
+// overwriters returns the nodes that replace a whole dataset, under a name that does not depend on a period's values.
+func overwriters(program *node.Program, period map[string]any) (writers []*node.Compiled) {
 	for _, n := range program.Script.Nodes {
 		compiled, mode := program.Node(n.Name), n.Settings.Member("w").Member("dataset").Member("mode")
 		if len(period) == 0 || mode == nil || mode.Text != "replace" || compiled.ReplacedPeriod != "" {
@@ -85,10 +101,28 @@ func overwritten(program *node.Program, period map[string]any) string {
 		}
 		isInName := func(value any) bool { return strings.Contains(compiled.Dataset, fmt.Sprint(value)) }
 		if !slices.ContainsFunc(slices.Collect(maps.Values(period)), isInName) {
-			return compiled.Dataset
+			writers = append(writers, compiled)
 		}
 	}
-	return ""
+	return writers
+}
+
+// isAlike reports whether a node and all its ancestors are the same in another program.
+func isAlike(last *node.Compiled, program, other *node.Program) bool {
+	needed := map[*script.Node]bool{last.Node: true}
+	for _, n := range slices.Backward(program.Script.Nodes) {
+		if !needed[n] {
+			continue
+		}
+		own, twin := program.Node(n.Name), other.Node(n.Name)
+		if twin == nil || twin.Digest != own.Digest || !slices.Equal(twin.URLs, own.URLs) {
+			return false
+		}
+		for _, input := range n.Inputs {
+			needed[input.Node] = true
+		}
+	}
+	return true
 }
 
 func (d *definition) findPeriodParameters(c clock) error {

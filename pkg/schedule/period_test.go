@@ -19,11 +19,26 @@ func TestThePeriodsOfADatasetAreNeverMerged(t *testing.T) {
 }
 
 func TestABackfillDoesNotLeaveADatasetAtAnOldPeriod(t *testing.T) {
+	for _, rows := range []string{
+		"{r: {urls: ['/in/{period}.csv'], columns: {n: int}}}",
+		"{r: load, w: {fields: {n: r.n, day: params.period}}}",
+		"{r: load, w: {having: 'params.period > \"1999\"'}}",
+	} {
+		inWorld(t, func(w *world) {
+			w.add("params: {period: {}}\n"+load+"  shops: {r: load, w: {dataset: {name: shops, mode: replace}}}\n"+
+				"  rows: "+rows+"\n  keep: {r: rows, w: {dataset: {name: stock, mode: replace}}}", schedule.Timing{Cron: "@daily"})
+			for _, request := range []schedule.BackfillRequest{{From: "1999-10", To: "1999-10"}, {From: "1999-10", Parallel: 2}} {
+				require.ErrorContains(w, w.StartBackfill(w.ctx, "job", request, ann), `replaces all of dataset "stock"`)
+			}
+			assert.NotEmpty(w, w.plan(schedule.BackfillRequest{From: "1999-10"}))
+		})
+	}
+}
+
+func TestABackfillMayRefreshADatasetThatIsTheSameForEveryPeriod(t *testing.T) {
 	inWorld(t, func(w *world) {
-		w.add("params: {period: {}}\n"+load+"  keep: {r: load, w: {dataset: {name: stock, mode: replace}}}", schedule.Timing{Cron: "@daily"})
-		for _, request := range []schedule.BackfillRequest{{From: "1999-10", To: "1999-10"}, {From: "1999-10", Parallel: 2}} {
-			require.ErrorContains(w, w.StartBackfill(w.ctx, "job", request, ann), `replaces all of dataset "stock"`)
-		}
-		assert.NotEmpty(w, w.plan(schedule.BackfillRequest{From: "1999-10"}))
+		w.add(byPeriod+"  shops: {r: load, w: {dataset: {name: shops, mode: replace}}}", schedule.Timing{Cron: "@daily"})
+		assert.NotEmpty(w, w.plan(schedule.BackfillRequest{From: "1999-10", To: "1999-10"}))
+		require.ErrorContains(w, w.StartBackfill(w.ctx, "job", schedule.BackfillRequest{From: "1999-10", Parallel: 2}, ann), "one at a time")
 	})
 }
