@@ -29,8 +29,13 @@ func (l Labels) inRecord(record []byte, separator byte) bool {
 	}) {
 		return false
 	}
+	return slices.ContainsFunc(Cells(record, separator), l.Match)
+}
+
+// Cells splits the text of one record, which may be cut short.
+func Cells(record []byte, separator byte) []string {
 	reader := standard.NewReader(bytes.NewReader(record))
 	reader.Comma, reader.LazyQuotes = rune(separator), true
 	cells, _ := reader.Read() // Lazy quotes leave nothing to fail on.
-	return slices.ContainsFunc(cells, l.Match)
+	return cells
 }

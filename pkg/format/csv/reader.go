@@ -150,8 +150,10 @@ func (r *Reader) Line(row int) int64 { return r.lines[row] }
 // Record returns the text of a row of the last batch as an Error would, if the layout KeepsRecords.
 func (r *Reader) Record(row int) string { return cell.Clip(r.records.Text(row), keptRecordBytes) }
 
-// Last returns the text and the line of the last row so far, or no text if there is none.
-func (r *Reader) Last() (record string, line int64) { return string(r.last), r.lastLine }
+// Last returns the cells and the line of the last row so far, or no cells if there is none.
+func (r *Reader) Last() (cells []string, line int64) {
+	return Cells(r.last, r.filler.separator), r.lastLine
+}
 
 // Skipped returns how many records so far were blank, repeated the header or had a label to skip.
 func (r *Reader) Skipped() int64 { return r.skipped }

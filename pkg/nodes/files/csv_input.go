@@ -180,8 +180,8 @@ func (r *csvRows) raw(row int) string { return r.Record(row) }
 func (r *csvRows) close() extent {
 	defer r.Close()
 	read := extent{Start: r.Start(), End: r.End(), Count: r.headLines + r.Lines(), Skipped: r.Skipped(), defaulted: r.Defaulted()}
-	if text, line := r.Last(); !r.allData {
-		read.LastRow = describeRow(text, r.headLines+line)
+	if cells, line := r.Last(); !r.allData {
+		read.LastRow = describeRow(cells, r.headLines+line)
 	}
 	if r.first {
 		read.Notes = r.file.Notes

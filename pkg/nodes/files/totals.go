@@ -4,15 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/format/csv"
 	"github.com/runnel-etl/runnel/pkg/node"
 )
 
-// totalPattern finds, in the text of a row of several cells, one that labels it as a sum of other rows.
-var totalPattern = regexp.MustCompile(`(?:^|[,;|\t])[" ]*((?i:(?:grand |sub-?)?totals?|sum|(?:closing|ending) balance|` +
-	`(?:zwischen|gesamt)?summe|gesamt|(?:end|schluss)saldo|totaal|totale|итого|合計|合计)):?[" ]*(?:[,;|\t]|$)`)
+// totalPattern matches a cell that labels its row as a sum of other rows.
+var totalPattern = regexp.MustCompile(`^[" ]*((?i:(?:grand |sub-?)?totals?|sum|(?:closing|ending) balance|` +
+	`(?:zwischen|gesamt)?summe|gesamt|(?:end|schluss)saldo|totaal|totale|итого|合計|合计)):?[" ]*$`)
 
 // lastRow describes the last row that an extent gave.
 type lastRow struct {
@@ -24,16 +25,16 @@ type lastRow struct {
 	Member string `json:"member,omitempty"`
 }
 
-// describeRow returns nil for no text.
-func describeRow(text string, line int64) *lastRow {
-	if text == "" {
+// describeRow returns nil for no cells.
+func describeRow(cells []string, line int64) *lastRow {
+	if len(cells) == 0 {
 		return nil
 	}
-	at := totalPattern.FindStringSubmatchIndex(text)
-	if at == nil || !strings.ContainsAny(text, ",;|\t") {
+	at := slices.IndexFunc(cells, totalPattern.MatchString)
+	if at < 0 || len(cells) == 1 {
 		return &lastRow{}
 	}
-	return &lastRow{Line: line, Label: text[at[2]:at[3]], Leads: strings.Trim(text[:at[0]], ",;|\t\" ") == ""}
+	return &lastRow{Line: line, Label: totalPattern.FindStringSubmatch(cells[at])[1], Leads: strings.TrimSpace(strings.Join(cells[:at], "")) == ""}
 }
 
 func (r *lastRow) isTotal() bool { return r != nil && r.Label != "" }
@@ -48,8 +49,11 @@ func (e totalError) Error() string {
 
 // suggestSkip adds to the message of a bad row that is labelled as a total.
 func suggestSkip(bad *badRow) *badRow {
-	if row := describeRow(bad.Raw, 0); row.isTotal() && row.Leads {
-		bad.Cause = fmt.Errorf(`%w; if the row is a total, leave it out with "skip": [%q] in "r"`, bad.Cause, row.Label)
+	for _, separator := range []byte(",;|\t") { // A bad row does not know its file's.
+		if row := describeRow(csv.Cells([]byte(bad.Raw), separator), 0); row.isTotal() && row.Leads {
+			bad.Cause = fmt.Errorf(`%w; if the row is a total, leave it out with "skip": [%q] in "r"`, bad.Cause, row.Label)
+			break
+		}
 	}
 	return bad
 }

@@ -29,6 +29,13 @@ func TestATotalIsNotCountedAsARow(t *testing.T) {
 	assert.Contains(t, check(t, "1;2", petrol, reads("columns: {v: int}")).Outputs["t"].Notes, noted)
 }
 
+func TestAWordInsideACellIsNoTotal(t *testing.T) {
+	check(t, "rent|1;Total, Paris|2", inputs{"a.csv": "k,v\nrent,1\n\"Total, Paris\",2\n"}, reads("columns: {k: string, v: int}"))
+	check(t, "rent|1;Fuel, Total, Paris|2", inputs{"a.csv": "k,v\nrent,1\n\"Fuel, Total, Paris\",2\n"}, reads(""))
+	check(t, "Li, Ann|1;Sum, Alice|2", inputs{"a.csv": "k;v\nLi, Ann;1\nSum, Alice;2\n"}, reads("columns: {k: string, v: int}"))
+	check(t, "!line 3: the last row seems to be a total", inputs{"a.csv": "k;v\nLi, Ann;1\n\"Sum\";1\n"}, reads("columns: {v: int}"))
+}
+
 func TestAStatementWithBalances(t *testing.T) {
 	statement := inputs{"a.csv": "Auszug;;;\nAnfangssaldo;;;10,00\n\nTag;Empf\xe4nger;Text;Betrag\n13.09.2026;Summe AG;\"x;Summe\";1.200,50\n" +
 		";\"Summe\";;1.200,50\n14.09.2026;Zo\xeb;y;2,25-\nEndsaldo;;;1.208,25\nErstellt am 01.10.2026\n"}

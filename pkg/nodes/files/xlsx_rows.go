@@ -65,7 +65,7 @@ func (r *xlsxRows) Next() (*column.Batch, error) {
 	}
 	if last := r.batch.Rows - 1; last >= 0 {
 		if !r.allData {
-			r.read.LastRow = describeRow(r.raw(last), r.line(last))
+			r.read.LastRow = describeRow(r.texts(last), r.line(last))
 		}
 		return r.batch, nil
 	}
@@ -200,6 +200,13 @@ func joinCells(cells []xlsx.Cell) string {
 
 func (r *xlsxRows) line(row int) int64 { return int64(r.lines[row]) }
 func (r *xlsxRows) raw(row int) string { return joinCells(r.cells[r.ends[row]:r.ends[row+1]]) }
+
+func (r *xlsxRows) texts(row int) (texts []string) {
+	for _, c := range r.cells[r.ends[row]:r.ends[row+1]] {
+		texts = append(texts, c.Text)
+	}
+	return texts
+}
 
 func (r *xlsxRows) close() extent {
 	r.Close()
