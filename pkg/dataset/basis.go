@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -46,6 +47,16 @@ func (x *commit) checkBasis(ctx context.Context, head *Version) error {
 }
 
 func (x *commit) covers(part *Version) bool { return x.Period == "" || x.Period == part.Period }
+
+// hasSameRows reports whether a replace would only put the very same rows in place of those in head.
+func (x *commit) hasSameRows(ctx context.Context, head *Version) (bool, error) {
+	if len(x.Moves) > 0 || !bytes.Equal(encode(x.Shape), encode(head.Shape())) {
+		return false, nil
+	}
+	parts, err := x.catalog.Parts(ctx, head)
+	parts = slices.DeleteFunc(parts, func(part *Version) bool { return !x.covers(part) })
+	return err == nil && len(parts) == 1 && parts[0].Operation == Replace && parts[0].Content == x.content, err
+}
 
 func (x *commit) checkAllSeen(ctx context.Context, head *Version) error {
 	pieces, err := x.catalog.Pieces(ctx, head, *x.Basis.Version)

@@ -29,6 +29,9 @@ func (x *commit) propose(ctx context.Context, head *Version) (*Version, error) {
 		return next, nil
 	}
 	if err := x.checkBasis(ctx, head); err != nil {
+		if same, lookErr := x.hasSameRows(ctx, head); same || lookErr != nil {
+			return nil, lookErr // No version is made, so the rows stay as recent as their last writer.
+		}
 		return nil, err
 	}
 	if err := x.changeParts(ctx, head, next); err != nil {

@@ -25,6 +25,7 @@ func TestARerunDoesNotReplaceNewerRows(t *testing.T) {
 			w.daemon(2)
 			old := w.writeLater(scope, 1)
 			newer := w.writeLater(scope, 2)
+			w.setFed(1)
 			old = w.redo(old, run.Redo{}, run.Failed).Ref
 			require.ErrorContains(w, w.redo(old, run.Redo{Changed: true}, run.Failed).Err(), "has newer rows, in version 2 by run 2")
 			assert.Equal(w, "2", w.datasetText("raw"))
@@ -35,6 +36,20 @@ func TestARerunDoesNotReplaceNewerRows(t *testing.T) {
 			w.writeLater(scope)
 			w.redo(newer, run.Redo{}, run.Failed)
 			assert.Empty(w, w.datasetText("raw"), "no rows may be the newer truth too")
+		})
+	}
+}
+
+func TestARerunLeavesNewerRowsThatAreTheSameAsItsOwn(t *testing.T) {
+	for _, scope := range []string{"mode: replace", "period: oct", "mode: replace, indexes: {by_n: [n]}"} {
+		inWorld(t, func(w *world) {
+			w.daemon(2)
+			old, middle := w.writeLater(scope, 1), w.writeLater(scope, 2)
+			w.writeLater(scope, 1)
+			w.redo(old, run.Redo{}, run.Succeeded)
+			w.setFed(2)
+			require.ErrorContains(w, w.redo(middle, run.Redo{}, run.Failed).Err(), "has newer rows, in version 3 by run 3")
+			assert.Equal(w, "1", w.datasetText("raw"))
 		})
 	}
 }
