@@ -69,6 +69,9 @@ func (g *gateRunner) show(ctx context.Context, writer *node.Compiled, lines int)
 	if tried.err != nil {
 		return FilePreview{}, tried.err
 	}
+	if delivers(writer) {
+		return FilePreview{}, fmt.Errorf("it would change %s, and only files are previewed", writer.Destination)
+	}
 	shown := FilePreview{Node: writer.Name, Files: len(tried.output.Files), Partial: tried.partial}
 	if shown.Files == 0 {
 		return shown, nil

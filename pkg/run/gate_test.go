@@ -286,7 +286,7 @@ func TestAGatePreviewsWhatItAloneWouldPublish(t *testing.T) {
 		assert.Equal(w, preview.FilePreview{Node: "binary", URL: "/out/rows.parquet", Files: 1, Rows: 3, Binary: true}, byNode["binary"])
 		assert.Equal(w, `node "coded" runs user code, which a preview does not`, byNode["after_code"].Unavailable)
 		assert.Contains(w, byNode["checked"].Unavailable, `would fail: check "small" failed`)
-		assert.Equal(w, preview.FilePreview{Node: "appended"}, byNode["appended"])
+		assert.Equal(w, "it would change dataset://kept, and only files are previewed", byNode["appended"].Unavailable)
 		assert.Empty(w, w.executions())
 		assert.Len(w, w.output(), 3, "only the inputs are there")
 	})
