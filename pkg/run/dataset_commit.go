@@ -120,18 +120,16 @@ func versionOf(source *node.Source) string {
 
 // basisOf says how old the rows of some nodes are: when their lineage began, and the oldest version of a dataset that they read as its latest.
 func (v *view) basisOf(ctx context.Context, program *node.Program, name, lineage string, nodes []*nodeView) (dataset.Basis, error) {
-	basis := dataset.Basis{Superseded: v.Donors, Begun: v.clock(), Late: lineage != v.ID || v.events().epoch() > 0}
+	basis := dataset.Basis{Superseded: v.Donors, Late: lineage != v.ID || v.events().epoch() > 0}
 	for _, n := range nodes {
 		taken, compiled := n.intake(), program.Node(n.Name)
 		if taken.Dataset == name && compiled != nil && compiled.ReadsLatest && (basis.Version == nil || taken.Version < *basis.Version) {
 			basis.Version = &taken.Version
 		}
 	}
-	first, err := v.engine.readDefinition(ctx, lineage)
-	if err == nil {
-		basis.Begun = first.Head.Started
-	}
-	return basis, unlessNotFound(err)
+	var err error
+	basis.Begun, err = v.begun(ctx, lineage)
+	return basis, err
 }
 
 // writtenAlong returns, by dataset, the run's other writers if the node is one.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/runnel-etl/runnel/pkg/node"
 )
@@ -38,6 +39,15 @@ func (v *view) firstOfLineage(ctx context.Context) (string, error) {
 		}
 		id = stored.Head.Parent.ID
 	}
+}
+
+// begun returns when the first run of a lineage started or, if that run is gone, this one's clock.
+func (v *view) begun(ctx context.Context, lineage string) (time.Time, error) {
+	first, err := v.engine.readDefinition(ctx, lineage)
+	if err != nil {
+		return v.clock(), unlessNotFound(err)
+	}
+	return first.Head.Started, nil
 }
 
 // ownerOf returns the lineage whose rows the first node of an ancestry appends. That is its own, unless

@@ -59,6 +59,9 @@ func (n *nodeView) findInputs(ctx context.Context) (first *step, copies []*nodeV
 	if only := n.run.passOver(n.parents); only != nil {
 		return only, nil, nil
 	}
+	if err := n.checkSoleWriter(program); err != nil {
+		return &step{Failure: storable(err.Error())}, nil, nil
+	}
 	// A refusal of one input outweighs a wait, or a hold, for another.
 	var pending error
 	var only *step

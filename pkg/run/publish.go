@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
@@ -27,6 +28,9 @@ type turn struct {
 	Files   []node.File `json:"files"`
 	// Run is the id of the owner's run.
 	Run string `json:"run,omitempty"`
+	// At is when the turn was taken, and Begun when the first run of its owner's lineage started. Older turns have neither.
+	At    time.Time `json:"at,omitzero"`
+	Begun time.Time `json:"begun,omitzero"`
 	// Stale are the parts of earlier turns that this one removes.
 	Stale []node.File `json:"stale,omitempty"`
 	// Kept are those that stay, of groups with several parts: a later turn may write such a group in fewer.
@@ -122,7 +126,12 @@ func (p *publisher) decodeTurn(ctx context.Context, data []byte) (*turn, error) 
 // takeTurn logs the intent to publish, which races with any stop, and bids for a position. It returns the winner.
 func (p *publisher) takeTurn(ctx context.Context, last *turn, position int) (*turn, error) {
 	proposed := turn{Owner: p.stage.hash, Follows: last.Owner, Run: p.run.ID, Files: slices.Clone(p.stage.Publish.Files)}
-	if err := p.settleLeftovers(ctx, last, &proposed); err != nil {
+	begun, err := p.date(ctx, &proposed)
+	if err != nil {
+		return nil, err
+	}
+	unsettled := p.settleLeftovers(ctx, last, &proposed)
+	if err := cmp.Or(p.refuseIfNewer(ctx, &proposed, position, begun), unsettled); err != nil {
 		return nil, err
 	}
 	for i := range proposed.Files {

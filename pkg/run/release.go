@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/node"
@@ -72,6 +73,22 @@ func (v *view) proposeRelease(ctx context.Context, f *family, approval *Event) (
 		kinship: kinship{Root: f.root.ID, Follows: &relative{ID: v.ID, Number: v.number, Gate: approval.Gate}},
 	}
 	return event, v.engine.newView(h, 0, defined), nil
+}
+
+// checkSoleWriter fails a node that has one destination with another of its follow-up. Whether two behind different
+// gates meet depends on the order of approvals, so the start cannot refuse them, and an approval that is logged must be released.
+func (n *nodeView) checkSoleWriter(program *node.Program) error {
+	if n.run.Follows == nil || !n.Writes {
+		return nil
+	}
+	destination := program.Node(n.Name).Destination
+	for _, other := range n.run.nodes {
+		if other != n && program.Node(other.Name).Destination == destination {
+			return fmt.Errorf("the nodes %q and %q both write %s, and were released together; nothing was written there. "+
+				"Give each its own destination, and re-run with that script", n.Name, other.Name, destination)
+		}
+	}
+	return nil
 }
 
 // sequel works out what a release lets run.
