@@ -51,7 +51,8 @@ func (e *Engine) Resume(ctx context.Context, ref Ref, by Actor) error {
 			return nil, fmt.Errorf("%w: %s", ErrConflict, superseded)
 		}
 		epoch := log.epoch()
-		if log.stop() != nil {
+		// A killed run has no stop to undo, but its writers must learn that it is late.
+		if log.stop() != nil || log.end() == nil && epoch == 0 {
 			event, epoch = &Event{Kind: EventResume, Actor: by}, len(log)+1
 		} else if log.end() != nil {
 			return nil, nil

@@ -156,3 +156,19 @@ func TestTwoWritersThatAreReleasedTogetherFail(t *testing.T) {
 		assert.Equal(w, []string{"0 1 2", "0 1 2 0 1 2"}, []string{w.published("a"), w.published("b")})
 	})
 }
+
+func TestAKilledRunThatIsResumedDoesNotReplaceANewerFile(t *testing.T) {
+	inWorld(t, func(w *world) {
+		doomed := w.daemon(2)
+		w.whenBatch(func(ctx context.Context, _ *toyBatch) error { return hang(ctx) })
+		old := w.start(simple(1))
+		synctest.Wait()
+		w.runLater(request(load, export("save", "load", "/out/a.csv")), 7, run.Succeeded)
+		doomed.kill()
+		w.whenBatch(nil)
+		w.resume(old)
+		w.daemon(2)
+		assert.ErrorContains(w, w.await(old, run.Failed).Err(), "has newer output")
+		assert.Equal(w, "7", w.published("a"))
+	})
+}
