@@ -1,10 +1,12 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"time"
 )
@@ -28,26 +30,44 @@ func (p *publisher) refuseIfNewer(ctx context.Context, next *turn, position int,
 	if v := p.run; v.Follows == nil && v.Parent == nil && v.events().epoch() == 0 {
 		return nil
 	}
-	touched := map[string]bool{}
-	for _, file := range slices.Concat(next.Files, next.Stale) {
-		touched[file.Destination] = true
-	}
-	for position--; len(touched) > 0; position-- {
+	open, standing := next.effects(), map[string]effect{}
+	for position--; len(open) > 0; position-- {
 		p.report(0)
 		t, err := p.readTurn(ctx, position)
 		if err != nil || t == nil || !t.At.After(begun) {
 			return err
 		}
-		for i, file := range slices.Concat(t.Files, t.Stale) {
-			if touched[file.Destination] && t.Begun.After(begun) {
-				if err := p.yieldTo(ctx, t.Run, file.Destination, i >= len(t.Files), begun); err != nil {
+		effects := t.effects()
+		for _, url := range slices.Sorted(maps.Keys(effects)) {
+			// What stands is as new as the newest of the turns that gave those very bytes.
+			standing[url] = cmp.Or(standing[url], effects[url])
+			if own, touched := open[url]; !touched || own == standing[url] || effects[url] != standing[url] {
+				delete(open, url)
+			} else if t.Begun.After(begun) {
+				if err := p.yieldTo(ctx, t.Run, url, effects[url].removed, begun); err != nil {
 					return err
 				}
 			}
-			delete(touched, file.Destination)
 		}
 	}
 	return nil
+}
+
+// effect is what a turn does at one URL. It is never zero.
+type effect struct {
+	written, removed bool
+	checksum         uint64
+}
+
+func (t *turn) effects() map[string]effect {
+	effects := map[string]effect{}
+	for _, file := range t.Stale {
+		effects[file.Destination] = effect{removed: true}
+	}
+	for _, file := range t.Files {
+		effects[file.Destination] = effect{written: true, checksum: file.Checksum}
+	}
+	return effects
 }
 
 // yieldTo returns the refusal to touch what a newer run has written or removed, unless that run, or the file that it wrote, is gone.

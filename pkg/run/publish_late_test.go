@@ -38,6 +38,17 @@ func TestALateApprovalDoesNotReplaceANewerFile(t *testing.T) {
 	})
 }
 
+func TestALateRunMayWriteTheVeryBytesWhichStayAsNew(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.daemon(2)
+		first, second, third := w.runLater(gatedReport(), 1, run.Waiting), w.runLater(gatedReport(), 2, run.Waiting), w.runLater(gatedReport(), 1, run.Waiting)
+		w.release(third, "gate", "bob", run.Succeeded)
+		w.release(first, "gate", "bob", run.Succeeded)
+		w.release(second, "gate", "bob", run.Failed)
+		assert.Equal(w, "1", w.published("a"))
+	})
+}
+
 func TestARerunReplacesOnlyFilesThatAreNotNewer(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.daemon(2)
@@ -81,7 +92,9 @@ func TestALateRunIsJudgedByThePartitionsThatItTouches(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.daemon(2)
 		one, two := w.runLater(partitions("keep"), 1, run.Succeeded), w.runLater(partitions("keep"), 2, run.Succeeded)
-		w.runLater(partitions("keep"), 1, run.Succeeded)
+		time.Sleep(time.Second)
+		w.files.Put("/in.csv", []byte("n\n1\n1\n"))
+		w.run(partitions("keep"), run.Succeeded)
 		w.redo(two, run.Redo{}, run.Succeeded)
 		assert.ErrorContains(w, w.redo(one, run.Redo{}, run.Failed).Err(), "/out/1.csv has newer output, by run 3")
 	})
