@@ -56,7 +56,7 @@ func (f *fetcher) next() (*Chunk, []byte, error) {
 }
 
 func (f *fetcher) start() {
-	one := &fetch{chunk: &f.waiting[0], buffer: newBuffer(), done: make(chan struct{})}
+	one := &fetch{chunk: &f.waiting[0], buffer: f.storage.newBuffer(), done: make(chan struct{})}
 	f.waiting, f.started = f.waiting[1:], append(f.started, one)
 	read := func() {
 		defer close(one.done)

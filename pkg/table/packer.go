@@ -50,7 +50,7 @@ func (p *packer) add(cut block, hashes HashRange) error {
 	}
 	if p.buffer == nil {
 		p.open = Chunk{Bundle: p.bundle, Offset: p.offset, Range: hashes, FirstKey: cut.firstKey}
-		p.buffer = newBuffer()
+		p.buffer = p.storage.newBuffer()
 		*p.buffer = append(*p.buffer, formatVersion)
 		p.content.Reset()
 	}

@@ -124,7 +124,7 @@ func (p *partitioner) encode(index int) error {
 // keep copies a block's bytes to memory that lasts until the next spill.
 func (p *partitioner) keep(cut block) block {
 	if last := len(p.arena) - 1; last < 0 || len(*p.arena[last])+len(cut.data) > cap(*p.arena[last]) {
-		p.arena = append(p.arena, newBuffer())
+		p.arena = append(p.arena, p.packer.storage.newBuffer())
 	}
 	buffer := p.arena[len(p.arena)-1]
 	*buffer = append(*buffer, cut.data...)

@@ -37,9 +37,9 @@ var errChecksum = errors.New("its checksum does not match")
 // buffers holds memory for chunks, which would otherwise dominate garbage collection.
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-func newBuffer() *[]byte {
+func (s Storage) newBuffer() *[]byte {
 	buffer := buffers.Get().(*[]byte)
-	*buffer = column.Resize(*buffer, store.MaxBlobBytes)[:0]
+	*buffer = column.Resize(*buffer, s.Sizing.ChunkBytes)[:0]
 	return buffer
 }
 
