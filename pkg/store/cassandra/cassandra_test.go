@@ -2,6 +2,7 @@ package cassandra
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -79,8 +80,8 @@ func TestLifeOfAKeyspace(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, records, 4)
 
-	require.NoError(t, opened.write(t.Context(), `INSERT INTO $.format (part, version) VALUES (0, 3)`))
-	assertRefused(t, address, "the store has format 3")
+	require.NoError(t, opened.write(t.Context(), `INSERT INTO $.format (part, version) VALUES (0, ?)`, formatVersion+1))
+	assertRefused(t, address, fmt.Sprint("the store has format ", formatVersion+1))
 
 	require.NoError(t, opened.write(t.Context(), `DELETE FROM $.format WHERE part = 0 AND version > 1`))
 	require.NoError(t, opened.write(t.Context(), `INSERT INTO $.format (part, version) VALUES (0, 1)`))
