@@ -37,6 +37,7 @@ const (
 	senderCrash     fault = "crash of a sender"
 	lostCursor      fault = "run that a rival took the rows from"
 	collectedRun    fault = "collected run"
+	lostMarker      fault = "run that outlived a forgotten stop, re-run"
 	// The store forgot the input of a follow-up, which failed. It was spare, or else had to be re-run.
 	spareOrphan  fault = "follow-up that lost its input, spare"
 	rerunsOrphan fault = "follow-up that lost its input, re-run"

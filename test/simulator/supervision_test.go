@@ -72,6 +72,10 @@ func (w *world) correct(status *run.Status) error {
 	failure := status.Err().Error()
 	// A store that forgets can set a run to reading again after its file was corrected.
 	expected := strings.Contains(failure, "/in/b.csv") || strings.Contains(failure, "which was stopped") || w.lostItsInput(status)
+	// A stop removes the output folder's marker, which the run misses if the store then forgets that stop.
+	if w.fired[forget] > 0 && w.fired[stopAndResume] > 0 && strings.Contains(failure, "does not see the folder") {
+		w.fired[lostMarker], expected = 1, true
+	}
 	if !expected {
 		return fmt.Errorf("%s failed: %s", status.Ref, failure)
 	}
