@@ -44,8 +44,11 @@ def f(n):
 
 func (j heldJob) awaitHold() {
 	harness.Await(j.t, "the held batch", func() bool {
-		_, err := os.Stat(j.Path("held"))
-		return err == nil
+		if _, err := os.Stat(j.Path("held")); err != nil {
+			return false
+		}
+		_, all, succeeded := j.attempts()
+		return all-succeeded == 1 // Those before it may still be waiting for the disk.
 	})
 }
 

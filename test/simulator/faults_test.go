@@ -106,7 +106,8 @@ func (w *world) strike(c *call) {
 	switch f {
 	case pause:
 		w.note(c.process.name + " pauses before " + c.text)
-		c.process.paused, w.waiting = true, append(w.waiting, c)
+		c.process.paused = true
+		w.join(c)
 		w.after(2*time.Second+w.upTo(10*time.Second), func() { c.process.paused = false })
 		return
 	case forget:

@@ -69,9 +69,15 @@ func (s *scheduler) await(c *call) fault {
 	c.turn = make(chan fault, 1)
 	s.mutex.Lock()
 	c.step = s.step
-	s.waiting = append(s.waiting, c)
 	s.mutex.Unlock()
+	s.join(c)
 	return <-c.turn
+}
+
+func (s *scheduler) join(c *call) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.waiting = append(s.waiting, c)
 }
 
 func (s *scheduler) note(text string) {

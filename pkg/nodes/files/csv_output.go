@@ -111,9 +111,6 @@ func (o *outcome) wait() error {
 }
 
 func (p *textPipeline) add(batch *column.Batch) error {
-	if err := p.drain(p.width - 1); err != nil {
-		return err
-	}
 	if len(p.idle) == 0 {
 		p.idle = append(p.idle, &textJob{})
 	}
@@ -128,7 +125,7 @@ func (p *textPipeline) add(batch *column.Batch) error {
 			_, written.err = p.out.Write(job.text)
 		}
 	})
-	return nil
+	return p.drain(p.width - 1)
 }
 
 // drain waits until only that many batches are left to write.
