@@ -16,12 +16,10 @@ export function FilePreviews({ gate }: { gate: string }) {
 
 function Preview({ preview: { node, url, unavailable, files, rows, partial, text, binary } }: { preview: FilePreview }) {
   const kind = useRun().run.graph.nodes.find(({ name }) => name === node)?.kind;
-  if (kind === "table_dataset" && !unavailable) {
-    return <Card title={`Dataset of ${node}`}><p className="padded quiet">This node writes its rows to a dataset, so there is no file to preview.</p></Card>;
-  }
+  const target = kind === "table_dataset" ? "Dataset" : "Files";
   const note = url && !partial && `${plural(rows, "row")}${files > 1 ? `, the first of ${plural(files, "file")}` : ""}`;
   return (
-    <Card title={url ? `Will publish ${baseName(url)}` : `Files of ${node}`} note={note}>
+    <Card title={url ? `Will publish ${baseName(url)}` : `${target} of ${node}`} note={note}>
       {text ? <Listing label={`The start of ${url ?? node}`} text={text} />
         : <p className="padded quiet">There is no preview: {unavailable ?? (binary ? "the format is not text" : "no file would be written")}.</p>}
       {url && <footer className="wrap"><span><code><Rooted text={url} /></code>{partial && " · Made from the start of a large table, so the real file may differ."}</span></footer>}
