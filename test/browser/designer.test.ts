@@ -257,10 +257,10 @@ test("nobody's work is lost: not a newer save, an uploaded file or unsaved chang
 
 test("each kind in the palette makes a node of that kind, which has a form", async ({ page, project }) => {
   await openDesigner(page, project, "shop.yaml", "admin");
-  const kinds = await page.getByRole("region", { name: "Palette" }).getByRole("group").getByRole("button").allTextContents();
+  const palette = page.getByRole("region", { name: "Palette" }).getByRole("group").getByRole("button");
   const catalogue = await page.evaluate(async () => (await (await fetch("/api/scripts/catalogue")).json()) as { kinds: unknown[] });
-  expect(kinds).toHaveLength(catalogue.kinds.length);
-  for (const kind of kinds) {
+  await expect(palette).toHaveCount(catalogue.kinds.length);
+  for (const kind of await palette.allTextContents()) {
     await box(page, "orders").dispatchEvent("click");
     await button(page, `Add ${kind}`).dispatchEvent("click");
     await expect(box(page, kind.replaceAll(" ", "_")).locator(".kind")).toHaveText(kind);
