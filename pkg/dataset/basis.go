@@ -76,16 +76,35 @@ func (x *commit) checkAllSeen(ctx context.Context, head *Version) error {
 	return nil
 }
 
-func (x *commit) checkNoneNewer(ctx context.Context, head *Version) error {
-	numbers := head.Parts.above(0)
-	if head.Changed > head.Rewound {
-		numbers = append(numbers, head.Changed) // A replace with no rows has no part.
+// replacesSince returns the replaces that were made after a time and not rolled back, including those that
+// have no part in head, since they had no rows or were compacted.
+func (c *Catalog) replacesSince(ctx context.Context, head *Version, since time.Time) (replaces []*Version, err error) {
+	const stride = 64
+	for through := head.Number; through > head.Rewound; through -= stride {
+		versions, err := c.versionsBetween(ctx, head.Dataset, max(through-stride, head.Rewound), through)
+		if err != nil {
+			return nil, err
+		}
+		reached := !versions[0].At.After(since)
+		versions = slices.DeleteFunc(versions, func(v *Version) bool { return v.Operation != Replace || !v.At.After(since) })
+		replaces = append(versions, replaces...)
+		if reached {
+			break
+		}
 	}
-	parts, err := x.catalog.versionsAt(ctx, x.Dataset, numbers)
+	return replaces, nil
+}
+
+func (x *commit) checkNoneNewer(ctx context.Context, head *Version) error {
+	parts, err := x.catalog.Parts(ctx, head)
 	if err != nil {
 		return err
 	}
-	for _, part := range slices.Backward(parts) {
+	replaces, err := x.catalog.replacesSince(ctx, head, x.Basis.Begun)
+	if err != nil {
+		return err
+	}
+	for _, part := range slices.Backward(slices.Concat(parts, replaces)) {
 		if x.covers(part) && (x.Basis.Late || part.Operation == Replace) && part.asOf().After(x.Basis.Begun) {
 			what, by := fmt.Sprintf("dataset %q", x.Dataset), ""
 			if x.Period != "" {

@@ -93,15 +93,30 @@ func TestALateApprovalDoesNotReplaceNewerRows(t *testing.T) {
 }
 
 func TestASlowReplaceYieldsToALaterOne(t *testing.T) {
-	inWorld(t, func(w *world) {
-		w.daemon(3)
-		release := make(chan struct{})
-		w.whenBatch(func(context.Context, *toyBatch) error { <-release; return nil })
-		slow := w.start(request(load, copyOf("a", "load", 1), "keep: {r: a, w: {dataset: {name: raw, mode: replace}}}"))
-		synctest.Wait()
-		w.writeLater("mode: replace", 7)
-		close(release)
-		w.await(slow, run.Failed)
-		assert.Equal(w, "7", w.datasetText("raw"))
-	})
+	for want, meanwhile := range map[string]func(*world){
+		"7": func(w *world) { w.writeLater("mode: replace", 7) },
+		"7 8": func(w *world) {
+			w.writeLater("mode: replace", 7)
+			w.writeLater("again: true", 8)
+			w.run(request(tidyRaw), run.Succeeded)
+		},
+		"8": func(w *world) {
+			w.writeLater("mode: replace")
+			w.writeLater("again: true", 8)
+		},
+	} {
+		inWorld(t, func(w *world) {
+			w.daemon(3)
+			w.writeLater("mode: replace", 6)
+			time.Sleep(time.Second)
+			release := make(chan struct{})
+			w.whenBatch(func(context.Context, *toyBatch) error { <-release; return nil })
+			slow := w.start(request(load, copyOf("a", "load", 1), "keep: {r: a, w: {dataset: {name: raw, mode: replace}}}"))
+			synctest.Wait()
+			meanwhile(w)
+			close(release)
+			require.ErrorContains(w, w.await(slow, run.Failed).Err(), "has newer rows")
+			assert.Equal(w, want, w.datasetText("raw"))
+		})
+	}
 }
