@@ -67,12 +67,9 @@ func (x *commit) leaveReceipts(ctx context.Context) error {
 	if len(x.Files) == 0 {
 		return nil
 	}
-	receipts, name := x.receipts(), x.id
-	if x.Operation == Replace || x.Again {
-		name = string(x.Operation) // These take the same files time after time, so each overwrites the last one's.
-	}
+	receipts := x.receipts()
 	return sideBySide(len(receipts), func(i int) error {
-		return x.catalog.store.Put(ctx, receipts[i].partition, name, encode(x.claim.intent))
+		return x.catalog.store.Put(ctx, receipts[i].partition, x.id, encode(x.claim.intent))
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/runnel-etl/runnel/pkg/dataset"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -184,6 +185,22 @@ func TestAFileCountsHoweverItWasWritten(t *testing.T) {
 			w.daemon(2)
 			w.setFed(1)
 			w.run(request(readFed, "keep: {r: fed, w: {dataset: {name: raw, "+keys+"}}}"), run.Succeeded)
+			w.run(request(readFed, keepFed), run.Succeeded)
+			assert.Equal(w, "1", w.datasetText("raw"), keys)
+		})
+	}
+}
+
+func TestAFileStillCountsAfterARollbackOfItsSecondWrite(t *testing.T) {
+	for _, keys := range []string{"mode: replace", "again: true"} {
+		inWorld(t, func(w *world) {
+			w.daemon(2)
+			w.setFed(1)
+			for range 2 {
+				w.run(request(readFed, "keep: {r: fed, w: {dataset: {name: raw, "+keys+"}}}"), run.Succeeded)
+			}
+			_, err := w.Datasets().Rollback(w.ctx, "raw", 1, dataset.Writer{})
+			require.NoError(w, err)
 			w.run(request(readFed, keepFed), run.Succeeded)
 			assert.Equal(w, "1", w.datasetText("raw"), keys)
 		})
