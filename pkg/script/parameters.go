@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -101,13 +102,20 @@ func pasteNumber(value any) (string, error) {
 // maxDigits bounds a number and its exponent, as converting one costs the square of its length.
 const maxDigits = 400
 
-var errNotNumber = errors.New("not a number")
+var (
+	errNotNumber = errors.New("not a number")
+	zeroPadded   = regexp.MustCompile(`^[-+]?0[0-9_]+$`)
+)
 
 // numberText spells a number as an integer if it is whole, and otherwise with
-// six places, or more if it has more. Base 0 admits YAML's 0x1f and 1_000.
+// six places, or more if it has more. Base 0 admits YAML's 0x1f and 1_000,
+// but a leading zero never makes a number octal.
 func numberText(text string, base int) (string, error) {
 	if len(text) > maxDigits {
 		return "", errNotNumber
+	}
+	if base == 0 && zeroPadded.MatchString(text) {
+		text, base = strings.ReplaceAll(text, "_", ""), 10
 	}
 	if whole, ok := new(big.Int).SetString(text, base); ok {
 		return whole.String(), nil

@@ -108,3 +108,13 @@ func TestACommandLineValueStaysData(t *testing.T) {
 	_, diagnostics = script.Load(&script.Source{URL: "s.yaml", Text: text, Parameters: parameters})
 	assert.ErrorContains(t, diagnostics.Err(), `parameter "x" holds a backslash`)
 }
+
+func TestLeadingZeroIsNotOctal(t *testing.T) {
+	parameters, err := script.ReadParameters("p.yaml", []byte("a: 0100\nb: -010\nc: 0_10\nd: 0x1f\ne: 0o17\nf: 00"))
+	require.NoError(t, err)
+	for name, want := range map[string]json.Number{"a": "100", "b": "-10", "c": "10", "d": "31", "e": "15", "f": "0"} {
+		assert.Equal(t, want, parameters[name], name)
+	}
+	_, settings := loadProbe(t, &script.Source{URL: "s.yaml", Text: "nodes: {a: {type: probe, count: 010}}"})
+	assert.Equal(t, 10, settings.Count)
+}
