@@ -63,8 +63,9 @@ func NewFormatter(t column.Type, format string) (*Formatter, error) {
 	return f, nil
 }
 
-// check refuses a format under which fmt would print a complaint in place of the value.
+// check refuses a format under which fmt would print a complaint in place of the value, or cut a decimal short.
 func (f *Formatter) check() error {
+	const longestDecimal = "-0.123456789012345678"
 	var sample any = "text"
 	advice := "%s"
 	switch f.valueType.Kind {
@@ -75,9 +76,11 @@ func (f *Formatter) check() error {
 	case column.KindFloat:
 		sample, advice = 1.5, "%f or %.2f"
 	case column.KindDecimal:
-		advice = fmt.Sprintf("%%s, which gives exactly %d places", f.valueType.Scale)
+		sample, advice = longestDecimal, fmt.Sprintf("%%s, which gives exactly %d places", f.valueType.Scale)
 	}
-	if strings.Contains(fmt.Sprintf(strings.ReplaceAll(f.format, "%%", " "), sample), "%!") {
+	text := fmt.Sprintf(strings.ReplaceAll(f.format, "%%", " "), sample)
+	// A decimal is a string to fmt, so %.2s would write 1234.50 as 12.
+	if strings.Contains(text, "%!") || f.valueType.Kind == column.KindDecimal && !strings.Contains(text, longestDecimal) {
 		return fmt.Errorf("the format %q cannot write a value of type %s; use %s", f.format, f.valueType, advice)
 	}
 	return nil

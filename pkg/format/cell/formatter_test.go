@@ -114,3 +114,12 @@ func TestFormatterLoadErrors(t *testing.T) {
 		assert.ErrorContains(t, err, fmt.Sprintf("the format %q", format))
 	}
 }
+
+func TestFormatCannotCutADecimal(t *testing.T) {
+	for _, format := range []string{"%.2s", "%.2v", "$%10.2s", "%.6s", "%.2[1]s"} {
+		_, err := NewFormatter(column.Decimal2, format)
+		assert.ErrorContains(t, err, "use %s, which gives exactly 2 places", format)
+	}
+	_, err := NewFormatter(column.Decimal2, "no. 1.5: %12s%%.2s")
+	assert.NoError(t, err)
+}
