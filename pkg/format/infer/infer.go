@@ -1,8 +1,9 @@
 // Package infer finds the names and types of columns from the text of their cells, whatever the file's format.
 //
-// A type is chosen only if it holds every cell that was shown exactly, and the
-// verdict does not depend on the order of the cells. Where cells could be read
-// in two ways, the verdict is an error that names the setting.
+// A type is chosen only if it holds every cell that was shown exactly, except
+// that a float may round a fraction's 16th and 17th digits. The verdict does not
+// depend on the order of the cells. Where cells could be read in two ways, it is
+// an error that names the setting.
 package infer
 
 import (
@@ -170,6 +171,10 @@ func (c *Column) addNumber(value string) bool {
 	digits := bytes.Trim(mantissa, "0.")
 	c.whole, c.places, c.exponent = max(c.whole, len(whole)), max(c.places, len(fraction)), c.exponent || exponent != nil
 	c.significant = max(c.significant, len(digits)-bytes.Count(digits, []byte{'.'}))
+	// With so long a whole part, the nearest float may be off by whole units.
+	if len(whole) > sureFloatDigits && !isFloat(plain, mantissa) {
+		c.significant = max(c.significant, floatDigits+1)
+	}
 	return true
 }
 
