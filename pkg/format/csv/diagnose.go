@@ -57,6 +57,10 @@ func likelyCause(record []byte, separator byte) string {
 	return ""
 }
 
+func missingField(c Column, fields int, cause string) error {
+	return fmt.Errorf("column %q has index %d, but the file's fields are numbered 0 to %d%s", c.Name, c.Index, fields-1, cause)
+}
+
 func missingHeader(c Column, names []string, cause string) error {
 	var listed []string
 	for _, name := range names[:min(len(names), listedHeaders)] {

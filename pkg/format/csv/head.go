@@ -190,8 +190,7 @@ func (h *headReader) positions(record []byte) ([]int, error) {
 	positions := make([]int, len(h.layout.Columns))
 	for i, c := range h.layout.Columns {
 		if c.Index < 0 || c.Index >= h.head.Fields {
-			return nil, fmt.Errorf("column %q has index %d, but the file's fields are numbered 0 to %d%s",
-				c.Name, c.Index, h.head.Fields-1, likelyCause(record, h.separator))
+			return nil, missingField(c, h.head.Fields, likelyCause(record, h.separator))
 		}
 		positions[i] = c.Index
 	}
@@ -208,7 +207,10 @@ func findHeaders(layout Layout, names []string, record []byte) ([]int, error) {
 	}
 	positions := make([]int, len(layout.Columns))
 	for i, c := range layout.Columns {
-		if c.Header == "" && c.Index < len(names) {
+		if c.Header == "" {
+			if c.Index < 0 || c.Index >= len(names) {
+				return nil, missingField(c, len(names), likelyCause(record, layout.Separator))
+			}
 			positions[i] = c.Index
 			continue
 		}

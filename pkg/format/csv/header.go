@@ -104,7 +104,11 @@ func (f *File) adoptHeader(separator byte, records []record, index int, position
 	if open || full > mostFullTitles || len(header.cells) > MaxFields || layout.FirstDataRecord < layout.HeaderRecord {
 		return false
 	}
-	data := records[min(index+max(layout.FirstDataRecord-layout.HeaderRecord, 1), len(records))-1:]
+	beforeData := max(layout.FirstDataRecord-layout.HeaderRecord, 1)
+	if beforeData > len(records)-index && (!f.sample.whole || len(records) == sampleRecords) {
+		return false // The data starts somewhere past the sample.
+	}
+	data := records[index+min(beforeData, len(records)-index)-1:]
 	f.startAfter(data[0], separator)
 	if f.Head.Fields, f.Head.Positions = len(header.cells), positions; len(withoutBlanks(records[:index])) > layout.HeaderRecord {
 		f.notef("the header is on line %d, and what is above it is skipped", header.line+1)
@@ -126,6 +130,9 @@ func (f *File) inspectStatedHeader() {
 	index := f.layout.HeaderRecord
 	records := f.sample.records(f.layout.Separator, max(index, f.layout.FirstDataRecord)+rows)
 	data := slices.IndexFunc(records, func(r record) bool { return int64(r.start) == f.Head.DataStart })
+	if data < 0 { // The sample may end inside the first row, and the header still says how to read the rest.
+		data = len(records)
+	}
 	if index < data && !separatorLine.Match(f.sample.text) {
 		f.inspect(records[index], records[data:])
 	}
