@@ -38,13 +38,13 @@ type parameterSettings struct {
 }
 
 // declaresParameters recognises the key in a text that does not parse.
-var declaresParameters = regexp.MustCompile(`(?m)^(\s*\{?\s*"params"|params)\s*:`)
+var declaresParameters = regexp.MustCompile(`(?im)^(\s*\{?\s*"params"|params)\s*:`)
 
 // parseDeclaring parses the script as it is written, if it has "params". Other
 // scripts need not parse until their parameters have been pasted in.
 func (s *Source) parseDeclaring(reporter *Reporter) (root *Value, declares bool) {
 	written := newDocument(s.URL, s.Text)
-	if !strings.Contains(written.text, ParametersAlias) {
+	if !strings.Contains(strings.ToLower(written.text), ParametersAlias) {
 		return nil, false
 	}
 	if root = written.parse(NewReporter()); root != nil {

@@ -135,3 +135,11 @@ func TestConcealingDeclaredParameters(t *testing.T) {
 		assert.Equal(t, "O'Brien", evaluate(t, loaded, settings.Text), name)
 	}
 }
+
+func TestParamsMatchesInAnyCase(t *testing.T) {
+	_, diagnostics := script.Load(&script.Source{
+		URL: "s.yaml", Text: "Params: {unit: {choices: [EUR, USD]}}\nnodes: {a: {type: probe, text: '{unit}'}}",
+		Parameters: map[string]any{"unit": script.Untyped("GBP")},
+	})
+	assert.ErrorContains(t, diagnostics.Err(), `parameter "unit" must be EUR or USD`)
+}
