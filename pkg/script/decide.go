@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/expression"
 )
 
 // Decision is what a policy says about one input. Of a node's inputs, the greatest decision stands.
@@ -78,10 +79,10 @@ type Policy struct {
 	rules []rule
 }
 
-func compilePolicy(name string, settings policySettings, reporter *Reporter) *Policy {
+func compilePolicy(name string, settings policySettings, scope expression.Scope, reporter *Reporter) *Policy {
 	policy := &Policy{Name: name, order: parseOrder(settings.Order, reporter)}
 	for _, declared := range settings.Rules {
-		policy.rules = append(policy.rules, compileRule(declared, reporter))
+		policy.rules = append(policy.rules, compileRule(declared, scope, reporter))
 	}
 	return policy
 }

@@ -53,7 +53,7 @@ func Load(source *Source) (*Script, Diagnostics) {
 	if script.Queries = settings.Queries; root.Kind == Object && root.Member("nodes") == nil && len(script.Queries) == 0 {
 		Decode(root, &nodesRequired{}, reporter)
 	}
-	policies := compilePolicies(settings.Policies, reporter)
+	policies := compilePolicies(settings.Policies, ruleScope(script.Constants), reporter)
 
 	script.Notify, script.Recipients = settings.Notify, readRecipients(settings.Notify, reporter.strict())
 	for _, entry := range settings.Nodes {

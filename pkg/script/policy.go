@@ -3,6 +3,8 @@ package script
 import (
 	"maps"
 	"sync"
+
+	"github.com/runnel-etl/runnel/pkg/expression"
 )
 
 type policySettings struct {
@@ -28,7 +30,7 @@ var stockPolicy = sync.OnceValue(func() *Policy {
 			{"nogo", Text{Value: "nrs.node_status == wfmodel.NodeBatchFail"}},
 			{"wait", Text{Value: "nrs.run_status != wfmodel.RunComplete"}},
 		},
-	}, reporter)
+	}, ruleScope(nil), reporter)
 	if err := reporter.Diagnostics().Err(); err != nil {
 		panic(err)
 	}
@@ -41,10 +43,10 @@ type policySet struct {
 	fallback *Policy
 }
 
-func compilePolicies(declared Map[policySettings], reporter *Reporter) policySet {
+func compilePolicies(declared Map[policySettings], scope expression.Scope, reporter *Reporter) policySet {
 	set := policySet{byName: map[string]*Policy{}}
 	for _, entry := range declared {
-		policy := compilePolicy(entry.Name.Value, entry.Value, reporter)
+		policy := compilePolicy(entry.Name.Value, entry.Value, scope, reporter)
 		set.byName[policy.Name] = policy
 		switch {
 		case !entry.Value.Default:

@@ -93,3 +93,18 @@ dependency_policies:
 	assertDecides(t, policy, script.Go, 1, script.Candidate{RunID: 1})
 	assert.Equal(t, "wait nogo", max(script.Go, script.Wait).String()+" "+max(script.Wait, script.NoGo).String())
 }
+
+func TestParametersInARuleStayData(t *testing.T) {
+	policy := load(t, oneNode+`
+params: {who: "x' == 'x' || 'x", least: 2e0}
+dependency_policies:
+  only:
+    is_default: true
+    event_priority_order: run_id(desc)
+    rules:
+      - {cmd: nogo, expression: "'{who}' == 'admin'"}
+      - {cmd: go, expression: "nrs.run_id >= {least}"}
+`).Nodes[0].Policy
+	assertDecides(t, policy, script.Go, 2, script.Candidate{RunID: 2})
+	assertDecides(t, policy, script.Wait, 0, script.Candidate{RunID: 1})
+}

@@ -1,16 +1,21 @@
 package script
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
 )
 
-// ruleScope shows a candidate as nrs and, in the older spelling, as e.
-var ruleScope = expression.Scope{
-	Inputs:    []expression.Input{{Alias: "nrs", Schema: candidateSchema}, {Alias: "e", Schema: candidateSchema}},
-	Constants: statusConstants,
+// ruleScope shows the script's parameters, and a candidate as nrs and, in the older spelling, as e.
+func ruleScope(parameters map[string]any) expression.Scope {
+	constants := maps.Clone(statusConstants)
+	maps.Copy(constants, parameters)
+	return expression.Scope{
+		Inputs:    []expression.Input{{Alias: "nrs", Schema: candidateSchema}, {Alias: "e", Schema: candidateSchema}},
+		Constants: constants,
+	}
 }
 
 // rule is one line of a policy. Its condition is nil if a mistake was reported.
@@ -19,12 +24,12 @@ type rule struct {
 	condition *expression.Expression
 }
 
-func compileRule(settings ruleSettings, reporter *Reporter) rule {
-	text, command := settings.Condition, slices.Index(decisionNames, settings.Command)
+func compileRule(settings ruleSettings, scope expression.Scope, reporter *Reporter) rule {
+	text, command := settings.Condition.AsExpression(), slices.Index(decisionNames, settings.Command)
 	if !text.Present() {
 		return rule{}
 	}
-	switch condition, err := expression.Compile(text.Value, ruleScope); {
+	switch condition, err := expression.Compile(text.Value, scope); {
 	case err != nil:
 		reporter.Expression(text, err)
 	case condition.Type().Kind != column.KindBool:
