@@ -61,13 +61,17 @@ func (d *document) parse(reporter *Reporter) *Value {
 	case strings.TrimSpace(d.text) == "":
 		reporter.syntax(d.span(0, 0), "the file is empty")
 	case !utf8.ValidString(d.text):
-		reporter.syntax(d.point(firstInvalidByte(d.text)), "the text is not UTF-8").Hint = "save the file as UTF-8"
+		d.reportNotUTF8(reporter)
 	case isYAML(d.name):
 		return parseYAML(d, reporter)
 	default:
 		return parseJSON(d, reporter)
 	}
 	return nil
+}
+
+func (d *document) reportNotUTF8(reporter *Reporter) {
+	reporter.syntax(d.point(firstInvalidByte(d.text)), "the text is not UTF-8").Hint = "save the file as UTF-8"
 }
 
 func firstInvalidByte(text string) int {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // ParseRecords reads a CSV file that is part of a script, such as tagging rules,
@@ -14,6 +15,10 @@ import (
 // result is nil, and the reporter has the reason, if the text does not parse.
 func ParseRecords(name, text string, reporter *Reporter) (records [][]Text) {
 	d := newDocument(name, text)
+	if !utf8.ValidString(d.text) {
+		d.reportNotUTF8(reporter)
+		return nil
+	}
 	reader := csv.NewReader(strings.NewReader(d.text))
 	reader.FieldsPerRecord = -1
 	if separator := strings.IndexAny(d.text, ",;\t"); separator >= 0 {
