@@ -76,7 +76,7 @@ func (p Physical) Page(encoding format.Encoding, data []byte, count int, diction
 	case encoding == format.DeltaLengthByteArray && p.Type == format.ByteArray:
 		return newDeltaLengths(data, count)
 	case encoding == format.DeltaByteArray && (p.Type == format.ByteArray || p.Type == format.FixedLenByteArray):
-		return newDeltaStrings(data, count)
+		return newDeltaStrings(data, count, p.width())
 	default:
 		return nil, fmt.Errorf("%w: decoding %s from %s", errors.ErrUnsupported, p.Type, encoding)
 	}

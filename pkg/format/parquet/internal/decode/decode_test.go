@@ -81,6 +81,17 @@ func TestDeltaStrings(t *testing.T) {
 	require.Equal(t, want, inPieces(t, random, format.ByteArray, format.DeltaLengthByteArray, data))
 }
 
+func TestDeltaStringsKeepAFixedLength(t *testing.T) {
+	for second, want := range map[string]error{"ac": nil, "a": errDelta, "": errDelta, "abc": errDelta} {
+		text := column.Of(column.String, "ab", second)
+		data, err := new(delta.ByteArrayEncoding).EncodeByteArray(nil, text.Bytes, text.Offsets)
+		require.NoError(t, err)
+		values, err := Physical{Type: format.FixedLenByteArray, Length: 2}.Page(format.DeltaByteArray, data, 2, nil)
+		require.NoError(t, err)
+		require.ErrorIs(t, values.Append(column.NewVector(column.String), 2), want, second)
+	}
+}
+
 func TestIndexOutsideTheDictionary(t *testing.T) {
 	for _, physical := range []Physical{{Type: format.Int32}, {Type: format.ByteArray}} {
 		var dictionary Dictionary

@@ -182,17 +182,19 @@ type deltaStrings struct {
 	shared   *deltas
 	suffixes *deltaLengths
 	widest   int
+	// length is that of every value, or 0 if they may differ.
+	length   int
 	previous []byte
 	scratch  column.Vector
 }
 
-func newDeltaStrings(data []byte, most int) (*deltaStrings, error) {
+func newDeltaStrings(data []byte, most, length int) (*deltaStrings, error) {
 	shared, longest, rest, err := newLengths(data, most)
 	if err != nil {
 		return nil, err
 	}
 	suffixes, err := newDeltaLengths(rest, most)
-	return &deltaStrings{shared: shared, suffixes: suffixes, widest: longest + suffixes.widest}, err
+	return &deltaStrings{shared: shared, suffixes: suffixes, widest: longest + suffixes.widest, length: length}, err
 }
 
 func (d *deltaStrings) Widest() int { return d.widest }
@@ -212,6 +214,9 @@ func (d *deltaStrings) Append(into *column.Vector, count int) error {
 				return errDelta
 			}
 			d.previous = append(d.previous[:length], d.scratch.Text(i)...)
+			if d.length != 0 && len(d.previous) != d.length {
+				return errDelta
+			}
 			into.AppendText(d.previous)
 		}
 		count -= len(shared)
