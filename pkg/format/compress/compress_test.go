@@ -80,3 +80,15 @@ func TestDamageIsNeverAnEarlyEnd(t *testing.T) {
 		assert.Equal(t, lost, err)
 	}
 }
+
+func TestLargeWindowIsNotCalledDamage(t *testing.T) {
+	for name, header := range map[string]string{
+		"stated window":          "\x28\xb5\x2f\xfd\x00\x90",
+		"window of all the file": "\x28\xb5\x2f\xfd\xa0\x00\x00\x00\x10",
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := unpack(Zstd, bytes.NewReader([]byte(header)))
+			require.ErrorContains(t, err, "without --long")
+		})
+	}
+}

@@ -53,7 +53,8 @@ func NewReader(codec Codec, in io.Reader) io.ReadCloser {
 		switch {
 		case source.failure != nil:
 			err = source.failure
-		case errors.Is(err, zstd.ErrWindowSizeExceeded):
+		// The second is for a frame whose window is all its content.
+		case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
 			err = fmt.Errorf("the zstd window is over the limit of %d MiB; compress the file without --long", MaxWindowBytes>>20)
 		case err != nil:
 			// Only the text is kept, lest an io.EOF pass for the end or for a dropped connection.
