@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"syscall"
 	"time"
@@ -84,7 +85,13 @@ func (e *fileError) Error() string {
 	return e.operation + " " + Redact(e.url) + ": " + Redact(e.cause.Error())
 }
 
-func (e *fileError) Unwrap() error { return e.cause }
+// Unwrap hides the io.EOF of a dropped connection, which a reader would take for the file's end.
+func (e *fileError) Unwrap() error {
+	if errors.Is(e.cause, io.EOF) {
+		return ErrUnavailable
+	}
+	return e.cause
+}
 
 func describe(operation, url string, err error) error {
 	if err == nil {

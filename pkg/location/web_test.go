@@ -177,6 +177,18 @@ func TestResumeRefusesAnotherVersion(t *testing.T) {
 	require.ErrorIs(t, err, ErrChanged)
 }
 
+func TestADroppedConnectionIsNotTheFilesEnd(t *testing.T) {
+	reader := open(t, testFiles(t, Options{}), serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Range") != "bytes=0-0" {
+			panic(http.ErrAbortHandler)
+		}
+		serveTagged(w, r, `"1"`, make([]byte, 10))
+	}))
+	_, err := reader.ReadAt(make([]byte, 10), 0)
+	require.ErrorIs(t, err, ErrUnavailable)
+	require.NotErrorIs(t, err, io.EOF)
+}
+
 func TestStatuses(t *testing.T) {
 	for status, want := range map[int]struct {
 		err      error

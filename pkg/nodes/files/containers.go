@@ -158,7 +158,7 @@ func withContent(file location.Reader, container *node.Container, use func(locat
 	if err := decodeDetail(container.Detail, &packed); err != nil {
 		return fmt.Errorf("the plan is damaged: %w", err)
 	}
-	if file = (steady{file}); packed.Pattern != "" {
+	if packed.Pattern != "" {
 		return use(&compressedTar{Reader: file, container: container, pattern: packed.Pattern})
 	}
 	member := cmp.Or(packed.Member, &archive.Member{Stored: container.Info.Size})
@@ -174,17 +174,6 @@ func withContent(file location.Reader, container *node.Container, use func(locat
 	})
 	defer content.Close()
 	return use(content)
-}
-
-// steady keeps a dropped connection from passing for the end of a stream whose size is unknown.
-type steady struct{ location.Reader }
-
-func (s steady) ReadAt(into []byte, offset int64) (int, error) {
-	count, err := s.Reader.ReadAt(into, offset)
-	if errors.Is(err, io.EOF) && err != io.EOF { //nolint:errorlint // A real end is never wrapped.
-		err = fmt.Errorf("%w: %s", location.ErrUnavailable, err.Error())
-	}
-	return count, err
 }
 
 // section is a part of a file that someone else closes.
