@@ -13,7 +13,7 @@ import (
 )
 
 // Untyped is a parameter given on the command line. It satisfies any type that
-// it parses as; for a stringlist, commas separate the items.
+// it parses as; for a stringlist, commas separate the items, which are trimmed.
 // Unlike a value from a file, which is pasted as it is, it stays data: C:\temp keeps its backslash.
 type Untyped string
 
@@ -155,7 +155,11 @@ func stringList(value any) ([]string, error) {
 	case []string:
 		items = value
 	case Untyped:
-		items = strings.FieldsFunc(string(value), func(character rune) bool { return character == ',' })
+		for item := range strings.SplitSeq(string(value), ",") {
+			if item = strings.TrimSpace(item); item != "" {
+				items = append(items, item)
+			}
+		}
 	case []any:
 		for i, item := range value {
 			text, ok := item.(string)

@@ -30,6 +30,7 @@ func TestSubstitution(t *testing.T) {
 		{`"{x|bool}"`, true, `true`},
 		{`"{x|stringlist}"`, []any{"a", `\"b`}, `["a","\"b"]`},
 		{`"{x|stringlist}"`, []string{}, `[]`},
+		{`"{x|stringlist}"`, script.Untyped("DE, New York ,"), `["DE","New York"]`},
 		{`"{x}" "{x|number}" "{x|stringlist}"`, untyped("010"), `"010" 10 ["010"]`},
 		{`"{x|bool}"`, untyped("False"), `false`},
 		{`"{x|stringlist}"`, untyped("a,b,"), `["a","b"]`},
