@@ -64,6 +64,10 @@ func (e *Evidence) AddNumber(into []byte, text string) (plain []byte, isNumber, 
 
 func (p *Parser) appendOtherNumber(v *column.Vector, text string, strict error) error {
 	var first, second [usualNumberBytes]byte
+	// Beside 5%, a bare 0.05 may well be the same figure.
+	if strings.Contains(p.number.prefix+p.number.suffix, "%") && !strings.Contains(text, "%") {
+		return strict
+	}
 	text = p.number.bare(text)
 	plain, known := respell(first[:0], text, p.mark)
 	if p.style.Mark == 0 {

@@ -22,6 +22,12 @@ func TestOtherSpellingsOfMoney(t *testing.T) {
 	}
 }
 
+func TestAPercentageNeedsItsSign(t *testing.T) {
+	percent := reads("columns: {v: {type: decimal2, format: '%f%%'}}")
+	check(t, "5;-1234.5", inputs{"a.csv": "v\n5 %\n\"(1,234.5%)\"\n"}, percent)
+	check(t, "!line 3: ", inputs{"a.csv": "v\n5%\n0.05\n"}, percent)
+}
+
 func TestRefusalsNameTheirCause(t *testing.T) {
 	check(t, "!a spreadsheet's count of days", inputs{"a.csv": "v\n45306\n"}, reads("columns: {v: date}"))
 	for _, content := range []string{"v\n1\n", "k,v\na,1\n"} {
