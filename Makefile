@@ -6,6 +6,9 @@ GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 NODE_MODULES := node_modules/.package-lock.json
 PYTHON_SOURCE = $(shell find pkg test/analysis test/bench test/differential -name '*.py' -not -path '*/testdata/*')
 
+# One setting throughout, so that the build, the tests and the linter share compiled packages.
+export CGO_ENABLED := 0
+
 .PHONY: help build release test test-designer lint python ui lint-ui
 .DEFAULT_GOAL := help
 
@@ -13,14 +16,14 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/runnel
-	CGO_ENABLED=0 go build -o bin/runnel ./cmd/runnel
+	go build -o bin/runnel ./cmd/runnel
 
 release: ## Build the archives for every system into dist/; it needs GoReleaser 2
 	goreleaser release --snapshot --clean
 
 test: python build $(NODE_MODULES) ## Install and start the services, and run every test
 	test/services up
-	eval "$$(test/services env)" && CGO_ENABLED=0 RUNNEL_TEST_REQUIRE=1 RUNNEL_TEST_PYTHON=$(VENV)/bin/python go test -count=1 -timeout 15m ./...
+	eval "$$(test/services env)" && RUNNEL_TEST_REQUIRE=1 RUNNEL_TEST_PYTHON=$(VENV)/bin/python go test -count=1 -timeout 15m ./...
 	eval "$$(test/services env)" && RUNNEL_TEST_REQUIRE=1 npm test --workspace test/browser
 	$(MAKE) test-designer
 	@echo "The services are still up; stop them with: test/services down"
