@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -72,6 +73,8 @@ func sprintf(out *column.Vector, arguments []operand, count int) *failure {
 			values[j] = argument.Value(argument.row(i))
 			if number, ok := values[j].(decimal.Decimal); ok {
 				values[j] = printedDecimal(number)
+			} else if argument.Type.DateOnly {
+				values[j] = argument.Time(i).Format(time.DateOnly)
 			}
 		}
 		out.Bytes = fmt.Appendf(out.Bytes, arguments[0].view(i), values...)
