@@ -111,11 +111,20 @@ func (u unit) addTo(t time.Time, count int64) time.Time {
 		step := count * u.milliseconds
 		return time.Unix(t.Unix()+step/1000, int64(t.Nanosecond())+step%1000*1e6).In(t.Location())
 	case u.days > 0:
-		return t.AddDate(0, 0, int(count)*u.days)
+		return addDate(t, 0, int(count)*u.days)
 	}
 	year, month, day := t.Date()
 	last := time.Date(year, month+time.Month(int(count)*u.months)+1, 0, 0, 0, 0, 0, time.UTC).Day()
-	return t.AddDate(0, int(count)*u.months, min(last-day, 0))
+	return addDate(t, int(count)*u.months, min(last-day, 0))
+}
+
+// addDate is Time.AddDate, but for a clock that the zone skipped.
+func addDate(t time.Time, months, days int) time.Time {
+	later := t.AddDate(0, months, days)
+	if t.Location() == time.UTC {
+		return later
+	}
+	return pastGap(later, clockOf(t).AddDate(0, months, days))
 }
 
 func addToTime(out *column.Vector, u unit, in []operand, i int) error {

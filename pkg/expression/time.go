@@ -69,6 +69,14 @@ func parseTimeIn(layout, text string, zone *time.Location) (time.Time, error) {
 			return value, fmt.Errorf("the zone %s has no known offset; use a numeric one, as in -07:00", name)
 		}
 	}
+	// Only a time just before a change of clocks can stand for a skipped one, and only if the text has no zone.
+	if zone != time.UTC && value.Location() == zone {
+		if _, change := value.ZoneBounds(); !change.IsZero() && change.Sub(value) <= 24*time.Hour {
+			if clock, err := time.ParseInLocation(layout, text, time.UTC); err == nil && clock.Location() == time.UTC {
+				value = pastGap(value, clock)
+			}
+		}
+	}
 	return value, nil
 }
 

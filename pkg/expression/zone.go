@@ -62,3 +62,13 @@ func (s signature) checkingZone(argument int) signature {
 	}
 	return s
 }
+
+// clockOf returns the time at which UTC shows the day and clock that t does.
+func clockOf(t time.Time) time.Time {
+	_, offset := t.Zone()
+	return t.UTC().Add(time.Duration(offset) * time.Second)
+}
+
+// pastGap takes what Go made of a clock in a zone. If the zone skipped that clock, Go moves
+// it forward east of UTC but back west of it, which can be the day before. This moves it forward.
+func pastGap(t, clock time.Time) time.Time { return t.Add(max(clock.Sub(clockOf(t)), 0)) }
