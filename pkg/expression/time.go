@@ -16,7 +16,7 @@ func timeFunctions() []Function {
 		define("time.Parse", "Reads the second argument by the first, a Go layout. Without an offset it is in UTC.",
 			custom(buildParse, kindDatetime, kindString, kindString)).
 			example("time.Parse('02.01.2006 15:04', '31.12.2024 08:30')", "2024-12-31T08:30:00Z").knownAs("strptime"),
-		define("time.Format", "Writes a datetime by a Go layout.", checked(formatTimes, kindString, kindDatetime, kindString)).
+		define("time.Format", "Writes a datetime by a Go layout.", custom(buildFormat, kindString, kindDatetime, kindString)).
 			example("time.Format(date('2024-12-31'), '2006-01')", `"2024-12"`).knownAs("strftime"),
 		define("time.Date", "The datetime for a year, month, day, hour, minute, second, nanosecond and zone.",
 			rowByRow(makeDate, kindInt, kindMonth, kindInt, kindInt, kindInt, kindInt, kindInt, kindZone)).
@@ -43,14 +43,31 @@ func timeFunctions() []Function {
 	}
 }
 
-func buildParse(s *site) node {
+const layoutHint = `a layout spells out one fixed moment, as in "2006-01-02 15:04:05"`
+
+// checkLayout returns an error for a constant that is no Go layout, such as "%Y-%m".
+func checkLayout(argument term) error {
 	// Every element of a layout prints this time differently from how it is spelled.
 	sample := time.Date(1999, time.November, 28, 7, 38, 49, 123456789, time.UTC)
-	if layout, known := s.arguments[0].constantText(); known && sample.Format(layout) == layout {
-		return s.refuse(0, `a layout spells out one fixed moment, as in "2006-01-02 15:04:05"`,
-			fmt.Errorf("the layout %q has no date or time in it", clip(layout)))
+	if layout, known := argument.constantText(); known && sample.Format(layout) == layout {
+		return fmt.Errorf("the layout %q has no date or time in it", clip(layout))
+	}
+	return nil
+}
+
+func buildParse(s *site) node {
+	if err := checkLayout(s.arguments[0]); err != nil {
+		return s.refuse(0, layoutHint, err)
 	}
 	return rowByRow(parseTime).build(s)
+}
+
+func buildFormat(s *site) node {
+	// A Capillaries script, which has no exact literals, may give any layout.
+	if err := checkLayout(s.arguments[1]); err != nil && s.checker.scope.ExactLiterals {
+		return s.refuse(1, layoutHint, err)
+	}
+	return s.call(formatTimes)
 }
 
 func parseTime(in []operand, i int) (time.Time, error) {
