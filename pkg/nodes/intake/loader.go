@@ -60,20 +60,22 @@ func (l *Loader) fill(position int) error {
 	if err != nil {
 		return err
 	}
-	// A file's decimals may have another scale than the column's.
-	if v.Type.Kind == column.KindDecimal {
-		if v, err = column.Narrow(v, c.Type.OrNull(), new(column.Vector)); err != nil {
-			return fmt.Errorf("column %q: %w", c.Name, err)
-		}
+	parsed, valueType := column.NewVector(c.Type), c.Type
+	if _, err := parser.Append(parsed, nil); err != nil {
+		return err
 	}
-	filled := column.NewVector(c.Type)
+	// A file's decimals keep their own scale, as in a batch with no null, so that no row depends on its neighbours.
+	if v.Type.Kind == column.KindDecimal {
+		valueType.Scale = v.Type.Scale
+	}
+	fallback, filled := column.NewVector(valueType), column.NewVector(valueType)
+	fallback.AppendRow(parsed, 0)
 	for row := range v.Len() {
-		if !v.Nulls.Has(row) {
-			filled.AppendRow(v, row)
-		} else if _, err := parser.Append(filled, nil); err != nil {
-			return err
-		} else {
+		if v.Nulls.Has(row) {
+			filled.AppendRow(fallback, 0)
 			l.Defaulted++
+		} else {
+			filled.AppendRow(v, row)
 		}
 	}
 	l.seen.Columns[position] = filled
