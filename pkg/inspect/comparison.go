@@ -62,6 +62,7 @@ func newComparison(before, after Source) *comparison {
 		}
 		if old.Kind == field.Type.Kind && old.Scale == field.Type.Scale {
 			field.Type.Nullable = field.Type.Nullable || old.Nullable
+			field.Type.DateOnly = field.Type.DateOnly && old.DateOnly
 			c.schema = append(c.schema, field)
 			c.before.columns, c.after.columns = append(c.before.columns, was), append(c.after.columns, is)
 		}

@@ -186,3 +186,14 @@ func BenchmarkDiff(b *testing.B) {
 		require.NoError(b, err)
 	}
 }
+
+func TestADiffShowsTheTimeThatADateLost(t *testing.T) {
+	const noon = 12 * 60 * 60 * 1000
+	tableOf := func(valueType column.Type, millis int64) inspect.Source {
+		at := &column.Vector{Type: valueType, Ints: []int64{millis}}
+		return stored(t, tiny, column.Schema{{Name: "at", Type: valueType}}, &column.Batch{Rows: 1, Columns: []*column.Vector{at}})
+	}
+	d, err := inspect.Diff(t.Context(), tableOf(column.Datetime, noon), tableOf(column.Date, 0), inspect.DiffOptions{Sample: 1})
+	require.NoError(t, err)
+	require.Contains(t, *d.Sample.Removed[0].Cells[0], "12:00")
+}
