@@ -34,7 +34,16 @@ func (w *Workbook) decodePart(name string, into any) error {
 		return err
 	}
 	defer part.Close()
-	return damaged(name, xml.NewDecoder(part).Decode(into))
+	if err := xml.NewDecoder(part).Decode(into); err != nil {
+		return damaged(name, err)
+	}
+	return verify(name, part)
+}
+
+// verify reads the rest of a part, since package zip compares its checksum only at the end.
+func verify(name string, part io.Reader) error {
+	_, err := io.Copy(io.Discard, part)
+	return damaged(name, err)
 }
 
 func damaged(part string, err error) error {

@@ -47,7 +47,7 @@ func (w *Workbook) readSharedStrings(name string) error {
 			w.shared.ends = append(w.shared.ends, uint32(all.Len()))
 		} else if end, is := token.(xml.EndElement); is && end.Name.Local == "sst" {
 			w.shared.text = all.String()
-			return nil
+			return verify(name, part)
 		}
 		if err != nil {
 			return damaged(name, err)

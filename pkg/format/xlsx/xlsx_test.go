@@ -182,3 +182,26 @@ func FuzzSheet(f *testing.F) {
 		}
 	})
 }
+
+func TestEveryPartMustMatchItsChecksum(t *testing.T) {
+	var file bytes.Buffer
+	out := zip.NewWriter(&file)
+	for name, content := range map[string]string{
+		"_rels/.rels":      `<R><Relationship Type="officeDocument" Target="b.xml"/></R>`,
+		"_rels/b.xml.rels": `<R><Relationship Id="a" Type="worksheet" Target="s"/><Relationship Type="sharedStrings" Target="t"/></R>`,
+		"b.xml":            `<workbook><workbookPr date1904="0"/><sheets><sheet name="s" id="a"/></sheets></workbook>`,
+		"s":                firstRow + `<row><c t="s"><v>0</v></c></row></sheetData></worksheet>`,
+		"t":                `<sst><si><t>100.00</t></si></sst>`,
+	} {
+		part, err := out.CreateHeader(&zip.FileHeader{Name: name})
+		require.NoError(t, err)
+		_, _ = io.WriteString(part, content)
+	}
+	require.NoError(t, out.Close())
+	_, err := read(file.Bytes())
+	require.NoError(t, err)
+	for sound, damaged := range map[string]string{"100.00": "900.00", `1904="0"`: `1904="1"`} {
+		_, err := read(bytes.Replace(file.Bytes(), []byte(sound), []byte(damaged), 1))
+		assert.ErrorIs(t, err, zip.ErrChecksum)
+	}
+}
