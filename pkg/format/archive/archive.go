@@ -1,4 +1,4 @@
-// Package archive reads the members of tar and zip archives where they lie, in bounded memory.
+// Package archive reads the members of tar and zip archives where they lie, holding only their names in memory.
 //
 // An archive that is cut short is an error, even between two members, and so is
 // a wanted member that cannot be read. Nothing is ever written to disk.
@@ -79,6 +79,20 @@ type selection struct {
 	matched bool
 	// others has the first few names that did not match.
 	others []string
+	taken  map[string]bool
+}
+
+var errTwice = errors.New("it comes twice, as after tar --update, and both versions would be read; make the archive anew")
+
+// isNew reports whether a wanted member's name, as the archive spells it, comes for the first time.
+func (s *selection) isNew(spelled string) bool {
+	if s.taken == nil {
+		s.taken = map[string]bool{}
+	}
+	name := path.Clean("/" + spelled) // Names that are not UTF-8 may be alike once they are tidy.
+	taken := s.taken[name]
+	s.taken[name] = true
+	return !taken
 }
 
 // tidy returns a member's name as users write it.

@@ -63,6 +63,8 @@ func (w *Walker) next() (*tar.Header, error) {
 		case header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader || !w.selection.wants(tidy(header.Name)):
 		case header.Typeflag == tar.TypeLink || header.Typeflag == tar.TypeSymlink:
 			return nil, fmt.Errorf("member %q is a link to %q; leave it out of the pattern, or make the archive with --dereference --hard-dereference", tidy(header.Name), header.Linkname)
+		case !w.selection.isNew(header.Name):
+			return nil, fmt.Errorf("member %q: %w", tidy(header.Name), errTwice)
 		default:
 			return header, nil
 		}

@@ -40,6 +40,8 @@ func listZip(file io.ReaderAt, size int64, selection *selection) (members []Memb
 			err = errors.New("it is encrypted")
 		case !entry.Mode().IsRegular():
 			err = errors.New("it is a link; leave it out of the pattern")
+		case !selection.isNew(entry.Name):
+			err = errTwice
 		case !known:
 			err = fmt.Errorf("it is compressed by method %d; only deflate and zstd can be read", entry.Method)
 		}
