@@ -73,6 +73,10 @@ func newOutputFormat(builder *node.Builder, output *outputSettings, projection *
 	case name == "" && suffix != "" && !builder.Failed():
 		builder.Errorf(output.Template.Span, "no format has the suffix %q", suffix).Hint = `set "format" to the one that is meant`
 	}
+	if stated := output.Format; stated.Value != "" && stated.Value != name {
+		builder.Errorf(stated.Span, `"format" is %s, but the columns have the settings of %s`, stated.Value, name).
+			Hint = "give each column only a name and an expression"
+	}
 	switch name {
 	case formatParquet:
 		if short {

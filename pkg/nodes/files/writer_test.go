@@ -97,3 +97,9 @@ func TestFilesOfALimitedSize(t *testing.T) {
 	check(t, "!max_bytes is 3, but", inputs{"a.csv": "n\n1\n22\n"}, reads(""), writes("url_template: 'o{batch_idx}.csv', max_bytes: 3"))
 	check(t, "!needs {batch_idx}", inputs{"a.csv": "n\n1\n"}, reads(""), writes("url_template: o.csv, max_rows: 3"))
 }
+
+func TestAFormatThatTheColumnsContradict(t *testing.T) {
+	_, err := run(t, sizings[0], inputs{"a.csv": "a\n1\n"}, reads(""),
+		"out: {r: t, w: {url_template: b.json, format: json, columns: [{name: a, expression: r.a, type: int, csv: {header: A}}]}}")
+	assert.ErrorContains(t, err, `"format" is json, but the columns have the settings of csv`)
+}
