@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -71,9 +70,6 @@ func newCSVInput(name string, file *fileSettings) (inputFormat, error) {
 		layout.Separator = '\t'
 	case settings.Decimal == ",":
 		layout.Separator = ';'
-	}
-	if !slices.Contains([]string{"", ".", ","}, settings.Decimal) {
-		return nil, settingError{errDecimalMark, file.Span}
 	}
 	from, err := stream.Encoding(file.Encoding.Value)
 	if err != nil {

@@ -117,7 +117,11 @@ func inferColumns(ctx context.Context, files *location.Files, listed []inputFile
 	for _, later := range seen[1:] {
 		merged(seen[0], later)
 	}
-	return conclude(columns, seen[0], mark)
+	columns, err = conclude(columns, seen[0], mark)
+	if sheet, is := format.(*xlsxInput); is && err == nil && mark == 0 && slices.ContainsFunc(columns, hasDecimalComma) {
+		return sheet.inferWithCommas(ctx, files, listed, columns)
+	}
+	return columns, err
 }
 
 // merged adds what later cells say to seen, which may be nil.

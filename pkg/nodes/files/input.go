@@ -52,6 +52,9 @@ func inputFormatName(file *fileSettings, urls []string) string {
 }
 
 func newInputFormat(name string, file *fileSettings) (inputFormat, error) {
+	if mark := file.CSV.Decimal; mark != "" && mark != "." && mark != "," {
+		return nil, settingError{errDecimalMark, file.Span}
+	}
 	switch name {
 	case formatCSV, formatTSV:
 		return newCSVInput(name, file)

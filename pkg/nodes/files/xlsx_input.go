@@ -107,6 +107,20 @@ func (f *xlsxInput) describe(file io.ReaderAt, size int64) ([]inputColumn, error
 	return columns, top.inSheet(err)
 }
 
+// inferWithCommas infers again the columns whose text proved to have decimal commas. Their
+// numeric cells were weighed with a point, which would take 1.234 for a whole number and so round it.
+func (f *xlsxInput) inferWithCommas(ctx context.Context, files *location.Files, listed []inputFile, columns []inputColumn) ([]inputColumn, error) {
+	marked := *f
+	marked.mark = ','
+	again, err := inferColumns(ctx, files, listed, &marked, marked.mark)
+	for i := range min(len(columns), len(again)) {
+		if columns[i].Style.Mark == ',' {
+			columns[i] = again[i]
+		}
+	}
+	return columns, err
+}
+
 func (f *xlsxInput) open(file io.ReaderAt, wanted request) (rowSource, error) {
 	top, err := f.openSheet(file, wanted.source.Info.Size)
 	if err == nil {
@@ -135,13 +149,18 @@ func (r *xlsxRows) start(text *csvInput, wanted *request) error {
 		r.read.Notes = append(r.read.Notes, r.Note)
 	}
 	// Blank rows between the header and the data are not part of the head.
-	for i, row := range slices.Backward(r.ahead) {
+	var head []xlsx.Row
+	end := 0
+	for i, row := range r.ahead {
 		if int64(row.Number) <= file.Head.Lines && !row.Blank() {
-			r.header, r.ahead = row, r.ahead[i+1:]
-			break
+			head, r.last, end = append(head, row), row.Number, i+1
 		}
 	}
-	r.last = r.header.Number
+	r.ahead = r.ahead[end:]
+	// The head may go on under the header, as with a row of units.
+	if at := len(head) - max(layout.FirstDataRecord-layout.HeaderRecord, 1); text.layout.ByHeader && at >= 0 {
+		r.header = head[at]
+	}
 	var schema column.Schema
 	for i, c := range wanted.columns {
 		own := sheetColumn{inputColumn: c, position: file.Head.Positions[i], text: layout.Columns[i].Parser}

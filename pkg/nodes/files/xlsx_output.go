@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/xlsx"
@@ -103,6 +104,12 @@ func newWorkbook(builder *node.Builder, settings *writerSettings) node.Node {
 	if cmp.Or(output.Format.Value, formatOf(output.Template.Value, "")) != formatXLSX && !builder.Failed() {
 		builder.Errorf(output.Template.Span, "only an .xlsx file can hold several tables").Hint = "for another format, put them together in a node of their own first"
 	}
+	for _, reference := range []string{script.SourceReference, script.PartitionReference} {
+		if strings.Contains(n.division.template, reference) {
+			builder.Errorf(output.Template.Span, "%s needs a single table", reference)
+		}
+	}
+	withCompression(builder, output, &xlsxOutput{}, true) // It refuses a name that promises compression.
 	if given := builder.Node.Settings.Member("w"); given != nil {
 		for _, member := range given.Members {
 			if !slices.Contains([]string{"url_template", "format"}, member.Name.Value) {

@@ -142,3 +142,23 @@ func TestSeveralTablesMakeOneWorkbook(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestOnlyTheHeaderIsSkippedWhereItRepeats(t *testing.T) {
+	const columns = "columns: {k: string, v: string}"
+	check(t, "b|2;a|1", workbook(t, "", "'a|1\n'b|2\n'a|1"), readsSheet("csv: {header: false, first_data_line_idx: 1}, "+columns))
+	check(t, "b|2;a|1", workbook(t, "", "'k|'v\n\n'a|1\n'b|2\n'k|'v\n'a|1"), readsSheet("csv: {first_data_line_idx: 2}, "+columns))
+}
+
+func TestNumbersAmongTextWithDecimalCommas(t *testing.T) {
+	check(t, "1.234;2.5", workbook(t, "", "'a\n1.234\n'2,5"), readsSheet(""))
+	check(t, "1.234|2.5", workbook(t, "", "'a|'b\n1.234|'2,5"), readsSheet(""))
+	check(t, "1.234|2.5|0.25", workbook(t, "", "'a|'b|'c\n1.234|'2,5|0.25"), readsSheet(""))
+	check(t, `!csv.decimal must be "." or ","`, workbook(t, "", "'a\n1"), readsSheet("csv: {decimal: comma}"))
+}
+
+func TestTheNameOfAWorkbookOfSeveralTables(t *testing.T) {
+	for name, want := range map[string]string{"{source}.xlsx": "needs a single table", "{partition}.xlsx": "needs a single table", "a.xlsx.gz": "remove the last suffix"} {
+		_, err := run(t, table.Sizing{}, inputs{"a.csv": "a\n1\n"}, reads(""), "u: {r: t}", "out: {r: [t, u], w: {url_template: 'x"+name+"'}}")
+		assert.ErrorContains(t, err, want)
+	}
+}
