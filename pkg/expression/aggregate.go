@@ -92,6 +92,8 @@ type Aggregate struct {
 	// value is nil for count(), and condition is nil but for the _if forms.
 	value, condition node
 	valueType        column.Type
+	// meanPlaces is what a mean of decimals is rounded to.
+	meanPlaces uint8
 }
 
 // IsAggregate reports whether source as a whole is a call to an aggregate.
@@ -145,6 +147,9 @@ func (c *checker) checkAggregate(syntax *Syntax) *Aggregate {
 	}
 	c.promote(syntax, chosen, arguments)
 	c.result = term{kind: chosen.result, scale: chosen.resultScale(arguments), nullable: c.scope.NullAggregates && !function.counts}.columnType()
+	if aggregate.meanPlaces = c.result.Scale; c.scope.ExactMeans {
+		aggregate.meanPlaces = max(aggregate.meanPlaces, quotientPlaces)
+	}
 	if conditional {
 		aggregate.condition, arguments = arguments[len(arguments)-1].node, arguments[:len(arguments)-1]
 	}

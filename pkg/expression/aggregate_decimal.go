@@ -10,8 +10,8 @@ import (
 
 // decimalTotals keeps each exact sum in up to three parts. Most jobs need only the first.
 type decimalTotals struct {
-	scale uint8
-	units intTotals
+	scale, meanPlaces uint8
+	units             intTotals
 	// fractions sums the parts of a unit, in units of 10^-18. It grows only when there are some.
 	fractions []int128
 	wide      map[int32]decimal.Decimal
@@ -90,24 +90,23 @@ func (t *decimalTotals) result(group int32, out *column.Vector) error {
 
 func (t *decimalTotals) average(group int32, rows int64, out *column.Vector) error {
 	if units, fits := t.inUnits(group); fits {
-		return appendMean(out, units, t.scale, rows)
+		return appendMean(out, units, t.scale, t.meanPlaces, rows)
 	}
-	return appendWideMean(out, t.exact(group), t.scale, rows)
+	return appendWideMean(out, t.exact(group), t.scale, t.meanPlaces, rows)
 }
 
-// appendMean adds a sum of that scale divided by rows, rounded as / rounds it.
-func appendMean(out *column.Vector, units int64, scale uint8, rows int64) error {
-	mean, fits := divideUnits(units, rows, scales{left: scale, result: max(scale, cents)})
+// appendMean adds a sum of that scale divided by rows, rounded to some places as / rounds it.
+func appendMean(out *column.Vector, units int64, scale, places uint8, rows int64) error {
+	mean, fits := divideUnits(units, rows, scales{left: scale, result: places})
 	if !fits {
-		return appendWideMean(out, decimal.New(units, -int32(scale)), scale, rows)
+		return appendWideMean(out, decimal.New(units, -int32(scale)), scale, places, rows)
 	}
-	appendScaled(out, mean, max(scale, cents))
+	appendScaled(out, mean, places)
 	return nil
 }
 
-func appendWideMean(out *column.Vector, sum decimal.Decimal, scale uint8, rows int64) error {
-	scale = max(scale, cents)
-	return appendStorable(out, divideWide(sum, decimal.NewFromInt(rows), scale).Round(int32(scale)), scale)
+func appendWideMean(out *column.Vector, sum decimal.Decimal, scale, places uint8, rows int64) error {
+	return appendStorable(out, divideWide(sum, decimal.NewFromInt(rows), places).Round(int32(places)), max(scale, cents))
 }
 
 func appendStorable(out *column.Vector, value decimal.Decimal, scale uint8) error {

@@ -71,16 +71,19 @@ func (d *deviations) merge(groups []int32, partials []*column.Vector) *failure {
 
 // medians keeps every value, in 12 bytes, and 8 more once a result is asked for.
 type medians struct {
-	valueType column.Type
-	counts    counts
-	values    []int64
-	groups    []int32
+	valueType  column.Type
+	meanPlaces uint8
+	counts     counts
+	values     []int64
+	groups     []int32
 	// arranged holds the values group by group, each up to its entry in ends. A change empties ends.
 	arranged []int64
 	ends     []int64
 }
 
-func newMedians(a *Aggregate) state { return &medians{valueType: a.valueType} }
+func newMedians(a *Aggregate) state {
+	return &medians{valueType: a.valueType, meanPlaces: a.meanPlaces}
+}
 
 func (m *medians) resize(kept, total int) {
 	m.counts.resize(kept, total)
@@ -129,7 +132,7 @@ func (m *medians) result(group int32, out *column.Vector) error {
 		return nil
 	}
 	units, _ := sum.narrow() // Two stored decimals cannot overflow.
-	return appendMean(out, units, m.valueType.Scale, 2)
+	return appendMean(out, units, m.valueType.Scale, m.meanPlaces, 2)
 }
 
 func medianOfFloats(values []float64) float64 {

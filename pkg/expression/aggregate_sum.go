@@ -46,26 +46,26 @@ type totals interface {
 	average(group int32, rows int64, out *column.Vector) error
 }
 
-func newTotals(t column.Type) totals {
-	switch t.Kind {
+func newTotals(a *Aggregate) totals {
+	switch a.valueType.Kind {
 	case column.KindInt:
 		return &intTotals{}
 	case column.KindFloat:
 		return &floatTotals{}
 	default:
-		return &decimalTotals{scale: t.Scale}
+		return &decimalTotals{scale: a.valueType.Scale, meanPlaces: a.meanPlaces}
 	}
 }
 
 func newSums(a *Aggregate) state {
 	if !a.result.Nullable {
-		return newTotals(a.valueType)
+		return newTotals(a)
 	}
-	return &countedTotals{totals: newTotals(a.valueType)}
+	return &countedTotals{totals: newTotals(a)}
 }
 
 func newAverages(a *Aggregate) state {
-	return &countedTotals{totals: newTotals(a.valueType), averages: true}
+	return &countedTotals{totals: newTotals(a), averages: true}
 }
 
 // countedTotals is the state of avg, and of a sum that must tell no rows from zero.

@@ -42,6 +42,8 @@ type Scope struct {
 	// for a count, and the avg of ints is a float. Otherwise no values give a zero
 	// or a default, and that avg is floored.
 	NullAggregates bool
+	// ExactMeans gives the avg or median of decimals the places of a quotient, which is slower. Otherwise it is rounded to its type.
+	ExactMeans bool
 	// Now is the value of time.Now().
 	Now time.Time
 	// Constants holds more names, such as "limits.Large", with values as column.Vector.Value returns them, or Date.

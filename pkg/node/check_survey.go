@@ -44,7 +44,7 @@ const ownTable = -1
 
 func (b *Builder) newSurvey(stage string) *survey {
 	s := &survey{stage: stage, scope: b.Scope(), context: b.digest}
-	s.scope.ExactLiterals, s.scope.NullAggregates = true, true
+	s.scope.ExactLiterals, s.scope.NullAggregates, s.scope.ExactMeans = true, true, true
 	return s
 }
 

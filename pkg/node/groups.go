@@ -32,12 +32,13 @@ func (w *TableWriter) addGroupedField(b *Builder, name string, settings FieldSet
 	if !known(scope) {
 		return
 	}
+	declared := &w.Schema[field].Type
+	scope.ExactMeans = b.Node.Short && !isStoredAsItIs(text.Value, scope, *declared)
 	grouped, result, err := compileGrouped(text.Value, scope, b.Node.Short)
 	if err != nil {
 		b.Expression(text, err)
 		return
 	}
-	declared := &w.Schema[field].Type
 	b.checkResult(text, result, *declared)
 	*declared = b.fieldType(text, result.Type(), settings.Type, *declared)
 	if !b.Node.Short {
@@ -47,6 +48,24 @@ func (w *TableWriter) addGroupedField(b *Builder, name string, settings FieldSet
 	}
 	grouped.first = len(w.aggregates)
 	w.aggregates, w.grouped[field] = append(w.aggregates, grouped.aggregates...), grouped
+}
+
+// isStoredAsItIs reports whether a field is just an aggregate, perhaps before ??, in that aggregate's own places.
+// Rounding a mean at once then gives the same value.
+func isStoredAsItIs(source string, scope expression.Scope, declared column.Type) bool {
+	grouped, err := expression.CompileGrouped(source, scope)
+	if err != nil || len(grouped.Aggregates) != 1 {
+		return false
+	}
+	own, stored := grouped.Aggregates[0], grouped.Type()
+	if declared.Valid() {
+		stored = declared
+	}
+	syntax, _ := expression.Parse(source) // It has been compiled.
+	if syntax.Name == "??" {
+		source = source[syntax.Arguments[0].Offset:][:syntax.Arguments[0].Length]
+	}
+	return expression.IsAggregate(source) && own.Type().NotNull() == stored.NotNull()
 }
 
 func compileGrouped(source string, scope expression.Scope, nested bool) (groupedField, typed, error) {

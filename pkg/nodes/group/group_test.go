@@ -47,6 +47,14 @@ func TestGroups(t *testing.T) {
 	}
 }
 
+func TestAMeanIsRoundedOnlyWhenItIsStored(t *testing.T) {
+	tables := kindtest.Tables{"a": header + "x,1,1\nx,2,1.01\nx,3,1.01\ny,4,5000\ny,5,5000.01\nz,6,\n"}
+	fields := "fields: {own: avg(r.v), safe: 'avg(r.v) ?? 0', yearly: avg(r.v) * 12, fine: {expression: avg(r.v), type: 'decimal4?'}, twice: median(r.v) * 2}"
+	grouped(tables, "k", fields).Check(t, func(t *testing.T, result kindtest.Result) {
+		assert.ElementsMatch(t, []string{"x 1.01 1.01 12.08 1.0067 2.02", "y 5000.01 5000.01 60000.06 5000.005 10000.01", "z - 0 - - -"}, result.Lines("out"))
+	})
+}
+
 func TestNoRows(t *testing.T) {
 	none := kindtest.Tables{"a": header}
 	grouped(none, "[]", "fields: {rows: count(), total: sum(r.v)}").Check(t, func(t *testing.T, result kindtest.Result) {
