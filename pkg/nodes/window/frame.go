@@ -7,6 +7,7 @@ import (
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/node"
+	"github.com/shopspring/decimal"
 )
 
 // frame slides over one attempt's sorted rows. It holds those that lag may
@@ -19,6 +20,7 @@ type frame struct {
 	behind, ahead     int
 
 	// values and places have an entry for each held row. The first written of them are done.
+	// For a running sum, values has the sum so far.
 	values, spareValues *column.Batch
 	places              []place
 	written             int
@@ -52,15 +54,25 @@ func (n *window) newFrame(sink *node.Sink) *frame {
 }
 
 func (f *frame) add(rows *column.Batch) error {
-	values, err := f.projector.Compute(rows.Rows, rows)
-	if err == nil {
-		values, err = f.projector.Narrow(values)
-	}
+	exact, err := f.projector.Compute(rows.Rows, rows)
 	if err != nil {
 		return err
 	}
-	f.values.AppendRange(values, 0, rows.Rows)
+	values, err := f.projector.Narrow(exact)
+	if err != nil {
+		return err
+	}
 	f.addPlaces(rows)
+	for i, each := range f.functions {
+		if each.name != runningSum {
+			continue
+		}
+		if err := f.addUp(i, rows, exact.Columns[each.argument], values.Columns[each.argument]); err != nil {
+			return fmt.Errorf("field %q: %w", f.added[i].Name, err)
+		}
+		values.Columns[each.argument] = f.result.Columns[i]
+	}
+	f.values.AppendRange(values, 0, rows.Rows)
 	if f.ahead == 0 {
 		return f.write(rows)
 	}
@@ -101,6 +113,28 @@ func (f *frame) addPlaces(rows *column.Batch) {
 	f.last = at
 }
 
+// addUp leaves in result a running sum for the rows last placed, given its argument as computed and as stored.
+func (f *frame) addUp(index int, rows *column.Batch, exact, stored *column.Vector) error {
+	s, into := &f.sums[index], f.result.Columns[index]
+	into.Reset(f.added[index].Type)
+	rounds := stored.Type.Kind == column.KindDecimal && (exact != stored || !s.rest.IsZero())
+	for row, at := range f.places[len(f.places)-rows.Rows:] {
+		if at.number == 1 {
+			*s = sum{}
+		}
+		var fits bool
+		if rounds && !stored.Nulls.Has(row) {
+			fits = s.addExact(exact.Decimal(row), into)
+		} else {
+			fits = s.add(stored, row, into)
+		}
+		if !fits {
+			return f.overflow(into.Type, rows, row)
+		}
+	}
+	return nil
+}
+
 // write passes on the next rows, given their input.
 func (f *frame) write(rows *column.Batch) error {
 	if rows.Rows == 0 {
@@ -109,9 +143,7 @@ func (f *frame) write(rows *column.Batch) error {
 	f.result.Reset()
 	f.result.Rows = rows.Rows
 	for i := range f.functions {
-		if err := f.compute(i, rows); err != nil {
-			return fmt.Errorf("field %q: %w", f.added[i].Name, err)
-		}
+		f.compute(i, rows)
 	}
 	done := max(f.written+rows.Rows-f.behind, 0)
 	f.values, f.spareValues = keepFrom(f.values, f.spareValues, done)
@@ -119,7 +151,7 @@ func (f *frame) write(rows *column.Batch) error {
 	return f.sink.Add(rows.Rows, rows, f.result)
 }
 
-func (f *frame) compute(index int, rows *column.Batch) error {
+func (f *frame) compute(index int, rows *column.Batch) {
 	each, into, places := f.functions[index], f.result.Columns[index], f.places[f.written:][:rows.Rows]
 	switch each.name {
 	case rowNumber:
@@ -135,18 +167,10 @@ func (f *frame) compute(index int, rows *column.Batch) error {
 			into.Ints = append(into.Ints, at.denseRank)
 		}
 	case runningSum:
-		for row, at := range places {
-			if at.number == 1 {
-				f.sums[index] = sum{}
-			}
-			if !f.sums[index].add(f.values.Columns[each.argument], f.written+row, into) {
-				return f.overflow(into.Type, rows, row)
-			}
-		}
+		into.AppendRange(f.values.Columns[each.argument], f.written, f.written+rows.Rows)
 	default:
 		into.GatherOrNull(f.values.Columns[each.argument], f.neighbours(places, each.offset))
 	}
-	return nil
 }
 
 // neighbours returns the held row at an offset from each of the next rows, or -1 outside its partition.
@@ -176,6 +200,18 @@ type sum struct {
 	started bool
 	units   int64
 	float   float64
+	// rest is what rounding a decimal sum to units has left out.
+	rest decimal.Decimal
+}
+
+// addExact is add for a decimal that may have more places than the sum shows. As in sum, only the total is rounded.
+func (s *sum) addExact(value decimal.Decimal, into *column.Vector) (fits bool) {
+	exponent := -int32(into.Type.Scale)
+	total := decimal.New(s.units, exponent).Add(s.rest).Add(value)
+	s.units, fits = column.RoundUnits(total, into.Type.Scale)
+	s.started, s.rest = true, total.Sub(decimal.New(s.units, exponent))
+	into.AppendInt(s.units)
+	return fits
 }
 
 // add takes in a value and appends the sum so far. It reports whether that fits.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/runnel-etl/runnel/pkg/nodes/internal/kindtest"
+	"github.com/shopspring/decimal"
 	"github.com/stretchr/testify/assert"
 )
 
@@ -68,4 +69,23 @@ func TestFailures(t *testing.T) {
 	} {
 		kindtest.Case{Tables: tables, Node: fmt.Sprintf("r: a, p: {partition_by: k, window: {f: %q}}", function)}.Fails(t, want)
 	}
+}
+
+func TestRunningSumRoundsTheTotal(t *testing.T) {
+	const rows = 300
+	tables := kindtest.Tables{"a": kindtest.Lines("k:int,i:int,v:decimal2?", rows, func(i int) string {
+		return fmt.Sprintf("%d,%d,%s", i%2, i, []string{"0.01", "-0.03", "0.01", "", "0.03", "-0.01", "0.01"}[i%7])
+	})}
+	var want []string
+	var halves, thirds [2]decimal.Decimal
+	for i := range rows {
+		value, k := decimal.New([]int64{1, -3, 1, 0, 3, -1, 1}[i%7], -2), i%2
+		halves[k], thirds[k] = halves[k].Add(value.Mul(decimal.New(5, -1))), thirds[k].Add(value.DivRound(decimal.New(3, 0), 16))
+		want = append(want, fmt.Sprint(i, halves[k].Round(2), thirds[k].Round(2)))
+	}
+	kindtest.Case{Tables: tables, Node: `r: a, w: {fields: {i: r.i, half: p.half, third: p.third}},
+    p: {partition_by: k, window: {half: running_sum(r.v * 0.5), third: running_sum(r.v / 3), next: "lead(r.i, 5)"}}`,
+	}.Check(t, func(t *testing.T, result kindtest.Result) {
+		assert.ElementsMatch(t, want, result.Lines("out"))
+	})
 }
