@@ -35,6 +35,9 @@ func (n *lookup) buildWriter(builder *node.Builder, settings *node.TableWriterSe
 	} else {
 		writer = builder.TableWriter(settings, inputs...)
 	}
+	if n.nulls {
+		refuseDefaults(builder, settings)
+	}
 	for _, name := range clashes {
 		if qualified := "l." + name; settings.Fields == nil && writer.Schema.Index(qualified) >= 0 {
 			builder.Errorf(builder.Node.Span, "both tables have a field %q", name).Hint =
@@ -42,6 +45,15 @@ func (n *lookup) buildWriter(builder *node.Builder, settings *node.TableWriterSe
 		}
 	}
 	return writer
+}
+
+// refuseDefaults reports the defaults of a lookup by table, which no row would take. The writer reports those of aggregates.
+func refuseDefaults(builder *node.Builder, settings *node.TableWriterSettings) {
+	for _, entry := range slices.Concat(settings.Fields, settings.Add) {
+		if field := entry.Value; field.Default.Present() && !expression.HasAggregate(field.Expression.AsExpression().Value) {
+			builder.Errorf(field.Default.Span, `with "table", a missing match is null, and takes no default`).Hint = "give the value with ??, as in l.price ?? 0"
+		}
+	}
 }
 
 // refuseLooseFields reports fields that read one match of many, as only a lookup by index may.

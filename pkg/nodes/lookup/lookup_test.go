@@ -197,3 +197,9 @@ func TestMistakes(t *testing.T) {
 		lookup(tables, settings, "").Fails(t, want)
 	}
 }
+
+func TestLookupByTableRefusesADefault(t *testing.T) {
+	for _, key := range []string{"fields", "add"} {
+		lookup(sides, "on: k", key+": {x: {expression: l.m, default_value: '7'}}").Fails(t, "takes no default")
+	}
+}
