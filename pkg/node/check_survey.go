@@ -11,6 +11,7 @@ import (
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
+	"github.com/runnel-etl/runnel/pkg/script"
 	"github.com/runnel-etl/runnel/pkg/table"
 )
 
@@ -81,6 +82,17 @@ func (s *survey) addReferences(b *Builder) {
 	for i, input := range b.Node.Inputs {
 		if input.Reference {
 			s.addInput(b, i)
+			s.refuseNamesake(b, input)
+		}
+	}
+}
+
+// refuseNamesake reports a table that has the alias of another, as a_b has that of a.b.
+func (s *survey) refuseNamesake(b *Builder, input script.Input) {
+	name := input.Name()
+	for _, other := range s.tables {
+		if other.name != name && sideAlias(other.name) == sideAlias(name) {
+			b.Errorf(input.Span, "a check or condition cannot tell the tables %q and %q apart", other.name, name).Hint = "rename one of them"
 		}
 	}
 }

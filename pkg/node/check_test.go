@@ -197,3 +197,10 @@ func TestMistakesInChecks(t *testing.T) {
 		require.ErrorContains(t, err, fmt.Sprintf("script.yaml:7:%d:", 5+strings.Index(keys, want.at)), keys)
 	}
 }
+
+func TestChecksDoNotMistakeATableForASideTable(t *testing.T) {
+	c := guarded(bankRows, `r: bank, p: {distinct: ref}, checks: ["count(paid_dropped) == 5"]`)
+	c.Script += "  paid_dropped: {r: bank}\n"
+	_, err := c.Run(t.Context())
+	require.ErrorContains(t, err, `cannot tell the tables "paid.dropped" and "paid_dropped" apart`)
+}
