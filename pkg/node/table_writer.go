@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
@@ -168,7 +170,7 @@ func (b *Builder) lookedUpKey(schema column.Schema) column.Key {
 			if input.Node != b.Node || input.Side != "" || input.Reference {
 				continue
 			}
-			if input.On == "" || on != "" && input.On != on {
+			if input.On == "" || on != "" && input.On != on || modifiesLeft(child.Settings.Member("l").Member("on")) {
 				return nil
 			}
 			on = input.On
@@ -179,6 +181,13 @@ func (b *Builder) lookedUpKey(schema column.Schema) column.Key {
 		return nil
 	}
 	return key.Unordered().ForJoin()
+}
+
+// modifiesLeft reports whether an "on" has a modifier on r's side of a mapping.
+// It applies to both sides, so the lookup may take several of the table's keys for one.
+func modifiesLeft(on *script.Value) bool {
+	return on != nil && (slices.ContainsFunc(on.Items, modifiesLeft) ||
+		slices.ContainsFunc(on.Members.Names(), func(name string) bool { return strings.Contains(name, "(") }))
 }
 
 // Finish returns the node's output, given the stage that wrote its table. It
