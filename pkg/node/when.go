@@ -20,8 +20,8 @@ type when struct {
 	text      string
 }
 
-// compileGuards compiles the node's condition and checks. They stay out of its
-// digest, so that a re-run with another check keeps the node's own batches.
+// compileGuards compiles the node's condition and checks. Apart from the condition's
+// text they stay out of its digest, so that a re-run with another check keeps the node's own batches.
 func (b *Builder) compileGuards() {
 	b.digest = sha256.New()
 	b.compiled.when = b.compileWhen()
