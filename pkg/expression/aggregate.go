@@ -148,7 +148,7 @@ func (c *checker) checkAggregate(syntax *Syntax) *Aggregate {
 	c.promote(syntax, chosen, arguments)
 	c.result = term{kind: chosen.result, scale: chosen.resultScale(arguments), nullable: c.scope.NullAggregates && !function.counts}.columnType()
 	if aggregate.meanPlaces = c.result.Scale; c.scope.ExactMeans {
-		aggregate.meanPlaces = max(aggregate.meanPlaces, quotientPlaces)
+		aggregate.meanPlaces = max(aggregate.meanPlaces, QuotientPlaces)
 	}
 	if conditional {
 		aggregate.condition, arguments = arguments[len(arguments)-1].node, arguments[:len(arguments)-1]

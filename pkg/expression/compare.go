@@ -75,8 +75,8 @@ func (o outcomes) compareDecimals(out *column.Vector, arguments []operand, count
 func (o outcomes) buildDecimalComparison(s *site) node {
 	division, isCall := s.arguments[0].node.(*call)
 	limit, isConstant := s.arguments[1].node.(*constant)
-	if !isCall || division.name != "/" || s.checker.scope.RoundDecimals || division.result.Scale > quotientPlaces ||
-		!isConstant || limit.value.Wide() || limit.value.Type.Scale > quotientPlaces {
+	if !isCall || division.name != "/" || s.checker.scope.RoundDecimals || division.result.Scale > QuotientPlaces ||
+		!isConstant || limit.value.Wide() || limit.value.Type.Scale > QuotientPlaces {
 		return s.safeCall(o.compareDecimals)
 	}
 	fused := *division
@@ -111,8 +111,8 @@ func compareQuotient(a, b, limit int64, s scales) (order int, settled bool) {
 	if rounded, fits := divideUnits(a, b, s); !fits || rounded != limit {
 		return cmp.Compare(rounded, limit), fits
 	}
-	exact, fits := divideUnits(a, b, scales{s.left, s.right, quotientPlaces})
-	return compareScaled(exact, quotientPlaces, limit, s.result), fits
+	exact, fits := divideUnits(a, b, scales{s.left, s.right, QuotientPlaces})
+	return compareScaled(exact, QuotientPlaces, limit, s.result), fits
 }
 
 func compareScaled(a int64, aScale uint8, b int64, bScale uint8) int {

@@ -10,8 +10,8 @@ import (
 	"github.com/runnel-etl/runnel/pkg/column"
 )
 
-// quotientPlaces is how many places a division keeps, at least, before any rounding to its scale.
-const quotientPlaces = 16
+// QuotientPlaces is how many places a division keeps, at least, before any rounding to its scale.
+const QuotientPlaces = 16
 
 // maxWideDigits limits the digits of a value on its way to a table, on each side of the point.
 const maxWideDigits = 1000
@@ -41,7 +41,7 @@ var (
 		wide:    decimal.Decimal.Mul,
 	}
 	decimalDivision = decimalOperation{
-		places:  func(_, _ uint8) uint8 { return quotientPlaces },
+		places:  func(_, _ uint8) uint8 { return QuotientPlaces },
 		compact: divideUnits,
 		divides: true,
 	}
@@ -50,7 +50,7 @@ var (
 func finer(left, right uint8) uint8 { return max(left, right) }
 
 func divideWide(a, b decimal.Decimal, scale uint8) decimal.Decimal {
-	return a.DivRound(b, int32(max(quotientPlaces, scale)))
+	return a.DivRound(b, int32(max(QuotientPlaces, scale)))
 }
 
 func (o decimalOperation) kernel(round bool, scale uint8) kernel {
@@ -151,8 +151,8 @@ func divideUnits(a, b int64, s scales) (int64, bool) {
 	quotient, remainder, fits := multiplyDivide(magnitude(a), uint64(column.PowersOfTen[max(shift, 0)]), d)
 	up := remainder >= d-remainder
 	// Rounding to 16 places first lifts a fraction to one half if it is within half of the 16th place.
-	if gap := d - 2*remainder; s.result < quotientPlaces && !up {
-		high, low := bits.Mul64(gap, uint64(column.PowersOfTen[quotientPlaces-s.result]))
+	if gap := d - 2*remainder; s.result < QuotientPlaces && !up {
+		high, low := bits.Mul64(gap, uint64(column.PowersOfTen[QuotientPlaces-s.result]))
 		up = high == 0 && low <= d
 	}
 	return withSign(quotient+bit(up), a^b), fits

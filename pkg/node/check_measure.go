@@ -167,9 +167,9 @@ func (m *measure) evaluate(all findings) (value *column.Vector, figures string, 
 	return value, strings.Join(texts, ", "), err
 }
 
-// describeFigure shows money with all its places.
+// describeFigure shows money with all its places, but a mean without its trailing zeros.
 func describeFigure(v *column.Vector) string {
-	if v.Type.Kind == column.KindDecimal && !v.Wide() && !v.Nulls.Has(0) {
+	if v.Type.Kind == column.KindDecimal && v.Type.Scale < expression.QuotientPlaces && !v.Wide() && !v.Nulls.Has(0) {
 		return string(column.AppendFixed(nil, v.Ints[0], v.Type.Scale))
 	}
 	return v.Describe(0)

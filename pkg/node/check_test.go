@@ -90,6 +90,11 @@ func TestChecks(t *testing.T) {
 	}
 }
 
+func TestACheckSeesAMeanUnrounded(t *testing.T) {
+	outcome := mustRun(t, guarded(bankRows, paidNode+`, checks: ["round(avg_if(w.amount, w.id > 2) * 3, 2) == sum_if(w.amount, w.id > 2)"]`))
+	require.Regexp(t, `^true fail .* is -1.5666666666666667, `, verdicts(outcome.Outputs["paid"])[0])
+}
+
 func TestChecksShareOnePassForEachTable(t *testing.T) {
 	require.Equal(t, []string{"compute"}, stageNames(mustRun(t, guarded(bankRows, paidNode+`, checks: [{rows: {min: 1}}, "count() == count(bank)"]`))))
 	run := func(limit string) *nodetest.Outcome {

@@ -120,17 +120,18 @@ var aggregates = []form{
 	{"float", "sum(<float>)", "sum($1) FILTER ($in)"},
 	{"decimal2", "sum(<decimal2>)", "sum($1) FILTER ($in)"},
 	{"decimal4", "sum_if(<decimal4>, <bool>)", "sum($1) FILTER ($in AND $2)"},
-	{"decimal2", "avg(<decimal2>)", "quotient(sum($1) FILTER ($in), count($1) FILTER ($in), 100, 0.01)"},
 	{"T", "min(<T>)", "min($1) FILTER ($in)"},
 	{"T", "max(<T>)", "max($1) FILTER ($in)"},
 	{"T", "max_if(<T>, <bool>)", "max($1) FILTER ($in AND $2)"},
 	{"float", "median(<int>)", "median($1::DOUBLE) FILTER ($in)"},
-	{"decimal2", "median(<decimal2>)", "round(median($1::DECIMAL(30,6)) FILTER ($in), 2)"},
 }
 
 // inexactAggregates are rounded, or may differ in their last digits, so nothing is computed from them.
 var inexactAggregates = []form{
 	{"decimal2", "sum(<decimal2> * 1.19)", "round(sum($1 * 1.19) FILTER ($in), 2)"},
+	{"decimal2", "avg(<decimal2>)", "quotient(sum($1) FILTER ($in), count($1) FILTER ($in), 100, 0.01)"},
+	{"decimal2", "median(<decimal2>)", "round(median($1::DECIMAL(30,6)) FILTER ($in), 2)"},
+	{"decimal2", "median(<decimal2>) * 3", "round(median($1::DECIMAL(30,6)) FILTER ($in) * 3, 2)"},
 	{"float", "avg(<int>)", "avg($1) FILTER ($in)"},
 	{"float", "avg(<float>)", "avg($1) FILTER ($in)"},
 	{"float", "stddev(<float>)", "stddev_samp($1) FILTER ($in)"},

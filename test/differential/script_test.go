@@ -297,6 +297,7 @@ var (
 		{"T", "lead(<T>, 2)", "lead($1, 2) OVER untied"},
 		{"int", "running_sum(<int>)", "sum($1) OVER untied"},
 		{"decimal2", "running_sum(<decimal2>)", "sum($1) OVER untied"},
+		{"decimal2", "running_sum(<decimal2> * 1.19)", "round(sum($1 * 1.19) OVER untied, 2)"},
 		{"float", "running_sum(<float>)", "sum($1) OVER untied"},
 	}
 )
@@ -310,8 +311,12 @@ func (g *generator) window() {
 	}
 	added := &writer{settings: object{}, list: []string{"*"}}
 	for range 4 {
-		g.write(added, g.fill(pick(g, among...), pick(g, kinds...), func(kind string) term {
-			return g.field(leaves("r", r.fields), kind, g.IntN(2))
+		function, argument := pick(g, among...), g.field
+		if strings.HasPrefix(function.text, "running_sum") {
+			argument = g.term // Its terms are not stored, and so not rounded.
+		}
+		g.write(added, g.fill(function, pick(g, kinds...), func(kind string) term {
+			return argument(leaves("r", r.fields), kind, g.IntN(2))
 		}))
 	}
 	query := fmt.Sprintf("SELECT %s FROM %s r WINDOW tied AS (%s ORDER BY %s), untied AS (%[3]s ORDER BY %[4]s, a_id)",
