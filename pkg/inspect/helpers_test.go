@@ -43,7 +43,11 @@ func repeats(source inspect.Source) int64 {
 
 // stored returns a table with a part for each batch.
 func stored(t testing.TB, sizing table.Sizing, schema column.Schema, parts ...*column.Batch) inspect.Source {
-	source := inspect.Source{Table: &table.Table{Schema: schema}, Storage: table.Storage{Blobs: &countingBlobs{Blobs: memory.New()}, Sizing: sizing}}
+	return storedIn(t, table.Storage{Blobs: &countingBlobs{Blobs: memory.New()}, Sizing: sizing}, schema, parts...)
+}
+
+func storedIn(t testing.TB, storage table.Storage, schema column.Schema, parts ...*column.Batch) inspect.Source {
+	source := inspect.Source{Table: &table.Table{Schema: schema}, Storage: storage}
 	for _, batch := range parts {
 		writer := source.Storage.NewWriter(t.Context(), strings.ToLower(rand.Text()), table.Shape{Schema: schema, Columns: schema.All()})
 		require.NoError(t, writer.Write(batch))
