@@ -10,6 +10,7 @@ import (
 
 	"github.com/gocql/gocql"
 	"github.com/runnel-etl/runnel/test/harness"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -55,8 +56,11 @@ func TestRingLosesANode(t *testing.T) {
 // replicateLogins gives every node the password, which Cassandra at first keeps on one.
 func (j *job) replicateLogins() {
 	session := j.cassandra()
-	require.NoError(j.t, session.Query(`ALTER KEYSPACE system_auth
-		WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 3}`).Exec())
+	// It is refused until the first node has heard that the last has joined.
+	require.EventuallyWithT(j.t, func(c *assert.CollectT) {
+		assert.NoError(c, session.Query(`ALTER KEYSPACE system_auth
+			WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 3}`).Exec())
+	}, time.Minute, time.Second)
 	// Reading from all the replicas repairs those that lack the row.
 	require.NoError(j.t, session.Query("SELECT * FROM system_auth.roles").Consistency(gocql.All).Exec())
 }

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"testing"
@@ -67,6 +68,9 @@ func TestCrowdedKey(t *testing.T) {
 }
 
 func runCapped(t *testing.T, p *harness.Project) {
+	// A child starts with this process's peak as its own, so that peak is reset.
+	debug.FreeOSMemory()
+	require.NoError(t, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
 	runnel, began := p.Binary, time.Now()
 	p.Binary = "/bin/sh"
 	process := p.Start("-c", fmt.Sprintf(`ulimit -d %d && exec "$0" run job.yaml --workers 2`, capBytes>>10), runnel)
