@@ -27,6 +27,7 @@ type output struct {
 	linesLeft int
 	line      []byte
 	tail      []byte
+	used      bool
 	// behind counts the replies whose mark has yet to come, and caughtUp closes when none is left.
 	behind   int
 	caughtUp chan struct{}
@@ -37,7 +38,11 @@ func (o *output) sendTo(log zerolog.Logger) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	o.endLine()
-	o.log, o.linesLeft, o.tail = log, mostLines, o.tail[:0]
+	// An interpreter that cannot start may have said why before its first session.
+	if o.used {
+		o.tail = o.tail[:0]
+	}
+	o.log, o.linesLeft, o.used = log, mostLines, true
 }
 
 // expectMark notes that a reply has come.

@@ -99,6 +99,15 @@ func TestInterpreterThatIsNotPython(t *testing.T) {
 	assert.NotErrorIs(t, err, node.ErrRetry)
 }
 
+func TestOutputFromBeforeTheFirstSessionExplainsACrash(t *testing.T) {
+	var printed output
+	_, _ = printed.Write([]byte("broken\n"))
+	printed.sendTo(quiet().Log)
+	assert.Equal(t, "broken", printed.last())
+	printed.sendTo(quiet().Log)
+	assert.Empty(t, printed.last())
+}
+
 func TestOutputBeforeTheWorkerStartsIsSkipped(t *testing.T) {
 	pool := newPool(t)
 	pool.options = Options{Interpreter: "/bin/sh", Arguments: []string{"-c", `printf banner; python3 "$@"`, "wrapper"}}
