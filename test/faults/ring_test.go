@@ -27,6 +27,7 @@ func TestRingLosesANode(t *testing.T) {
 	node := func(number int) harness.Services { return services.With(fmt.Sprint("RUNNEL_SERVICES_NODE=", number)) }
 	services.Start(t, "rabbitmq")
 	for number := 1; number <= 3; number++ {
+		node(number).Do(t, "erase", "cassandra") // The first node of an earlier ring admits no login without its peers.
 		node(number).Start(t, "cassandra")
 	}
 
