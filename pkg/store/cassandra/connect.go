@@ -2,6 +2,8 @@ package cassandra
 
 import (
 	"cmp"
+	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -36,7 +38,7 @@ func connect(s settings, nodes *topology) (*gocql.Session, error) {
 		return nil, mistake
 	}
 	if err != nil {
-		return nil, refusals.explain(err)
+		return nil, refusals.explain(err, s.tls)
 	}
 	return session, nil
 }
@@ -82,6 +84,8 @@ type refusalObserver struct {
 	mutex sync.Mutex
 	// A refusal is permanent, and an outage may pass.
 	refusal, outage error
+	// silent is the address of a server that was reached, and gave no reason for the failure.
+	silent string
 }
 
 func (r *refusalObserver) ObserveConnect(attempt gocql.ObservedConnect) {
@@ -91,21 +95,43 @@ func (r *refusalObserver) ObserveConnect(attempt gocql.ObservedConnect) {
 	case hasCode(err, gocql.ErrCodeCredentials):
 		r.refusal = fmt.Errorf("the server refused the user name or password: %w", err)
 	case endpoint.IsTLSRefusal(err):
-		r.refusal = fmt.Errorf("TLS was refused: %w", err)
+		r.refusal = tlsRefusal(err)
 	case errors.Is(err, errNoCredentials), hasCode(err, gocql.ErrCodeProtocol):
 		r.refusal = err
 	case endpoint.IsUnreachable(err):
 		r.outage = err
 	case err != nil:
+		r.silent = attempt.Host.HostnameAndPort()
 		r.outage = fmt.Errorf("the server did not answer as Cassandra does; if it is up, check the port, and whether it needs tls=true: %w", err)
 	}
 }
 
 // explain returns the best account of why gocql gave up with err.
-func (r *refusalObserver) explain(err error) error {
+func (r *refusalObserver) explain(err error, config *tls.Config) error {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	if r.refusal == nil && r.silent != "" && config != nil {
+		if alert := awaitAlert(r.silent, config); endpoint.IsTLSRefusal(alert) {
+			return tlsRefusal(alert)
+		}
+	}
 	return cmp.Or(r.refusal, fmt.Errorf("%w: %w", store.ErrUnavailable, cmp.Or(r.outage, err)))
+}
+
+func tlsRefusal(err error) error { return fmt.Errorf("TLS was refused: %w", err) }
+
+// awaitAlert connects and only listens. TLS 1.3 rejects a client's certificate
+// after the handshake, and gocql loses that alert if its first write fails.
+func awaitAlert(address string, config *tls.Config) error {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	connection, err := (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return err
+	}
+	context.AfterFunc(ctx, func() { _ = connection.Close() })
+	_, err = connection.Read(make([]byte, 1))
+	return err
 }
 
 // topology keeps a session within one datacenter, and notes the nodes that gocql finds.
