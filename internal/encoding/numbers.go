@@ -35,9 +35,9 @@ func (e *Encoder) appendNumbers(data []byte, values []int64, kind column.Kind) [
 	case kind == column.KindFloat && toHundredths(e.numbers, values):
 		data = append(data, numbersHundredths)
 	default:
-		copy(e.numbers, values)
+		return appendIntegers(data, values, e.numbers)
 	}
-	return appendIntegers(data, e.numbers)
+	return appendIntegers(data, e.numbers, e.numbers)
 }
 
 func toThousands(into, values []int64) bool {
@@ -63,8 +63,9 @@ func fromHundredths(hundredths int64) int64 {
 	return int64(math.Float64bits(float64(hundredths) / 100))
 }
 
-// appendIntegers may overwrite values. Differences wrap around, and so do the sums that undo them.
-func appendIntegers(data []byte, values []int64) []byte {
+// appendIntegers works in scratch, which is as long as values and may be the same.
+// Differences wrap around, and so do the sums that undo them.
+func appendIntegers(data []byte, values, scratch []int64) []byte {
 	if len(values) == 0 {
 		return append(data, numbersPacked, 0, 0)
 	}
@@ -79,26 +80,13 @@ func appendIntegers(data []byte, values []int64) []byte {
 	case min(width, stepWidth) > maxPackedBits:
 		return appendBytes(append(data, numbersWhole), Bytes(values))
 	case width <= stepWidth:
-		return appendPacked(append(data, numbersPacked), values, least, width)
+		return appendPacked(append(data, numbersPacked), values, scratch, least, width)
 	}
 	data = binary.AppendVarint(append(data, numbersDelta), values[0])
 	for i := len(values) - 1; i > 0; i-- {
-		values[i] -= values[i-1]
+		scratch[i] = values[i] - values[i-1]
 	}
-	return appendPacked(data, values[1:], leastStep, stepWidth)
-}
-
-// spread returns the least of some values, and the bits that any one's excess needs.
-func spread(values []int64) (least int64, width int) {
-	least, most := values[0], values[0]
-	for ; len(values) >= 4; values = values[4:] {
-		least = min(least, min(min(values[0], values[1]), min(values[2], values[3])))
-		most = max(most, max(max(values[0], values[1]), max(values[2], values[3])))
-	}
-	for _, value := range values {
-		least, most = min(least, value), max(most, value)
-	}
-	return least, bits.Len64(uint64(most - least))
+	return appendPacked(data, scratch[1:], scratch[1:], leastStep, stepWidth)
 }
 
 // stepSpread is spread for the steps from each value to the next.
@@ -112,29 +100,16 @@ func stepSpread(values []int64) (least int64, width int) {
 
 func packedSize(count, width int) int { return bitpack.ByteCount(uint(count * width)) }
 
-// appendPacked overwrites values.
-func appendPacked(data []byte, values []int64, least int64, width int) []byte {
+func appendPacked(data []byte, values, scratch []int64, least int64, width int) []byte {
 	data = append(binary.AppendVarint(data, least), byte(width))
 	if width == 0 {
 		return data
 	}
-	shift(values, -least)
+	shift(scratch, values, -least)
 	start, end := len(data), len(data)+packedSize(len(values), width)
 	data = slices.Grow(data, end-start+blockPadding)[:end]
-	bitpack.Pack(data[start:], values, uint(width))
+	bitpack.Pack(data[start:], scratch, uint(width))
 	return data
-}
-
-func shift(values []int64, by int64) {
-	if by == 0 {
-		return
-	}
-	for ; len(values) >= 4; values = values[4:] {
-		values[0], values[1], values[2], values[3] = values[0]+by, values[1]+by, values[2]+by, values[3]+by
-	}
-	for i := range values {
-		values[i] += by
-	}
 }
 
 func readNumbers(in *cursor, into []int64) {
@@ -187,5 +162,5 @@ func readPacked(in *cursor, into []int64) {
 		return
 	}
 	bitpack.Unpack(into, packed[:len(packed)+blockPadding], width)
-	shift(into, least)
+	shift(into, into, least)
 }

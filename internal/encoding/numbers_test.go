@@ -22,12 +22,26 @@ func TestEveryWidthPacksBitByBit(t *testing.T) {
 				}
 			}
 			dirty := bytes.Repeat([]byte{0xff}, len(want)+100)
-			data := appendPacked(dirty[:0], slices.Clone(values), 0, width)
+			data := appendPacked(dirty[:0], values, make([]int64, count), 0, width)
 			require.Equal(t, want, data[2:], "%d values of %d bits", count, width)
 
 			in, got := cursor{data: data}, slices.Repeat([]int64{-1}, count+8)
 			readPacked(&in, got[:count])
 			require.Equal(t, append(values, slices.Repeat([]int64{-1}, 8)...), got, "%d values of %d bits", count, width)
+		}
+	}
+}
+
+func TestSpreadFindsAnExtremeAnywhere(t *testing.T) {
+	for count := 2; count <= 70; count++ {
+		for at := range count {
+			values := slices.Repeat([]int64{-5}, count)
+			values[at] = -1 << 40
+			least, width := spread(values)
+			require.Equal(t, []int64{-1 << 40, 40}, []int64{least, int64(width)})
+			values[at] = 1 << 62
+			least, width = spread(values)
+			require.Equal(t, []int64{-5, 63}, []int64{least, int64(width)})
 		}
 	}
 }

@@ -23,7 +23,7 @@ func (e *Encoder) appendText(data []byte, v *column.Vector) []byte {
 	for row, code := range e.codes {
 		e.numbers[row] = int64(code)
 	}
-	return appendIntegers(data, e.numbers)
+	return appendIntegers(data, e.numbers, e.numbers)
 }
 
 // repeatsOften guesses from a sample whether a dictionary is worth trying.
@@ -69,7 +69,7 @@ func (e *Encoder) appendPlainText(data []byte, v *column.Vector) []byte {
 	for row, end := range v.Offsets[1:] {
 		lengths[row], start = int64(end-start), end
 	}
-	return appendBytes(appendIntegers(data, e.lengths), v.Bytes)
+	return appendBytes(appendIntegers(data, lengths, lengths), v.Bytes)
 }
 
 func (d *Decoder) readText(in *cursor, v *column.Vector, rows int) {

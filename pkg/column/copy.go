@@ -84,7 +84,7 @@ func (v *Vector) AppendRows(source *Vector, rows []int32) {
 	}
 	switch v.Type.Kind {
 	case KindString:
-		v.appendTextRows(source, rows)
+		v.AppendStretches(source.Bytes, source.Offsets, rows)
 	default:
 		var added []int64
 		v.Ints, added = extend(v.Ints, len(rows))
@@ -93,41 +93,6 @@ func (v *Vector) AppendRows(source *Vector, rows []int32) {
 			added[i] = values[row]
 		}
 	}
-}
-
-// shortText is the length up to which a value is copied by one fixed-size
-// move, overshooting into room that the next value overwrites.
-const shortText = 32
-
-// copyText copies that many bytes to a slice that has room for shortText more.
-func copyText(to, from []byte, length uint32) {
-	if length <= shortText && len(from) >= shortText {
-		value := [shortText]byte(from)
-		*(*[shortText]byte)(to) = value
-	} else {
-		copy(to, from[:length])
-	}
-}
-
-func (v *Vector) appendTextRows(source *Vector, rows []int32) {
-	var ends []uint32
-	v.Offsets, ends = extend(v.Offsets, len(rows))
-	offsets, total := source.Offsets, len(v.Bytes)
-	for i, row := range rows {
-		total += int(offsets[row+1] - offsets[row])
-		ends[i] = uint32(total)
-	}
-	if total > MaxVectorBytes {
-		panic("column: more than 2 GiB of text in one vector")
-	}
-	at := uint32(len(v.Bytes))
-	to := Grow(v.Bytes, total+shortText-len(v.Bytes))[:total+shortText]
-	from := source.Bytes
-	for i, row := range rows {
-		copyText(to[at:], from[offsets[row]:], ends[i]-at)
-		at = ends[i]
-	}
-	v.Bytes = to[:total]
 }
 
 // Gather replaces v's contents with the given rows of source.

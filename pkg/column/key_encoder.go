@@ -26,6 +26,7 @@ type KeyEncoder struct {
 	key     Key
 	encoded Vector
 	folded  []byte
+	cursors []uint32
 	accents transform.Transformer
 }
 
@@ -89,56 +90,6 @@ func (e *KeyEncoder) encodeWords(batch *Batch) {
 	for row := range e.encoded.Offsets {
 		e.encoded.Offsets[row] = uint32(row * width)
 	}
-}
-
-// allPlain reports whether the batch's keys need no null, and no string changed or escaped.
-func (e *KeyEncoder) allPlain(batch *Batch) bool {
-	for i, c := range e.key {
-		v := batch.Columns[c.Column]
-		if len(v.Nulls) > 0 || c.Type.Nullable && c.Descending || c.Type.Kind == KindString &&
-			(c.Descending || c.IgnoreCase || c.Length > 0 || i < len(e.key)-1 && bytes.IndexByte(v.Bytes, 0) >= 0) {
-			return false
-		}
-	}
-	return true
-}
-
-// encodePlain is appendComponent for all the rows of a batch that is allPlain.
-func (e *KeyEncoder) encodePlain(batch *Batch) {
-	const mostFixedBytes = 1 + 8
-	room := shortText
-	for _, c := range e.key {
-		room += len(batch.Columns[c.Column].Bytes) + mostFixedBytes*batch.Rows
-	}
-	encoded, ends, at := Resize(e.encoded.Bytes, room), Resize(e.encoded.Offsets, batch.Rows+1), uint32(0)
-	for row := range batch.Rows {
-		for i := range e.key {
-			c := &e.key[i]
-			v := batch.Columns[c.Column]
-			if c.Type.Nullable {
-				encoded[at] = 0
-				at++
-			}
-			if c.Type.Kind != KindString {
-				word := orderedWord(c.Type.Kind, v.Ints[row])
-				if c.Descending {
-					word = ^word
-				}
-				binary.BigEndian.PutUint64(encoded[at:], word)
-				at += 8
-				continue
-			}
-			start, length := v.Offsets[row], v.Offsets[row+1]-v.Offsets[row]
-			copyText(encoded[at:], v.Bytes[start:], length)
-			if at += length; i < len(e.key)-1 {
-				encoded[at], encoded[at+1] = 0, 0
-				at += 2
-			}
-		}
-		ends[row+1] = at
-	}
-	ends[0] = 0
-	e.encoded.Bytes, e.encoded.Offsets = encoded[:at], ends
 }
 
 func orderedWord(kind Kind, value int64) uint64 {

@@ -45,15 +45,30 @@ func (k shortKey) hash() uint64 {
 // HashKeys returns the hash of each encoded key, reusing into. Stored layouts depend on these values.
 func HashKeys(keys *Vector, into []uint64) []uint64 {
 	into = Resize(into, keys.Len())
-	text, ends, start := keys.Bytes, keys.Offsets[1:len(into)+1], keys.Offsets[0]
+	text := keys.Bytes
 	var spare [16]byte
-	for row, end := range ends {
-		if length := end - start; length <= shortKeyBytes {
-			into[row] = shortKeyOf(windowAt(text, start, &spare), length).hash()
-		} else {
-			into[row] = xxh3.Hash(text[start:end])
+	var short, long [256]uint8
+	// The rows are first sorted by length, since keys of both kinds would defeat a branch.
+	for first := 0; first < len(into); first += len(short) {
+		hashes, offsets := into[first:min(first+len(short), len(into))], keys.Offsets[first:]
+		shorts := listShort(offsets[:len(hashes)+1], &short, &long)
+		for _, row := range short[:shorts] {
+			start := offsets[row]
+			hashes[row] = shortKeyOf(windowAt(text, start, &spare), offsets[int(row)+1]-start).hash()
 		}
-		start = end
+		for _, row := range long[:len(hashes)-shorts] {
+			hashes[row] = xxh3.Hash(text[offsets[row]:offsets[int(row)+1]])
+		}
 	}
 	return into
+}
+
+// listShort lists the short keys and the others, and returns how many are short.
+func listShort(offsets []uint32, short, long *[256]uint8) (shorts int) {
+	start := offsets[0]
+	for row, end := range offsets[1:] {
+		short[uint8(shorts)], long[uint8(row-shorts)] = uint8(row), uint8(row)
+		shorts, start = shorts+int((uint64(end-start)-shortKeyBytes-1)>>63), end
+	}
+	return shorts
 }

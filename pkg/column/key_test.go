@@ -174,3 +174,35 @@ func TestCountedKeysSpreadOverBothHalvesOfTheHash(t *testing.T) {
 		}
 	}
 }
+
+func TestABatchOfKeysEncodesAsItsRowsDo(t *testing.T) {
+	optional := column.String
+	optional.Nullable = true
+	schema := column.Schema{{Type: column.String}, {Type: optional}, {Type: column.Int}, {Type: column.Float}, {Type: column.String}}
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 7))
+		batch := column.NewBatch(schema, schema.All())
+		for batch.Rows = 0; batch.Rows < int(seed); batch.Rows++ {
+			for _, v := range batch.Columns {
+				if v.Type.Kind == column.KindString {
+					v.AppendString(strings.Repeat(string(rune('a'+random.IntN(26))), random.IntN(1+random.IntN(50))))
+				} else {
+					v.AppendInt(int64(random.Uint64()))
+				}
+			}
+		}
+		var key column.Key
+		for _, position := range random.Perm(len(schema))[:1+random.IntN(len(schema))] {
+			own := schema[position].Type
+			key = append(key, column.Component{Column: position, Type: own, Descending: own.Kind != column.KindString && random.IntN(2) == 0})
+		}
+		keys, single := key.NewEncoder().Encode(batch), key.NewEncoder()
+		hashes := column.HashKeys(keys, nil)
+		require.Len(t, hashes, batch.Rows)
+		for row := range batch.Rows {
+			want := string(single.EncodeRow(batch, row))
+			require.Equal(t, want, keys.View(row), "seed %d", seed)
+			require.Equal(t, column.HashKeys(column.Of(column.String, want), nil)[0], hashes[row], "seed %d", seed)
+		}
+	}
+}

@@ -88,3 +88,31 @@ func TestTypesSurviveText(t *testing.T) {
 		assert.Error(t, new(column.Type).UnmarshalText([]byte(name)), name)
 	}
 }
+
+func TestStretchesStayWithinTheirMemory(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	for range 2000 {
+		text := make([]byte, random.IntN(1+random.IntN(1500)))
+		for i := range text {
+			text[i] = byte(random.Uint32())
+		}
+		var bounds []uint32
+		var places []int32
+		var want []any
+		for range random.IntN(12) {
+			start := random.IntN(len(text) + 1)
+			end := start + random.IntN(1+random.IntN(len(text)-start+1))
+			places, bounds = append(places, int32(len(bounds))), append(bounds, uint32(start), uint32(end))
+			want = append(want, string(text[start:end]))
+		}
+		room, v := random.IntN(600), column.NewVector(column.String)
+		memory := make([]byte, room+64)
+		v.Bytes = memory[:0:room]
+		v.AppendStretches(text[:len(text):len(text)], bounds, places)
+		require.Equal(t, len(want), v.Len())
+		for row, value := range want {
+			require.Equal(t, value, v.Value(row))
+		}
+		require.Equal(t, make([]byte, 64), memory[room:])
+	}
+}

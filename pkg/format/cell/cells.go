@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 )
@@ -19,6 +20,19 @@ type Cells struct {
 	Rows   int
 	// QuotedEmpty makes an empty span that ends at a quote the empty string, where it would be null.
 	QuotedEmpty bool
+
+	strides []int32
+}
+
+// places returns where each row's span starts, with Spans seen as a list of bounds.
+func (c *Cells) places() []int32 {
+	if len(c.strides) < c.Rows || c.Rows > 1 && int(c.strides[1]) != 2*c.Stride {
+		c.strides = column.Resize(c.strides, c.Rows)
+		for row := range c.strides {
+			c.strides[row] = int32(2 * c.Stride * row)
+		}
+	}
+	return c.strides[:c.Rows]
 }
 
 func (c *Cells) at(row int) []byte {
@@ -77,29 +91,34 @@ func (p *Parser) appendUsual(v *column.Vector, cells *Cells, first int) (added, 
 	return added, 0
 }
 
-// appendStrings adds all the cells or, if any is not UTF-8, none.
+// appendStrings adds all the cells or, if any is not UTF-8 or takes a default, none.
 func (p *Parser) appendStrings(v *column.Vector, cells *Cells) (added, empty int) {
-	offsets := slices.Grow(v.Offsets, cells.Rows)[:len(v.Offsets)+cells.Rows]
-	ends, joined := offsets[len(v.Offsets):], v.Bytes
-	text, spans, stride, blank := cells.Text, cells.Spans, cells.Stride, p.blank.Text(0)
-	for row := range ends {
-		span := spans[row*stride]
-		switch {
-		case span.Start == span.End:
-			joined = append(joined, blank...)
-			empty++
-		case !utf8.RuneStart(text[span.Start]): // It might complete its neighbour's last character.
-			return 0, 0
-		default:
-			joined = AppendShort(joined, text[span.Start:span.End])
-		}
-		ends[row] = uint32(len(joined))
+	rows := v.Len()
+	v.AppendStretches(cells.Text, unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(cells.Spans))), 2*len(cells.Spans)), cells.places())
+	offsets := v.Offsets[rows:]
+	if p.substitutes || p.valueType.Nullable {
+		empty = countEmpty(offsets)
 	}
-	if !utf8.Valid(joined[len(v.Bytes):]) {
+	if empty > 0 && len(p.blank.Bytes) > 0 || !allValid(v.Bytes, offsets) {
+		v.Offsets, v.Bytes = v.Offsets[:rows+1], v.Bytes[:offsets[0]]
 		return 0, 0
 	}
-	v.Offsets, v.Bytes = offsets, joined
 	return cells.Rows, empty
+}
+
+func countEmpty(offsets []uint32) (empty int) {
+	for i, end := range offsets[1:] {
+		empty += int((uint64(end-offsets[i]) - 1) >> 63)
+	}
+	return empty
+}
+
+// allValid reports whether each of the strings that lie end to end in text is UTF-8.
+func allValid(text []byte, offsets []uint32) bool {
+	// A string that starts amid a character might complete its neighbour's last.
+	return utf8.Valid(text[offsets[0]:]) && !slices.ContainsFunc(offsets, func(start uint32) bool {
+		return int(start) < len(text) && !utf8.RuneStart(text[start])
+	})
 }
 
 // AppendShort is append, made faster for short texts by copying a fixed number
@@ -126,7 +145,18 @@ func (p *Parser) appendWords(v *column.Vector, cells *Cells, first int) (added, 
 	}
 	v.Ints = slices.Grow(v.Ints, cells.Rows-first)
 	room := v.Ints[len(v.Ints):][:cells.Rows-first]
-	for ok := true; added < len(room); added++ {
+	// After a cell that the kernel leaves, it waits for the more cells, the less it has read.
+	for ok, resume, wait := true, 0, 1; added < len(room); added++ {
+		if added == resume {
+			read := p.readRun(room[added:], cells, first+added, fixed)
+			if added += read; added == len(room) {
+				break
+			}
+			if wait *= 2; read > 0 {
+				wait = 1
+			}
+			resume = added + wait
+		}
 		switch text := cells.at(first + added); {
 		case len(text) == 0 && p.refusal != nil:
 			ok = false

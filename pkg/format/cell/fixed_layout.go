@@ -32,6 +32,8 @@ type fixedLayout struct {
 	// at is where each part starts, or -1.
 	at    [partCount]int
 	words []templateWord
+	// window is nil unless a kernel can read the layout.
+	window *layoutWindow
 }
 
 // templateWord is eight bytes of a template, with a mask of those that never vary.
@@ -61,6 +63,7 @@ func compileFixedLayout(layout string) *fixedLayout {
 	if err != nil || !ok || got != want.UnixMilli() || string(f.append(nil, probeTime.UnixMilli())) != text {
 		return nil
 	}
+	f.window = f.newWindow()
 	return f
 }
 

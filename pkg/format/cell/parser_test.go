@@ -39,7 +39,7 @@ func mustParser(t testing.TB, valueType column.Type, format, defaultValue string
 
 // cellsOf packs texts with nothing between them, so that reading too far shows.
 func cellsOf(texts ...string) *Cells {
-	cells := &Cells{Stride: 1, Rows: len(texts)}
+	cells := &Cells{Stride: 1, Rows: len(texts), Text: []byte(strings.Repeat("-9.9", 8))}
 	for _, text := range texts {
 		start := len(cells.Text)
 		cells.Text = append(cells.Text, text...)

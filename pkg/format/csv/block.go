@@ -54,10 +54,14 @@ func (r *Reader) splitBlock() {
 	rows := min(r.blockRows, column.BatchRows-r.batch.Rows, blockCells/fields, len(s.pending())/fields)
 	s.begin(rows * fields)
 	starts, stopPosition := r.starts[:0], int(stop-s.origin)
+	listed := s.listPlain(rows*fields, stopPosition)
 	for len(starts) < rows && s.atRecord() && s.position < stopPosition {
-		start, escaped := s.here(), len(s.escaped)
-		if s.split(len(starts)*fields, fields) != fields || s.position-start.position > MaxRecordBytes ||
-			r.filler.starts[s.text[start.position]] && r.filler.holds(s.text[start.position:s.position]) || r.usesSpare((len(starts)+1)*fields) {
+		start, escaped, first := s.here(), len(s.escaped), len(starts)*fields
+		if first+fields > listed || !s.takePlain(s.spans[first:first+fields]) {
+			listed = 0
+		}
+		if listed == 0 && s.split(first, fields) != fields || s.position-start.position > MaxRecordBytes ||
+			r.filler.starts[s.text[start.position]] && r.filler.holds(s.text[start.position:s.position]) || r.usesSpare(first+fields) {
 			s.moveTo(start)
 			s.escaped = s.escaped[:escaped]
 			break
@@ -131,10 +135,11 @@ func (r *Reader) recordOf(row int) []byte {
 
 // convert parses the block's first rows into the batch's vectors, and finds the first bad cell in file order.
 func (r *Reader) convert(rows int) (defaulted int, bad badCell) {
-	cells := cell.Cells{Text: r.text, Stride: r.head.Fields, Rows: rows, QuotedEmpty: r.head.QuotedEmpty}
+	cells := &r.cells
+	cells.Text, cells.Stride, cells.Rows, cells.QuotedEmpty = r.text, r.head.Fields, rows, r.head.QuotedEmpty
 	for i, field := range r.head.Positions {
 		cells.Spans = r.spans[field:]
-		added, blanks, err := r.columns[i].Parser.AppendCells(r.batch.Columns[i], &cells)
+		added, blanks, err := r.columns[i].Parser.AppendCells(r.batch.Columns[i], cells)
 		defaulted += blanks
 		if err != nil && (bad.cause == nil || added < bad.row || field < r.head.Positions[bad.column]) {
 			bad, cells.Rows = badCell{row: added, column: i, cause: err}, added+1

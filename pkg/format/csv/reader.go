@@ -55,6 +55,7 @@ type Reader struct {
 	limit int64
 
 	batch column.Batch
+	cells cell.Cells
 	// blockRows bounds the next block. It shrinks at a bad record, so that a file full of them is not read many times over.
 	blockRows int
 	// fault is what Next returns once the rows before it are delivered.

@@ -44,7 +44,7 @@ func (s *scanner) open(file io.ReaderAt, size int64, separator byte, start, want
 
 // begin forgets the cells found so far, and makes room for that many.
 func (s *scanner) begin(cells int) {
-	s.spans, s.escaped, s.text = column.Resize(s.spans, cells), s.escaped[:0], s.text[:s.filled]
+	s.spans, s.escaped, s.text = column.Resize(s.spans, cells+spareSpans), s.escaped[:0], s.text[:s.filled]
 }
 
 // atRecord skips empty lines, and reports whether a record starts among the window's whole lines.
