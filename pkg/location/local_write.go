@@ -17,7 +17,7 @@ import (
 const (
 	// writeBackBytes is how much is written before the disk is asked to start
 	// on it, so that the final sync has little left to wait for.
-	writeBackBytes = 8 << 20
+	writeBackBytes = 2 << 20
 	maximumLinks   = 40
 )
 
