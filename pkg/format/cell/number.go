@@ -41,7 +41,8 @@ func compileNumberFormat(t column.Type, format string) (numberFormat, error) {
 	f := numberFormat{directive: d, format: format, baseTen: t.Kind != column.KindInt || d.verb == 'd'}
 	f.decorated = !f.baseTen || d.prefix != "" || d.suffix != "" || d.width > 0
 	if ok && d.precision < 0 && strings.IndexByte(verbs, d.verb) >= 0 {
-		if _, err := f.scan(t, d.prefix+"1"+d.suffix); err == nil {
+		// With no scale, since a decimal18 has no room for a 1.
+		if _, err := f.scan(column.Type{Kind: t.Kind}, d.prefix+"1"+d.suffix); err == nil {
 			return f, nil
 		}
 	}

@@ -76,6 +76,7 @@ func TestParse(t *testing.T) {
 		{column.Int, "", "9223372036854775808", "", "out of range"},
 		{column.Int, "", " 1", "", "spaces"},
 		{column.Int, "", "1,234,567", "", "only with a format"},
+		{column.Decimal(18), "%f", "0.123456789012345678", "0.123456789012345678", ""},
 		{column.Int, "%d", "  12  ", "12", ""},
 		{column.Int, "%d", "7.9", "", "no fraction"},
 		{column.Int, "%d", "7.00", "7", ""},

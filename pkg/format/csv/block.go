@@ -64,6 +64,7 @@ func (r *Reader) splitBlock() {
 			r.filler.starts[s.text[start.position]] && r.filler.holds(s.text[start.position:s.position]) || r.usesSpare(first+fields) {
 			s.moveTo(start)
 			s.escaped = s.escaped[:escaped]
+			r.blockRows = len(starts) + 1 // The rest was listed in vain, and may be again.
 			break
 		}
 		starts = append(starts, start)

@@ -13,8 +13,9 @@ const spareSpans = 64 + 16
 // listPlain does split's work for up to that many cells at once, as far as no quote comes. It looks at
 // the text up to about stop, and returns how many spans it has. takePlain tells if they make records.
 func (s *scanner) listPlain(cells, stop int) int {
+	const worthListing = 256
 	end := min(stop, s.whole)
-	if end <= s.position {
+	if end <= s.position || cells < worthListing {
 		return 0
 	}
 	// The first line settles it for a file that quotes everything.

@@ -46,8 +46,9 @@ type textPipeline struct {
 }
 
 type textJob struct {
-	// batches keeps the memory of earlier ones past its length.
+	// batches keeps the memory of earlier ones, and largest has the most that each place has held.
 	batches []column.Batch
+	largest [mostJobBatches]int
 	bytes   int
 	text    []byte
 	written *outcome
@@ -64,9 +65,10 @@ func (o *outcome) wait() error {
 }
 
 func (p *textPipeline) add(batch *column.Batch) error {
-	job := p.open
-	job.batches = slices.Grow(job.batches, 1)[:len(job.batches)+1]
-	job.batches[len(job.batches)-1].Copy(batch, batch.Rows)
+	job, place := p.open, len(p.open.batches)
+	job.batches = slices.Grow(job.batches, 1)[:place+1]
+	job.batches[place].Copy(batch, batch.Rows)
+	job.largest[place] = max(job.largest[place], batch.Size())
 	if job.bytes += batch.Size(); job.bytes < jobBytes && len(job.batches) < mostJobBatches {
 		return nil
 	}
@@ -93,7 +95,19 @@ func (p *textPipeline) drain(left int) (err error) {
 	for len(p.busy) > left {
 		err = p.busy[0].written.wait()
 		p.open, p.busy = p.busy[0], p.busy[1:]
-		p.open.batches, p.open.bytes = p.open.batches[:0], 0
+		p.open.reset()
 	}
 	return err
+}
+
+// reset keeps the batches' memory, unless large ones have come to several places in turn.
+func (j *textJob) reset() {
+	kept := 0
+	for _, bytes := range j.largest {
+		kept += bytes
+	}
+	if kept > 2*max(j.bytes, jobBytes) {
+		j.batches, j.largest = nil, [mostJobBatches]int{}
+	}
+	j.batches, j.bytes = j.batches[:0], 0
 }
