@@ -122,10 +122,12 @@ var wordHints = map[string]string{
 	"and": "write &&", "or": "write ||", "is": "write is_null(x) or !is_null(x)", "like": "use strings.Contains or re.MatchString",
 }
 
+var openings = map[string]string{")": "(", "]": "["}
+
 func (r *reader) pairBrackets() {
 	var open []int
 	for i, l := range r.lexemes {
-		opening := map[string]string{")": "(", "]": "["}[l.symbol]
+		opening := openings[l.symbol]
 		switch {
 		case l.symbol == "(" || l.symbol == "[":
 			open = append(open, i)

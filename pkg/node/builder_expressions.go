@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"go/token"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
@@ -34,17 +36,51 @@ func known(scope expression.Scope) bool {
 
 // Compile compiles an expression that must have the given type, if that is valid.
 func (b *Builder) Compile(text script.Text, scope expression.Scope, want column.Type) *expression.Expression {
-	if !text.Present() || !known(scope) {
-		return nil
+	return b.accept(compileText(text, scope), want)
+}
+
+// CompileAll is Compile for many texts, on every core. It reports their mistakes in order.
+func (b *Builder) CompileAll(texts []script.Text, scope expression.Scope, want column.Type) []*expression.Expression {
+	outcomes, cores := make([]compilation, len(texts)), runtime.GOMAXPROCS(0)
+	var group sync.WaitGroup
+	for first := range cores {
+		group.Go(func() {
+			for i := first; i < len(texts); i += cores {
+				outcomes[i] = compileText(texts[i], scope)
+			}
+		})
 	}
-	text, scope = wholeColumn(text.AsExpression(), scope)
-	compiled, err := expression.Compile(text.Value, scope)
-	if err != nil {
-		b.Expression(text, err)
-		return nil
+	group.Wait()
+	compiled := make([]*expression.Expression, len(texts))
+	for i, outcome := range outcomes {
+		compiled[i] = b.accept(outcome, want)
 	}
-	b.checkResult(text, compiled, want)
 	return compiled
+}
+
+// compilation is what came of compiling a text. It has neither an expression nor an error if there was nothing to check.
+type compilation struct {
+	text       script.Text
+	expression *expression.Expression
+	err        error
+}
+
+func compileText(text script.Text, scope expression.Scope) (c compilation) {
+	if text.Present() && known(scope) {
+		defer recoverInto(&c.err) // On a goroutine of CompileAll, a panic would end the process.
+		c.text, scope = wholeColumn(text.AsExpression(), scope)
+		c.expression, c.err = expression.Compile(c.text.Value, scope)
+	}
+	return c
+}
+
+func (b *Builder) accept(c compilation, want column.Type) *expression.Expression {
+	if c.err != nil {
+		b.Expression(c.text, c.err)
+	} else if c.expression != nil {
+		b.checkResult(c.text, c.expression, want)
+	}
+	return c.expression
 }
 
 // wholeColumn lets a text that is just alias.name stand for that column even if

@@ -10,12 +10,14 @@ import (
 
 func buildAllMatches(builder *node.Builder, given *settings, writer *node.TableWriterSettings) node.Node {
 	r := newRules(builder.Input(0, "r"))
+	var listed []rule
 	for _, entry := range criteria(builder, given) {
-		r.add(entry.Name.Value, builder.Compile(entry.Value, builder.Scope(r.input), column.Bool))
+		listed = append(listed, rule{tag: entry.Name, test: entry.Value})
 	}
-	r.finish(builder)
+	r.finish(builder, listed, compileConditions(builder, listed, r.input))
 	return node.RowWise(builder, writer, &node.Processor{
-		Reads: r.reads, Adds: column.Schema{{Name: given.Field.Value, Type: column.String}}, Start: r.startAllMatches, Pure: true,
+		Reads: r.reads, Adds: column.Schema{{Name: given.Field.Value, Type: column.String}}, Start: r.startAllMatches,
+		Slowness: r.slowness(), Pure: true,
 	})
 }
 

@@ -31,24 +31,29 @@ type firstMatch struct {
 func buildFirstMatch(builder *node.Builder, given *settings, writer *node.TableWriterSettings) node.Node {
 	input := builder.Input(0, "r")
 	n := &firstMatch{rules: newRules(input), tests: column.NewVector(column.String)}
-	compile := func(test script.Text) *expression.Expression {
-		return builder.Compile(test, builder.Scope(input), column.Bool)
-	}
+	compile := compileConditions
 	if given.Of.Present() {
 		n.of = builder.Compile(given.Of, builder.Scope(input), column.String)
 		n.input = expression.Input{Alias: "p", Schema: column.Schema{{Name: "of", Type: column.String.OrNull()}}}
-		compile = func(test script.Text) *expression.Expression { return compilePattern(builder, test, n.input) }
+		compile = compilePatterns
 	}
-	for _, each := range listRules(builder, given) {
-		n.add(each.tag.Value, compile(each.test))
+	listed := listRules(builder, given)
+	for _, each := range listed {
 		n.tests.AppendString(each.test.Value)
 	}
-	n.finish(builder)
+	n.finish(builder, listed, compile(builder, listed, n.input))
 	n.setChoices(given.Else)
 	added := expression.Input{Alias: "p", Schema: column.Schema{{Name: given.Field.Value, Type: n.choices.Type}}}
 	n.writer = builder.TableWriter(writer, input, added)
 	builder.DeclareSide(hitsSide, hitsSchema)
 	return n
+}
+
+func compilePatterns(builder *node.Builder, listed []rule, input expression.Input) (conditions []*expression.Expression) {
+	for _, each := range listed {
+		conditions = append(conditions, compilePattern(builder, each.test, input))
+	}
+	return conditions
 }
 
 // compilePattern passes the pattern as a constant, so that no character of it needs quoting.
@@ -76,7 +81,7 @@ func (n *firstMatch) setChoices(otherwise script.Text) {
 }
 
 func (n *firstMatch) Plan(_ context.Context, planner *node.Planner) (*node.Output, error) {
-	tagged, err := planner.RunStage(&node.Stage{Name: tagStage, Batches: planner.RowWiseBatches(1), Rows: new(planner.Inputs[0].Rows())})
+	tagged, err := planner.RunStage(&node.Stage{Name: tagStage, Batches: planner.RowWiseBatches(n.slowness()), Rows: new(planner.Inputs[0].Rows())})
 	if err != nil {
 		return nil, err
 	}

@@ -57,18 +57,31 @@ func newRules(input expression.Input) *rules {
 	return &rules{input: input, tags: column.NewVector(column.String)}
 }
 
-// add takes a condition that is nil after a mistake.
-func (r *rules) add(tag string, condition *expression.Expression) {
-	if condition != nil {
-		r.tags.AppendString(tag)
-		r.conditions, r.reads = append(r.conditions, condition), append(r.reads, condition.Uses(0)...)
+func compileConditions(builder *node.Builder, listed []rule, input expression.Input) []*expression.Expression {
+	tests := make([]script.Text, len(listed))
+	for i, each := range listed {
+		tests[i] = each.test
 	}
+	return builder.CompileAll(tests, builder.Scope(input), column.Bool)
 }
 
-func (r *rules) finish(builder *node.Builder) {
+// finish takes each rule's condition, which is nil after a mistake.
+func (r *rules) finish(builder *node.Builder, listed []rule, conditions []*expression.Expression) {
+	for i, condition := range conditions {
+		if condition != nil {
+			r.tags.AppendString(listed[i].tag.Value)
+			r.conditions, r.reads = append(r.conditions, condition), append(r.reads, condition.Uses(0)...)
+		}
+	}
 	if r.reads = node.Union(r.reads); !builder.Failed() {
 		r.matcher = expression.NewMatcher(r.conditions)
 	}
+}
+
+// slowness is small, since a row is tested only against the few rules whose texts it has.
+func (r *rules) slowness() int64 {
+	const rulesPerExpression, most = 1000, 4
+	return int64(min(1+len(r.conditions)/rulesPerExpression, most))
 }
 
 // explain names the tag whose condition failed.

@@ -28,6 +28,10 @@ const maxAutomatonBytes = 1 << 20
 // as a string of uint32s. Each has a row in the table, with an entry per column.
 type automaton struct {
 	*program
+	// start is the state after the first skipped bytes of a text, which are known to be the prefix's.
+	start   string
+	skipped int
+
 	table  []uint32
 	states []string
 	rows   map[string]uint32
@@ -38,9 +42,21 @@ type automaton struct {
 	key            []byte
 }
 
+// passPrefix starts the automaton after the prefix, which spares it a state for each of those bytes.
+func (a *automaton) passPrefix() {
+	a.key = appendState(a.key[:0], edge, nil)
+	for utf8.FullRune(a.prefix.text[a.skipped:]) {
+		r, size := utf8.DecodeRune(a.prefix.text[a.skipped:])
+		a.step(string(a.key), r)
+		a.key, a.skipped = a.movedState(r), a.skipped+size
+	}
+	a.start = string(a.key)
+	a.clear()
+}
+
 func (a *automaton) clear() {
 	a.table, a.states, a.rows, a.size = append(a.table[:0], make([]uint32, startState)...), a.states[:0], map[string]uint32{}, 0
-	a.add(string(appendState(nil, edge, nil)))
+	a.add(a.start)
 }
 
 func (a *automaton) add(state string) uint32 {
@@ -58,9 +74,9 @@ func appendState(key []byte, context rune, threads []uint32) []byte {
 	return key
 }
 
-// run reads text until it has matched or stopped, and says how many bytes that took.
+// run reads a text that starts with the prefix until it has matched or stopped, and says how many bytes that took.
 func (a *automaton) run(text []byte) (outcome uint32, read int) {
-	row, columns := startState, &a.byteColumns
+	row, columns, read := startState, &a.byteColumns, a.skipped
 	for row >= startState {
 		for table := a.table; read < len(text); read++ {
 			next := table[row+uint32(columns[text[read]])]
@@ -99,12 +115,17 @@ func (a *automaton) discover(row uint32, column int, r rune) uint32 {
 	case r == edge, len(a.moved) == 0 && (a.anchored || len(a.prefix.text) > 0):
 		next = stopped
 	default:
-		slices.Sort(a.moved)
-		a.key = appendState(a.key[:0], a.context(r), slices.Compact(a.moved))
+		a.key = a.movedState(r)
 		next = a.rowOf(a.key)
 	}
 	a.table[int(row)+column] = next
 	return next
+}
+
+// movedState returns the state that a step past r has led to, in the memory of key.
+func (a *automaton) movedState(r rune) []byte {
+	slices.Sort(a.moved)
+	return appendState(a.key[:0], a.context(r), slices.Compact(a.moved))
 }
 
 func (a *automaton) rowOf(state []byte) uint32 {

@@ -69,7 +69,7 @@ type Searcher struct {
 
 func newSearcher(p *program) *Searcher {
 	s := &Searcher{automaton: automaton{program: p}}
-	s.automaton.clear()
+	s.automaton.passPrefix()
 	s.learn(nil)
 	return s
 }

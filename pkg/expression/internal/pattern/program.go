@@ -1,7 +1,6 @@
 package pattern
 
 import (
-	"maps"
 	"regexp/syntax"
 	"slices"
 	"unicode"
@@ -38,20 +37,19 @@ func newProgram(tree *syntax.Regexp) *program {
 		anchored: compiled.StartCond()&syntax.EmptyBeginText != 0,
 	}
 	p.findClasses()
-	for b := range p.byteColumns {
-		p.byteColumns[b] = columnMultibyte
-		if b < utf8.RuneSelf {
-			p.byteColumns[b] = uint8(p.column(rune(b)))
-		}
-	}
 	return p
 }
 
 func (p *program) findClasses() {
-	bounds := map[rune]bool{0: true}
+	ascii := [utf8.RuneSelf]bool{0: true}
+	var wide []rune
 	addRanges := func(ranges ...rune) {
-		for i := 0; i < len(ranges); i += 2 {
-			bounds[ranges[i]], bounds[ranges[i+1]+1] = true, true
+		for i, r := range ranges {
+			if r += rune(i % 2); r < utf8.RuneSelf {
+				ascii[r] = true
+			} else {
+				wide = append(wide, r)
+			}
 		}
 	}
 	addRanges('\n', '\n')
@@ -63,14 +61,24 @@ func (p *program) findClasses() {
 		case len(inst.Rune) == 1:
 			r := inst.Rune[0]
 			addRanges(r, r)
-			for other := unicode.SimpleFold(r); other != r && syntax.Flags(inst.Arg)&syntax.FoldCase != 0; other = unicode.SimpleFold(other) {
+			if syntax.Flags(inst.Arg)&syntax.FoldCase == 0 {
+				continue
+			}
+			for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
 				addRanges(other, other)
 			}
 		default:
 			addRanges(inst.Rune...)
 		}
 	}
-	p.bounds = slices.Sorted(maps.Keys(bounds))
+	for b, isBound := range ascii {
+		if isBound {
+			p.bounds = append(p.bounds, rune(b))
+		}
+		p.byteColumns[b], p.byteColumns[b+utf8.RuneSelf] = uint8(p.width()-1), columnMultibyte
+	}
+	slices.Sort(wide)
+	p.bounds = append(p.bounds, slices.Compact(wide)...)
 }
 
 func (p *program) column(r rune) int {
