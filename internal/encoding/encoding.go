@@ -28,7 +28,6 @@ const MaxRows = 1 << 16
 type Encoder struct {
 	numbers, lengths []int64
 	dictionary       column.KeyTable
-	hashes           []uint64
 	codes, firsts    []int32
 	distinct         column.Vector
 }

@@ -48,8 +48,7 @@ func repeatsOften(v *column.Vector) bool {
 // buildDictionary fills codes and distinct, unless too many values differ.
 func (e *Encoder) buildDictionary(v *column.Vector) bool {
 	e.dictionary.Reset(v.Len() / 4)
-	e.hashes = column.HashKeys(v, e.hashes)
-	e.codes = e.dictionary.Add(v, e.hashes, e.codes)
+	e.codes = e.dictionary.AddUnhashed(v, e.codes)
 	if e.dictionary.Len() > v.Len()/2 {
 		return false
 	}

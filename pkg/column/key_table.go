@@ -16,6 +16,8 @@ type KeyTable struct {
 	// keys holds each short key itself, and for a long one its start in long, and its length marked by longKey.
 	keys []shortKey
 	long []byte
+	// hashes is AddUnhashed's own memory.
+	hashes []uint64
 }
 
 const longKey = 0xff << 56
@@ -37,11 +39,54 @@ func (t *KeyTable) Size() int { return 8*len(t.slots) + 16*len(t.keys) + len(t.l
 
 // Add returns each key's number, reusing into. A new key gets the number Len.
 func (t *KeyTable) Add(keys *Vector, hashes []uint64, into []int32) []int32 {
-	for 2*(t.Len()+len(hashes)) > len(t.slots) {
+	t.reserve(len(hashes))
+	return t.number(keys, hashes, into, true)
+}
+
+func (t *KeyTable) reserve(keys int) {
+	for 2*(t.Len()+keys) > len(t.slots) {
 		t.grow()
 	}
-	t.keys = Grow(t.keys, len(hashes))
-	return t.number(keys, hashes, into, true)
+	t.keys = Grow(t.keys, keys)
+}
+
+// AddUnhashed is Add with the hashes of HashKeys, for a caller that has no other use for them.
+func (t *KeyTable) AddUnhashed(keys *Vector, into []int32) []int32 {
+	into = Resize(into, keys.Len())
+	t.reserve(len(into))
+	if done := t.addFew(keys, into); done < len(into) {
+		rest := &Vector{Type: keys.Type, Bytes: keys.Bytes, Offsets: keys.Offsets[done:]}
+		t.hashes = HashKeys(rest, t.hashes)
+		t.number(rest, t.hashes, into[done:], true)
+	}
+	return into
+}
+
+// addFew numbers rows in one pass for as long as the keys are short and few, and returns how many.
+// Such keys are in the cache and nearly always in their first slot, so number's passes would gain nothing.
+func (t *KeyTable) addFew(keys *Vector, into []int32) int {
+	const few = 512
+	if t.Len() > few || len(into) == 0 {
+		return 0
+	}
+	var spare [16]byte
+	slots, mask, text, start := t.slots, uint64(len(t.slots)-1), keys.Bytes, keys.Offsets[0]
+	for row, end := range keys.Offsets[1:][:len(into)] {
+		if end-start > shortKeyBytes {
+			return row
+		}
+		key := shortKeyOf(windowAt(text, start, &spare), end-start)
+		hash := key.hash()
+		number := int32(slots[hash&mask]) - 1
+		if uint(number) >= uint(len(t.keys)) || t.keys[number] != key {
+			if t.Len() > few {
+				return row
+			}
+			number = t.searchShort(key, hash, true)
+		}
+		into[row], start = number, end
+	}
+	return len(into)
 }
 
 // Find returns each key's number, or -1, reusing into.

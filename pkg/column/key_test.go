@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -152,6 +153,30 @@ func TestKeyTableAgreesWithAMap(t *testing.T) {
 			}
 			require.Equal(t, known, table.Find(keys, hashes, nil))
 			require.Equal(t, want, table.Add(keys, hashes, nil))
+		}
+	}
+}
+
+func TestAddUnhashedAgreesWithAdd(t *testing.T) {
+	for seed := range uint64(50) {
+		random := rand.New(rand.NewPCG(seed, 5))
+		distinct, longRarity := 1+random.IntN(1<<random.IntN(12)), 1+random.IntN(5000)
+		var hashed, unhashed column.KeyTable
+		hashed.Reset(0)
+		unhashed.Reset(random.IntN(2000))
+		for range 8 {
+			keys := column.NewVector(column.String)
+			for range random.IntN(4) * random.IntN(300) {
+				key := strings.TrimLeft(strconv.Itoa(random.IntN(distinct)), "0")
+				if random.IntN(longRarity) == 0 {
+					key += strings.Repeat("\x00", 13)
+				}
+				keys.AppendString(key)
+			}
+			hashes := column.HashKeys(keys, nil)
+			want := hashed.Add(keys, hashes, nil)
+			require.Equal(t, want, unhashed.AddUnhashed(keys, nil), "seed %d", seed)
+			require.Equal(t, want, unhashed.Find(keys, hashes, nil), "seed %d", seed)
 		}
 	}
 }

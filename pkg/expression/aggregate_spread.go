@@ -151,7 +151,6 @@ type distinctCounts struct {
 	counts  counts
 	seen    column.KeyTable
 	pairs   column.Vector
-	hashes  []uint64
 	numbers []int32
 }
 
@@ -179,8 +178,7 @@ func (d *distinctCounts) add(groups []int32, values operand) *failure {
 		pairs.EndText()
 	}
 	next := int32(d.seen.Len())
-	d.hashes = column.HashKeys(pairs, d.hashes)
-	d.numbers = d.seen.Add(pairs, d.hashes, d.numbers)
+	d.numbers = d.seen.AddUnhashed(pairs, d.numbers)
 	for i, number := range d.numbers {
 		if number == next {
 			d.counts.rows[groups[i]]++

@@ -12,7 +12,6 @@ type KeySet struct {
 	encoder *column.KeyEncoder
 	table   column.KeyTable
 	count   int
-	hashes  []uint64
 	numbers []int32
 	fresh   []int32
 }
@@ -34,9 +33,7 @@ func (s *KeySet) Add(batch *column.Batch) []int32 {
 		s.numbers = column.Resize(s.numbers, batch.Rows)
 		clear(s.numbers)
 	} else {
-		keys := s.encoder.Encode(batch)
-		s.hashes = column.HashKeys(keys, s.hashes)
-		s.numbers = s.table.Add(keys, s.hashes, s.numbers)
+		s.numbers = s.table.AddUnhashed(s.encoder.Encode(batch), s.numbers)
 	}
 	s.fresh = s.fresh[:0]
 	for row, number := range s.numbers {

@@ -69,10 +69,10 @@ func (p *Planner) Spread(input Keyed, bits uint8) (Keyed, error) {
 	return input, nil
 }
 
-// RangeBits returns the bits that KeyRanges will need, if it holds that many bytes for each row of the main input.
+// RangeBits returns the bits to split rows by for KeyRanges, if it holds that many bytes for each row of the main input.
 // A stage that lays those rows out can so spare them a shuffle.
 func (p *Planner) RangeBits(bytesPerRow int64) uint8 {
-	return table.BitsFor(p.Inputs[0].Rows()*(keyedRowBytes+bytesPerRow), p.Sizing.BatchBytes)
+	return table.PassBits(table.BitsFor(p.Inputs[0].Rows()*(keyedRowBytes+bytesPerRow), p.Sizing.BatchBytes))
 }
 
 // RowBytes returns the mean size of some columns in a row of the main input.
@@ -111,7 +111,7 @@ type keyedDetail struct {
 // planShuffle splits each range that the table already has by the next bits of the hash.
 func (p *Planner) planShuffle(input Keyed, bits uint8) *Stage {
 	stage := &Stage{
-		Name: shuffleStage, Auxiliary: true, Rows: new(input.Table.Rows()), RangeBits: bits - min(input.Depth(), bits),
+		Name: shuffleStage, Auxiliary: true, Rows: new(input.Table.Rows()), RangeBits: table.PassBits(bits - min(input.Depth(), bits)),
 		Detail: Detail(keyedDetail{Schema: input.Table.Schema, Key: input.Key, Columns: input.Columns}),
 	}
 	share := input.share()

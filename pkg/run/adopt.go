@@ -165,19 +165,18 @@ func (p *plan) unadopted() []int {
 	return batches
 }
 
-// pageWithAdopted is readPage with the adopted batches filled in. It reads nothing if they are all.
-func (s *stage) pageWithAdopted(ctx context.Context, page int) ([]attempts, error) {
-	first := page * pageBatches
-	batches := make([]attempts, min(pageBatches, len(s.Stage.Batches)-first))
+// pageWithAdopted is readPage with the known first batches and the adopted ones filled in. It reads nothing if they are all.
+func (s *stage) pageWithAdopted(ctx context.Context, page int, known []attempts) ([]attempts, error) {
+	first, batches := page*pageBatches, make([]attempts, s.pageLength(page))
 	var stored []attempts
-	for i := range batches {
+	for i := copy(batches, known); i < len(batches); i++ {
 		if adopted, found := s.Adopted[first+i]; found {
 			batches[i] = adopted.asAttempt(first + i)
 			continue
 		}
 		if stored == nil {
 			var err error
-			if stored, err = s.readPage(ctx, page); err != nil {
+			if stored, err = s.readPage(ctx, page, i); err != nil {
 				return nil, err
 			}
 		}

@@ -89,7 +89,7 @@ func (w *Worker) weigh(ctx context.Context, m message) (*stage, verdict, error) 
 	} else if untried {
 		return s, verdict{}, nil
 	}
-	page, err := s.readPage(ctx, m.Batch/pageBatches)
+	page, err := s.readPage(ctx, m.Batch/pageBatches, 0)
 	if err != nil {
 		return nil, verdict{}, err
 	}

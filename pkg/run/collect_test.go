@@ -219,7 +219,7 @@ func TestTheNextCollectionFinishesOneThatDied(t *testing.T) {
 			watched := w.watch()
 			w.daemon(1)
 			large := simple(2)
-			large.Source.Text += "#" + strings.Repeat("x", store.MaxRecordBytes)
+			large.Source.Text += "#" + noise(store.MaxRecordBytes)
 			first := w.run(large, run.Succeeded)
 			gone := watched.bundles()
 			kept := w.run(simple(2), run.Succeeded).Ref

@@ -2,7 +2,6 @@ package run_test
 
 import (
 	"context"
-	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -102,7 +101,7 @@ func TestDropDeletesAllAndNoOldMessageHitsTheNextLife(t *testing.T) {
 		w.options.Store = watched
 		w.Engine = run.New(w.options)
 		w.whenBatch(func(_ context.Context, b *toyBatch) error {
-			b.Result.Detail = node.Detail(strings.Repeat("paged", 20_000))
+			b.Result.Detail = node.Detail(noise(100_000))
 			return nil
 		})
 		first := w.daemon(2)

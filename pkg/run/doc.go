@@ -16,6 +16,7 @@
 //	engine.go              Engine, on which every operation is a method
 //	errors.go              the classes of error
 //	record.go              how values are encoded, and decisions made
+//	record_body.go         their versions, and the compression of long ones
 //	chain.go               a series of decisions, each keyed by the one before
 //	keyspace.go            keyspaces and run numbers
 //	definition.go          what a run is started with

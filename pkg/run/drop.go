@@ -156,7 +156,7 @@ func (n *nodeView) erase(ctx context.Context) error {
 
 func (s *stage) erasePage(ctx context.Context, page int) error {
 	e := s.engine()
-	batches, err := s.readPage(ctx, page)
+	batches, err := s.readPage(ctx, page, 0)
 	if err != nil {
 		return err
 	}

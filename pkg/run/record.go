@@ -14,9 +14,6 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// format is the version of every record, decision, heartbeat and message.
-const format = 1
-
 // errPagesLost means that a record stands, but its body does not.
 var errPagesLost = errors.New("the store has lost the body of a record")
 
@@ -36,7 +33,7 @@ type headless struct{}
 
 // encodeHead returns a record with no body.
 func encodeHead[Head any](head Head) []byte {
-	return record[Head]{Format: format, Head: head}.line()
+	return record[Head]{Format: plainFormat, Head: head}.line()
 }
 
 func (r record[Head]) line() []byte {
@@ -49,26 +46,28 @@ func (r record[Head]) line() []byte {
 
 // encode returns a record, having stored its body if that is too large to go with it.
 func encode[Head any](ctx context.Context, e *Engine, head Head, value any) ([]byte, error) {
-	body, err := json.Marshal(value)
+	text, err := json.Marshal(value)
 	if err != nil {
 		return nil, err
 	}
-	if line := encodeHead(head); len(line)+len(body) <= store.MaxRecordBytes {
+	format, body := packBody(text)
+	r := record[Head]{Format: format, Head: head}
+	if line := r.line(); len(line)+len(body) <= store.MaxRecordBytes {
 		return append(line, body...), nil
 	}
-	pages := table.Chunk{Bundle: store.Bundle{Name: e.options.NewID()}, Size: len(body), Checksum: xxh3.Hash(body)}
-	if err := e.storage(table.Sizing{}).WriteChunk(ctx, pages, body); err != nil {
+	r.Pages = &table.Chunk{Bundle: store.Bundle{Name: e.options.NewID()}, Size: len(body), Checksum: xxh3.Hash(body)}
+	if err := e.storage(table.Sizing{}).WriteChunk(ctx, *r.Pages, body); err != nil {
 		return nil, err
 	}
-	return record[Head]{Format: format, Head: head, Pages: &pages}.line(), e.store.SyncBundle(ctx, pages.Bundle)
+	return r.line(), e.store.SyncBundle(ctx, r.Pages.Bundle)
 }
 
 func decode[Head any](data []byte) (record[Head], error) {
 	var r record[Head]
 	line, body, _ := bytes.Cut(data, []byte("\n"))
 	err := json.Unmarshal(line, &r)
-	if r.body = body; r.Format > format {
-		return r, fmt.Errorf("a record has format %d, and this Runnel knows formats up to %d: upgrade Runnel", r.Format, format)
+	if r.body = body; r.Format > newestFormat {
+		return r, fmt.Errorf("a record has format %d, and this Runnel knows formats up to %d: upgrade Runnel", r.Format, newestFormat)
 	}
 	if err != nil {
 		return r, fmt.Errorf("read a record: %w", err)
@@ -84,6 +83,9 @@ func (r record[Head]) load(ctx context.Context, e *Engine, into any) (err error)
 	}
 	if _, damaged := errors.AsType[*table.DamagedError](err); damaged {
 		return fmt.Errorf("%w: bundle %s", errPagesLost, r.Pages.Bundle.Name)
+	}
+	if err == nil {
+		body, err = unpackBody(r.Format, body)
 	}
 	if err != nil {
 		return err

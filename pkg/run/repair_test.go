@@ -2,7 +2,6 @@ package run_test
 
 import (
 	"context"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -65,7 +64,7 @@ func TestARecordWhoseBodyIsLostIsMadeAgain(t *testing.T) {
 			var countdown atomic.Int64
 			countdown.Store(lost)
 			w.whenBatch(func(_ context.Context, b *toyBatch) error {
-				b.Result.Detail = node.Detail(strings.Repeat("x", store.MaxRecordBytes))
+				b.Result.Detail = node.Detail(noise(store.MaxRecordBytes))
 				return nil
 			})
 			w.daemon(1, func(o *run.Options) { o.Store = leakyStore{o.Store, &countdown} })

@@ -181,18 +181,18 @@ func TestStatusShowsLiveProgress(t *testing.T) {
 func TestLargeRecordsArePaged(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.whenBatch(func(_ context.Context, b *toyBatch) error {
-			b.Result.Detail = node.Detail(strings.Repeat("x", 1_200_000))
+			b.Result.Detail = node.Detail(noise(1_200_000))
 			return nil
 		})
 		w.daemon(2)
-		w.run(simple(2, "desc: "+strings.Repeat("y", 100_000)), run.Succeeded)
+		w.run(simple(2, "desc: "+noise(100_000)), run.Succeeded)
 		assert.Equal(w, map[string]string{"/out/a.csv": numbers(10)}, w.output())
 	})
 }
 
 func TestANewerFormatIsRefused(t *testing.T) {
 	inWorld(t, func(w *world) {
-		_, err := w.options.Store.PutOnce(w.ctx, "number/test/1/1", []byte(`{"format":2,"head":"anything"}`))
+		_, err := w.options.Store.PutOnce(w.ctx, "number/test/1/1", []byte(`{"format":9,"head":"anything"}`))
 		require.NoError(w, err)
 		_, err = w.Status(w.ctx, run.Ref{Keyspace: "test", Number: 1})
 		assert.ErrorContains(w, err, "upgrade Runnel")

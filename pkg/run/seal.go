@@ -81,7 +81,7 @@ func (s *stage) describe(index int) string {
 func (s *stage) discard(ctx context.Context, attempt *Attempt) error {
 	page := attempt.Batch / pageBatches
 	s.mutex.Lock()
-	delete(s.complete, page)
+	delete(s.succeeded, page)
 	s.mutex.Unlock()
 	_, end := attempt.recordNames()
 	return s.engine().store.Delete(ctx, s.partition(page), end)

@@ -25,8 +25,8 @@ type stage struct {
 	toRun []int
 
 	mutex sync.Mutex
-	// complete holds the pages whose every batch has succeeded, which need no second reading.
-	complete map[int][]attempts
+	// succeeded holds, for each page, its first batches as far as all have succeeded. They need no second reading.
+	succeeded map[int][]attempts
 	// The reconciler's backoff.
 	remindAt    time.Time
 	remindAfter time.Duration
@@ -56,13 +56,17 @@ func (s *stage) untried(ctx context.Context, batch int) (bool, error) {
 	return err == nil && (len(records) == 0 || !strings.HasPrefix(records[0].Name, prefix)), err
 }
 
-// readPage returns the attempts at each batch of a page, as the store has them now.
-func (s *stage) readPage(ctx context.Context, page int) ([]attempts, error) {
-	records, err := s.engine().store.List(ctx, s.partition(page), "", 0)
+func (s *stage) pageLength(page int) int {
+	return min(pageBatches, len(s.Stage.Batches)-page*pageBatches)
+}
+
+// readPage returns the attempts at each batch of a page, as the store has them now, but none before the position from.
+func (s *stage) readPage(ctx context.Context, page, from int) ([]attempts, error) {
+	records, err := s.engine().store.List(ctx, s.partition(page), batchPrefix(from), 0)
 	if err != nil {
 		return nil, err
 	}
-	batches := make([]attempts, min(pageBatches, len(s.Stage.Batches)-page*pageBatches))
+	batches := make([]attempts, s.pageLength(page))
 	for i, stored := range records {
 		if i+1 < len(records) && records[i+1].Name == stored.Name[:len(stored.Name)-1]+"1" {
 			continue // Its end follows.
@@ -77,34 +81,31 @@ func (s *stage) readPage(ctx context.Context, page int) ([]attempts, error) {
 	return batches, nil
 }
 
-// page is pageWithAdopted, except that it remembers a complete page.
+// page is pageWithAdopted, except that it remembers the batches that have succeeded.
 func (s *stage) page(ctx context.Context, page int) ([]attempts, error) {
 	s.mutex.Lock()
-	batches := s.complete[page]
+	known := s.succeeded[page]
 	s.mutex.Unlock()
-	if batches != nil {
-		return batches, nil
+	if len(known) == s.pageLength(page) {
+		return known, nil
 	}
-	batches, err := s.pageWithAdopted(ctx, page)
-	if err != nil || !allSucceeded(batches) {
-		return batches, err
+	batches, err := s.pageWithAdopted(ctx, page, known)
+	if err != nil {
+		return nil, err
+	}
+	count := len(known)
+	for count < len(batches) && batches[count].succeeded() {
+		count++
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.complete == nil {
-		s.complete = map[int][]attempts{}
+	if s.succeeded == nil {
+		s.succeeded = map[int][]attempts{}
 	}
-	s.complete[page] = batches
+	if count > max(len(known), len(s.succeeded[page])) {
+		s.succeeded[page] = batches[:count]
+	}
 	return batches, nil
-}
-
-func allSucceeded(batches []attempts) bool {
-	for _, batch := range batches {
-		if !batch.succeeded() {
-			return false
-		}
-	}
-	return true
 }
 
 // scan visits the batches in order, until visit returns false.

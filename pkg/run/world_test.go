@@ -2,8 +2,10 @@ package run_test
 
 import (
 	"context"
+	"encoding/hex"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -259,4 +261,11 @@ func (w *world) outcomes(ref run.Ref, nodeName string, batch int) (outcomes []ru
 func hang(ctx context.Context) error {
 	<-ctx.Done()
 	return ctx.Err()
+}
+
+// noise returns letters and digits that take more than that many bytes when compressed.
+func noise(bytes int) string {
+	data := make([]byte, bytes+1)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	return "x" + hex.EncodeToString(data)
 }

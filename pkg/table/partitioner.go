@@ -15,6 +15,14 @@ const (
 	mostChunkShrinkage = 16
 )
 
+// PassBits returns the Shape.RangeBits for the next of the writers that must split rows by that many bits in all.
+// Where one cannot, they share the bits evenly: chunks made small for a further pass would gain nothing.
+func PassBits(bits uint8) uint8 {
+	// One bit too few costs less than another pass, since a chunk is then only read twice.
+	passes := max((int(bits)-1+mostBucketBits-1)/mostBucketBits, 1)
+	return uint8((int(bits) + passes - 1) / passes)
+}
+
 // partitioner lays rows out by key hash, keeping the order of equal keys.
 //
 // It scatters rows into buckets, and encodes a bucket whenever it holds a block.

@@ -165,3 +165,9 @@ func TestAFailedUploadFailsTheWriter(t *testing.T) {
 	_, err := writer.Finish()
 	require.ErrorIs(t, err, errDiskGone)
 }
+
+func TestPassBitsTakeTheFewestPasses(t *testing.T) {
+	for bits, want := range map[uint8]uint8{0: 0, 1: 1, 8: 8, 9: 9, 10: 5, 12: 6, 16: 8, 17: 9, 18: 6} {
+		assert.Equal(t, want, table.PassBits(bits), "%d bits", bits)
+	}
+}

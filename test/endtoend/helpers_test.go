@@ -2,8 +2,6 @@ package endtoend
 
 import (
 	"encoding/csv"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -88,23 +86,6 @@ func edit(p *harness.Project, name string, oldAndNew ...string) {
 }
 
 func lines(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }
-
-// storeBytes returns all that a project's local store holds.
-func storeBytes(t *testing.T, p *harness.Project) string {
-	var all strings.Builder
-	err := filepath.WalkDir(p.Path(".runnel"), func(path string, entry os.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		content, err := os.ReadFile(path)
-		all.Write(content)
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return all.String()
-}
 
 // records returns the rows of a CSV file that follow its header.
 func records(t *testing.T, text string) [][]string {

@@ -116,7 +116,7 @@ func TestPasswordsInAScriptsURLs(t *testing.T) {
 			for _, result := range results {
 				assert.NotContains(t, result.Stdout+result.Stderr, secret)
 			}
-			stored := storeBytes(t, p)
+			stored := p.Stored()
 			assert.NotEqual(t, -1, strings.Index(stored, "ann:REDACTED@"), "the search can see stored URLs")
 			assert.Equal(t, -1, strings.Index(stored, secret))
 		})
@@ -170,7 +170,7 @@ func TestDaemonsGetSecretsFromTheirSettings(t *testing.T) {
 	informed := p.Daemon("--credentials", "127.0.0.1="+secret)
 	results = append(results, p.Exits(0, job("run")...), informed.Output())
 	assert.Equal(t, items, p.Read(output))
-	everything := fmt.Sprint(results) + storeBytes(t, p)
+	everything := fmt.Sprint(results) + p.Stored()
 	assert.Equal(t, -1, strings.Index(everything, secret))
 	assert.Equal(t, -1, strings.Index(everything, broker.User.String()))
 }

@@ -2,11 +2,8 @@ package endtoend
 
 import (
 	"fmt"
-	"io/fs"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -95,13 +92,7 @@ func TestAScheduleStoresNoCredential(t *testing.T) {
 	assert.Contains(t, added.Stderr, "credentials")
 	assert.Contains(t, p.Exits(1, "schedule", "run", "job").Stderr, "credentials")
 	p.Run("schedule", "run", "job", "--credentials", server.Listener.Addr().String()+"=hunter2")
-	require.NoError(t, filepath.WalkDir(p.Path(".runnel"), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			content, _ := os.ReadFile(path)
-			assert.NotContains(t, string(content), "hunter2", path)
-		}
-		return err
-	}))
+	assert.Equal(t, -1, strings.Index(p.Stored(), "hunter2"))
 }
 
 func TestAnUpdateLosesNothingThatItLeavesOut(t *testing.T) {

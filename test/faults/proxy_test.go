@@ -3,6 +3,7 @@
 package faults
 
 import (
+	"bytes"
 	"encoding/binary"
 	"io"
 	"net"
@@ -12,6 +13,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/runnel-etl/runnel/test/harness"
 	"github.com/stretchr/testify/require"
 )
 
@@ -206,12 +208,12 @@ func (p *proxy) parse(f frame) *request {
 		r.values, rest = append(r.values, rest[4:end]), rest[end:]
 	}
 	bundle, isFirst := string(r.values[0]), binary.BigEndian.Uint64(r.values[2]) == 0
-	if r.writesChunk() && isFirst && r.values[3][0] == '{' {
+	if r.writesChunk() && isFirst && bytes.HasPrefix(r.values[3], []byte(harness.Packed)) {
 		pagedBundles.Store(bundle, true)
 	}
 	_, r.paged = pagedBundles.Load(bundle)
 	return r
 }
 
-// pagedBundles holds the names, which are random, of the bundles that any proxy has seen begin with JSON.
+// pagedBundles holds the names, which are random, of the bundles that any proxy has seen begin as a record's body does.
 var pagedBundles sync.Map

@@ -1,16 +1,11 @@
 package database_test
 
 import (
-	"bytes"
-	"io/fs"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/runnel-etl/runnel/internal/examples"
 	"github.com/runnel-etl/runnel/pkg/node"
@@ -200,14 +195,7 @@ func TestNoPasswordIsShownOrStored(t *testing.T) {
 	s.script(`orders: {r: {postgres: {url: URL, table: a}}}`, saves("mode: replace"))
 	result := s.Exits(0, "run", "job.yaml")
 	assert.NotContains(t, result.Stdout+result.Stderr, password)
-	require.NoError(t, filepath.WalkDir(s.Path(".runnel"), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			var content []byte
-			content, err = os.ReadFile(path)
-			assert.False(t, bytes.Contains(content, []byte(password)), path)
-		}
-		return err
-	}))
+	assert.Equal(t, -1, strings.Index(s.Stored(), password))
 	result = s.Exits(1, "rerun", "1", "--keyspace", "job")
 	assert.Contains(t, result.Stdout+result.Stderr, `give it to this process in the "credentials" setting`)
 

@@ -2,9 +2,7 @@ package kafka_test
 
 import (
 	"fmt"
-	"io/fs"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -48,13 +46,7 @@ func TestLogins(t *testing.T) {
 	assert.Equal(t, "0;1;2;3", s.dataset())
 
 	assert.NotContains(t, printed, password)
-	require.NoError(t, filepath.WalkDir(s.Path(".runnel"), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			content, _ := os.ReadFile(path)
-			assert.False(t, strings.Contains(string(content), password), path)
-		}
-		return err
-	}))
+	assert.Equal(t, -1, strings.Index(s.Stored(), password))
 }
 
 func TestCertificates(t *testing.T) {

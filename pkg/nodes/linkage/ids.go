@@ -169,8 +169,7 @@ func (n *numbering) id(number int32) []byte { return n.ids.Text(int(number)) }
 
 // add returns each id's number, reusing into.
 func (n *numbering) add(ids *column.Vector, into []int32) []int32 {
-	n.hashes = column.HashKeys(ids, n.hashes)
-	into = n.table.Add(ids, n.hashes, into)
+	into = n.table.AddUnhashed(ids, into)
 	for row, number := range into {
 		if int(number) == n.ids.Len() {
 			n.ids.AppendText(ids.Text(row))
