@@ -4,6 +4,8 @@ go 1.26.0
 
 require golang.org/x/text v0.45.0
 
+require github.com/segmentio/asm v1.2.1
+
 require (
 	github.com/maypok86/otter/v2 v2.4.0
 	github.com/netresearch/go-cron v0.15.1

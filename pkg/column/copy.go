@@ -75,12 +75,8 @@ func (v *Vector) AppendRows(source *Vector, rows []int32) {
 		}
 		return
 	}
-	if first := v.Len(); len(source.Nulls) > 0 {
-		for i, row := range rows {
-			if source.Nulls.Has(int(row)) {
-				v.Nulls.Add(first + i)
-			}
-		}
+	if len(source.Nulls) > 0 {
+		v.Nulls.addGathered(v.Len(), source.Nulls, rows)
 	}
 	switch v.Type.Kind {
 	case KindString:

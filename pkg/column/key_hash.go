@@ -47,9 +47,17 @@ func HashKeys(keys *Vector, into []uint64) []uint64 {
 	into = Resize(into, keys.Len())
 	text := keys.Bytes
 	var spare [16]byte
+	first := 0
+	for ; first < len(into); first++ {
+		start, end := keys.Offsets[first], keys.Offsets[first+1]
+		if end-start > shortKeyBytes {
+			break
+		}
+		into[first] = shortKeyOf(windowAt(text, start, &spare), end-start).hash()
+	}
 	var short, long [256]uint8
-	// The rows are first sorted by length, since keys of both kinds would defeat a branch.
-	for first := 0; first < len(into); first += len(short) {
+	// From the first long key on, rows are sorted by length, since keys of both kinds would defeat a branch.
+	for ; first < len(into); first += len(short) {
 		hashes, offsets := into[first:min(first+len(short), len(into))], keys.Offsets[first:]
 		shorts := listShort(offsets[:len(hashes)+1], &short, &long)
 		for _, row := range short[:shorts] {

@@ -186,15 +186,18 @@ func (m *machine) where(truth operand, want int64, items []int32) []int32 {
 
 // present returns the positions, of count, at which no operand is null.
 func (m *machine) present(count int, operands ...operand) []int32 {
-	positions := m.list(count)[:0]
-next:
-	for position := range count {
-		for _, o := range operands {
-			if o.null(position) {
-				continue next
-			}
+	positions := append(m.list(count)[:0], m.allRows(count)...)
+	for _, o := range operands {
+		if len(o.Nulls) == 0 {
+			continue
 		}
-		positions = append(positions, int32(position))
+		// Nulls are hard to predict, so this takes no branch on them.
+		kept := 0
+		for _, position := range positions {
+			positions[kept] = position
+			kept += int(1 - o.Nulls.Bit(o.row(int(position))))
+		}
+		positions = positions[:kept]
 	}
 	return positions
 }

@@ -51,6 +51,21 @@ func (a *Attempt) Scan(ctx context.Context, schema column.Schema, columns []int,
 	})
 }
 
+// InPieces calls work with the batch's inputs narrowed to one range of keys after another, if they are
+// ranges of keys. A hash table of the held input's keys then stays in the processor's cache.
+func (a *Attempt) InPieces(held int, work func() error) error {
+	whole := a.Batch
+	defer func() { a.Batch = whole }()
+	for _, inputs := range a.Storage.Sizing.Pieces(whole.Inputs, whole.Inputs[held].Rows()) {
+		piece := *whole
+		piece.Inputs, a.Batch = inputs, &piece
+		if err := work(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // CountRead counts rows of the main input that did not come through Read.
 func (a *Attempt) CountRead(rows int) {
 	a.Result.Counts.Read += int64(rows)

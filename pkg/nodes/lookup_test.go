@@ -115,7 +115,7 @@ func TestACrowdedKeyIsSplitOnTheLeftAndStreamedOnTheRight(t *testing.T) {
 		return "crowded,1"
 	}
 	files := inputs{"a.csv": kindtest.Lines("k,n", 3000, key), "b.csv": kindtest.Lines("k,m", 3000, key)}
-	sizing := table.Sizing{BatchBytes: 16 << 10, ChunkBytes: 512, BlockRows: 64, MergeWidth: 2}
+	sizing := table.Sizing{BatchBytes: 16 << 10, ChunkBytes: 512, BlockRows: 64, MergeWidth: 2, PieceRows: 16}
 	outcome, err := run(t, sizing, files, lookupScript("join_type: inner, group: true", "", field("total", "int", "sum(l.m)"))...)
 	require.NoError(t, err)
 	totals := map[string]int{}

@@ -30,7 +30,7 @@ func PassBits(bits uint8) uint8 {
 // buckets fill a chunk. A part too small to be worth splitting keeps its order.
 type partitioner struct {
 	within HashRange
-	// bits is how many the rows are split by, and wantedBits is Shape.RangeBits.
+	// bits is how many the rows are split by, and wantedBits how many are worth small chunks.
 	bits, wantedBits uint8
 	keys             *column.KeyEncoder
 	cutter           *blockCutter
@@ -52,6 +52,9 @@ type buckets [1 << mostBucketBits]column.Batch
 var bucketPool = sync.Pool{New: func() any { return new(buckets) }}
 
 func newPartitioner(shape Shape, cutter *blockCutter, packer *packer) *partitioner {
+	if cutter.sizing.PieceRows > 0 {
+		shape.RangeBits = max(shape.RangeBits, usualBucketBits-min(shape.Within.Bits, usualBucketBits))
+	}
 	return &partitioner{
 		within: shape.Within, keys: shape.Layout.HashedBy.NewEncoder(), cutter: cutter, packer: packer,
 		bits: min(max(shape.RangeBits, usualBucketBits), mostBucketBits), wantedBits: shape.RangeBits,

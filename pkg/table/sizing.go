@@ -18,6 +18,9 @@ type Sizing struct {
 	BlockRows int `json:"block_rows"`
 	// MergeWidth is the most sorted parts that one batch merges.
 	MergeWidth int `json:"merge_width"`
+	// PieceRows is about how many keys a hash table can hold in the processor's cache; see Pieces.
+	// If it is 0, hashed tables are not laid out for that, and ranges are not cut into pieces.
+	PieceRows int64 `json:"piece_rows,omitempty"`
 }
 
 // DefaultSizing returns the thresholds for new runs.
@@ -28,6 +31,7 @@ func DefaultSizing() Sizing {
 		ChunkBytes:     store.MaxBlobBytes,
 		BlockRows:      column.BatchRows,
 		MergeWidth:     192,
+		PieceRows:      32 << 10,
 	}
 }
 

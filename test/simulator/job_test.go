@@ -51,7 +51,7 @@ func newJobs() []*job {
 	inputs := map[string]string{"/in/orders.csv": orders.String(), "/in/items.csv": items.String()}
 	return []*job{
 		// Tiny thresholds give many batches, shuffles, a hashed lookup and a sort in stages.
-		{name: "many batches", inputs: inputs, sizing: table.Sizing{BatchBytes: 280, ChunkBytes: 80, BlockRows: 4, MergeWidth: 2}},
+		{name: "many batches", inputs: inputs, sizing: table.Sizing{BatchBytes: 280, ChunkBytes: 80, BlockRows: 4, MergeWidth: 2, PieceRows: 1}},
 		// With a batch a stage, faults fall mostly on decisions and publishing.
 		{name: "few batches", inputs: inputs},
 		supervisedJob(),

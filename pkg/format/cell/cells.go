@@ -1,12 +1,14 @@
 package cell
 
 import (
+	"math/bits"
 	"slices"
 	"strconv"
 	"unicode/utf8"
 	"unsafe"
 
 	"github.com/runnel-etl/runnel/pkg/column"
+	vectorutf8 "github.com/segmentio/asm/utf8"
 )
 
 // Span is where a cell lies in a text: from Start up to End.
@@ -81,14 +83,26 @@ func (p *Parser) appendUsual(v *column.Vector, cells *Cells, first int) (added, 
 		return added, empty
 	}
 	if empty > 0 && p.valueType.Nullable {
-		firstRow := v.Len() - added
-		for i := range added {
-			if len(cells.at(first+i)) == 0 && !p.keepsEmpty(cells, first+i) {
-				v.Nulls.Add(firstRow + i)
+		p.markNulls(v, cells, first, added)
+	}
+	return added, 0
+}
+
+// markNulls makes nulls of the empty ones among the cells last added. Those are hard to predict, so it lists them with no branch.
+func (p *Parser) markNulls(v *column.Vector, cells *Cells, first, added int) {
+	shift := v.Len() - added - first
+	for end := first + added; first < end; first += 64 {
+		var empty uint64
+		for i := range min(64, end-first) {
+			span := cells.Spans[(first+i)*cells.Stride]
+			empty |= (uint64(span.End-span.Start) - 1) >> 63 << (i & 63)
+		}
+		for ; empty != 0; empty &= empty - 1 {
+			if row := first + bits.TrailingZeros64(empty); !p.keepsEmpty(cells, row) {
+				v.Nulls.Add(row + shift)
 			}
 		}
 	}
-	return added, 0
 }
 
 // appendStrings adds all the cells or, if any is not UTF-8 or takes a default, none.
@@ -99,7 +113,7 @@ func (p *Parser) appendStrings(v *column.Vector, cells *Cells) (added, empty int
 	if p.substitutes || p.valueType.Nullable {
 		empty = countEmpty(offsets)
 	}
-	if empty > 0 && len(p.blank.Bytes) > 0 || !allValid(v.Bytes, offsets) {
+	if empty > 0 && len(p.blank.Bytes) > 0 || !AllValid(v.Bytes, offsets) {
 		v.Offsets, v.Bytes = v.Offsets[:rows+1], v.Bytes[:offsets[0]]
 		return 0, 0
 	}
@@ -113,10 +127,10 @@ func countEmpty(offsets []uint32) (empty int) {
 	return empty
 }
 
-// allValid reports whether each of the strings that lie end to end in text is UTF-8.
-func allValid(text []byte, offsets []uint32) bool {
+// AllValid reports whether each of the strings that lie end to end in text is UTF-8.
+func AllValid(text []byte, offsets []uint32) bool {
 	// A string that starts amid a character might complete its neighbour's last.
-	return utf8.Valid(text[offsets[0]:]) && !slices.ContainsFunc(offsets, func(start uint32) bool {
+	return vectorutf8.Valid(text[offsets[0]:]) && !slices.ContainsFunc(offsets, func(start uint32) bool {
 		return int(start) < len(text) && !utf8.RuneStart(text[start])
 	})
 }

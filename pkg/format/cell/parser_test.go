@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/shopspring/decimal"
 	"github.com/stretchr/testify/assert"
@@ -214,6 +215,28 @@ func TestCharacterSplitBetweenCells(t *testing.T) {
 	rows, _, err := mustParser(t, column.String, "", "").AppendCells(v, cellsOf("ok", "\xc3", "\xa9"))
 	require.ErrorIs(t, err, ErrNotUTF8)
 	assert.Equal(t, []int{1, 1}, []int{rows, v.Len()})
+}
+
+func TestAllValidAgreesWithPackageUTF8(t *testing.T) {
+	random := rand.New(rand.NewPCG(8, 8))
+	sound := []string{"a", "plain text", "é", "€", "\U0001f600", "\ud7ff", "\U0010ffff"}
+	broken := []string{"\xc3", "\xa9", "\xe2\x82", "\xc0\x80", "\xe0\x80\x80", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xf0\x9f\x98", "\xff"}
+	for range 20_000 {
+		v, want := column.NewVector(column.String), true
+		for range 1 + random.IntN(12) {
+			var text string
+			for range random.IntN(8) {
+				if random.IntN(30) == 0 {
+					text += broken[random.IntN(len(broken))]
+				} else {
+					text += sound[random.IntN(len(sound))]
+				}
+			}
+			v.AppendString(text)
+			want = want && utf8.ValidString(text)
+		}
+		require.Equal(t, want, AllValid(v.Bytes, v.Offsets), "%q at %v", v.Bytes, v.Offsets)
+	}
 }
 
 func TestHostZoneIsIgnored(t *testing.T) {

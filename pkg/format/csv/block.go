@@ -53,14 +53,11 @@ func (r *Reader) splitBlock() {
 	}
 	rows := min(r.blockRows, column.BatchRows-r.batch.Rows, blockCells/fields, len(s.pending())/fields)
 	s.begin(rows * fields)
-	starts, stopPosition := r.starts[:0], int(stop-s.origin)
-	listed := s.listPlain(rows*fields, stopPosition)
+	stopPosition := int(stop - s.origin)
+	starts := r.takePlain(rows, stopPosition)
 	for len(starts) < rows && s.atRecord() && s.position < stopPosition {
 		start, escaped, first := s.here(), len(s.escaped), len(starts)*fields
-		if first+fields > listed || !s.takePlain(s.spans[first:first+fields]) {
-			listed = 0
-		}
-		if listed == 0 && s.split(first, fields) != fields || s.position-start.position > MaxRecordBytes ||
+		if s.split(first, fields) != fields || s.position-start.position > MaxRecordBytes ||
 			r.filler.starts[s.text[start.position]] && r.filler.holds(s.text[start.position:s.position]) || r.usesSpare(first+fields) {
 			s.moveTo(start)
 			s.escaped = s.escaped[:escaped]

@@ -39,6 +39,13 @@ func TestAgreesWithStandardWhereQuotesAreRare(t *testing.T) {
 	}
 }
 
+func TestShortLinesDoNotAddUpToARecord(t *testing.T) {
+	sound := strings.Repeat("1,22,333\n", 1000)
+	for _, short := range []string{"a\nb,c\n", "a,b\nc\n", "a\n\nb\n", "a,b\r\n\r\n"} {
+		checkAgreement(t, sound+short+sound, ',', usualReadSizes)
+	}
+}
+
 func TestListingStopsIsTheSameOnEveryProcessor(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 9))
 	for range 500 {

@@ -12,6 +12,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/runnel-etl/runnel/pkg/column"
+	"github.com/runnel-etl/runnel/pkg/format/cell"
 )
 
 // A conversion turns a vector's raw words or byte strings into its Type, in
@@ -22,7 +23,7 @@ var errNotUTF8 = errors.New("the text is not valid UTF-8")
 
 // toText checks that every value is UTF-8.
 func toText(v *column.Vector) error {
-	if isASCII(v.Bytes) {
+	if v.Len() == 0 || cell.AllValid(v.Bytes, v.Offsets) {
 		return nil
 	}
 	for row := range v.Len() {
@@ -31,17 +32,6 @@ func toText(v *column.Vector) error {
 		}
 	}
 	return nil
-}
-
-func isASCII(text []byte) bool {
-	var seen uint64
-	for order := binary.LittleEndian; len(text) >= 32; text = text[32:] {
-		seen |= order.Uint64(text) | order.Uint64(text[8:]) | order.Uint64(text[16:]) | order.Uint64(text[24:])
-	}
-	for _, character := range text {
-		seen |= uint64(character)
-	}
-	return seen&0x8080808080808080 == 0
 }
 
 func toNulls(v *column.Vector) error {

@@ -11,19 +11,24 @@ import (
 )
 
 func (n *groupBy) merge(ctx context.Context, attempt *node.Attempt) error {
+	return n.writer.Write(ctx, attempt, func(sink *node.Sink) error {
+		return attempt.InPieces(0, func() error { return n.mergePiece(ctx, attempt, sink) })
+	})
+}
+
+func (n *groupBy) mergePiece(ctx context.Context, attempt *node.Attempt, sink *node.Sink) error {
+	counts := &attempt.Result.Counts
+	before := counts.Read
 	held, err := n.readGroups(ctx, attempt)
 	if err != nil {
 		return err
 	}
-	counts := &attempt.Result.Counts
-	counts.Merged = counts.Read - int64(held.keys.Rows)
+	counts.Merged += counts.Read - before - int64(held.keys.Rows)
 	if len(n.key) == 0 && counts.Read == 0 { // The total of no rows is still a row.
 		held.number(&column.Batch{Rows: 1})
 		counts.Added++
 	}
-	return n.writer.Write(ctx, attempt, func(sink *node.Sink) error {
-		return held.each(func(numbers []int32, keys *column.Batch) error { return n.writeGroups(sink, held, numbers, keys) })
-	})
+	return held.each(func(numbers []int32, keys *column.Batch) error { return n.writeGroups(sink, held, numbers, keys) })
 }
 
 func (n *groupBy) readGroups(ctx context.Context, attempt *node.Attempt) (*groups, error) {

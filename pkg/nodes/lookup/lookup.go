@@ -152,17 +152,21 @@ func (n *lookup) Execute(ctx context.Context, attempt *node.Attempt) error {
 	}
 	return n.writer.Write(ctx, attempt, func(sink *node.Sink) error {
 		j.output = n.newOutput(sink)
-		switch {
-		case j.Subject == right:
-			return j.writeRightOnly(ctx)
-		case n.sifts():
-			return j.sift(ctx)
-		case n.grouped:
-			return j.aggregate(ctx)
-		case j.Held == right:
-			return j.streamLeft(ctx)
-		default:
-			return j.streamRight(ctx)
-		}
+		return attempt.InPieces(j.Held, func() error { return j.writeRows(ctx) })
 	})
+}
+
+func (j *join) writeRows(ctx context.Context) error {
+	switch {
+	case j.Subject == right:
+		return j.writeRightOnly(ctx)
+	case j.sifts():
+		return j.sift(ctx)
+	case j.grouped:
+		return j.aggregate(ctx)
+	case j.Held == right:
+		return j.streamLeft(ctx)
+	default:
+		return j.streamRight(ctx)
+	}
 }

@@ -33,7 +33,7 @@ type Case struct {
 
 // TinySizing makes a few rows take many batches, chunks and shuffles. A result must not depend on that.
 func TinySizing() table.Sizing {
-	return table.Sizing{BatchBytes: 512, ChunkBytes: 128, BlockRows: 3, MergeWidth: 2}
+	return table.Sizing{BatchBytes: 512, ChunkBytes: 128, BlockRows: 3, MergeWidth: 2, PieceRows: 1}
 }
 
 // Outcome is what a script made.

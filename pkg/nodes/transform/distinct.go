@@ -71,32 +71,37 @@ func (n *distinct) Plan(_ context.Context, planner *node.Planner) (*node.Output,
 }
 
 func (n *distinct) Execute(ctx context.Context, attempt *node.Attempt) error {
+	return n.writer.Write(ctx, attempt, func(sink *node.Sink) error {
+		return attempt.WriteSide(ctx, n.schema, func(drop func(*column.Batch) error) error {
+			return attempt.InPieces(0, func() error { return n.divide(ctx, attempt, sink, drop) })
+		})
+	})
+}
+
+// divide passes each row to either sink or drop.
+func (n *distinct) divide(ctx context.Context, attempt *node.Attempt, sink *node.Sink, drop func(*column.Batch) error) error {
 	choose, err := n.newChooser(ctx, attempt)
 	if err != nil {
 		return err
 	}
 	kept, dropped := column.NewBatch(n.schema, n.writer.Uses(0)), new(column.Batch)
 	var others []int32
-	return n.writer.Write(ctx, attempt, func(sink *node.Sink) error {
-		return attempt.WriteSide(ctx, n.schema, func(drop func(*column.Batch) error) error {
-			return attempt.Read(ctx, n.schema, n.schema.All(), func(rows *column.Batch) error {
-				chosen, err := choose(rows)
-				if err != nil {
-					return err
-				}
-				if len(chosen) == rows.Rows {
-					return sink.Add(rows.Rows, rows)
-				}
-				others = node.Complement(chosen, rows.Rows, others[:0])
-				attempt.Result.Counts.Filtered += int64(len(others))
-				dropped.Gather(rows, others)
-				if err := drop(dropped); err != nil || len(chosen) == 0 {
-					return err
-				}
-				kept.Reset()
-				kept.AppendRows(rows, chosen)
-				return sink.Add(kept.Rows, kept)
-			})
-		})
+	return attempt.Read(ctx, n.schema, n.schema.All(), func(rows *column.Batch) error {
+		chosen, err := choose(rows)
+		if err != nil {
+			return err
+		}
+		if len(chosen) == rows.Rows {
+			return sink.Add(rows.Rows, rows)
+		}
+		others = node.Complement(chosen, rows.Rows, others[:0])
+		attempt.Result.Counts.Filtered += int64(len(others))
+		dropped.Gather(rows, others)
+		if err := drop(dropped); err != nil || len(chosen) == 0 {
+			return err
+		}
+		kept.Reset()
+		kept.AppendRows(rows, chosen)
+		return sink.Add(kept.Rows, kept)
 	})
 }

@@ -70,11 +70,13 @@ func (n *distinctByIndex) Execute(ctx context.Context, attempt *node.Attempt) er
 	shape := table.Shape{Schema: schema, Columns: schema.All(), Layout: table.Layout{HashedBy: n.key}, Within: attempt.Batch.Inputs[0].Range}
 	return attempt.WritePart(ctx, shape, func(write func(*column.Batch) error) error {
 		firsts := firstRows{attempt: attempt, write: write}
-		if attempt.Stage.Name == dropStage {
+		if attempt.Stage.Name != dropStage {
+			return n.compute(ctx, attempt, firsts)
+		}
+		return attempt.InPieces(0, func() error {
 			firsts.seen = node.NewKeySet(n.key, attempt.Batch.Inputs[0].Rows(), attempt.Storage.Sizing)
 			return attempt.Read(ctx, schema, schema.All(), firsts.add)
-		}
-		return n.compute(ctx, attempt, firsts)
+		})
 	})
 }
 
