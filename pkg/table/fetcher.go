@@ -5,15 +5,16 @@ import (
 	"io"
 )
 
-// readAhead is how many chunks a reader asks for before it needs them, to hide a remote store's latency.
-const readAhead = 2
+// readAhead is the weight of the chunks that a reader asks for before it needs them, to hide a remote store's latency.
+const readAhead = 2 * fullWeight
 
 // fetcher gets a list of chunks in order.
 type fetcher struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	storage Storage
-	ahead   int
+	// ahead is a weight. With 1, it is one chunk of any size.
+	ahead int
 	// wanted marks the columns to fetch, or is nil for all.
 	wanted  []bool
 	waiting Chunks
@@ -43,7 +44,7 @@ func (f *fetcher) next() (*Chunk, []byte, error) {
 	if err := f.ctx.Err(); err != nil {
 		return nil, nil, err
 	}
-	for len(f.waiting) > 0 && len(f.started) <= f.ahead {
+	for len(f.waiting) > 0 && (len(f.started) == 0 || f.weightAhead() < int64(f.ahead)) {
 		f.start()
 	}
 	if len(f.started) == 0 {
@@ -53,6 +54,14 @@ func (f *fetcher) next() (*Chunk, []byte, error) {
 	<-first.done
 	f.started, f.lent = f.started[1:], first.buffer
 	return first.chunk, first.blocks, first.err
+}
+
+// weightAhead adds up the chunks that have been asked for after the one that is needed now.
+func (f *fetcher) weightAhead() (weight int64) {
+	for _, one := range f.started[1:] {
+		weight += f.storage.Sizing.weight(one.chunk)
+	}
+	return weight
 }
 
 func (f *fetcher) start() {

@@ -7,10 +7,11 @@ import (
 	"github.com/runnel-etl/runnel/pkg/store"
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 )
 
-// writeBehind is how many chunks may be on their way to the store at once.
-const writeBehind = 3
+// writeBehind is the weight of the chunks that may be on their way to the store at once.
+const writeBehind = 3 * fullWeight
 
 // packer packs blocks into chunks and stores them, end to end in one bundle.
 type packer struct {
@@ -21,6 +22,7 @@ type packer struct {
 	// uploading ends when an upload fails or the writer is abandoned.
 	uploading context.Context
 	uploads   *errgroup.Group
+	room      *semaphore.Weighted
 
 	open    Chunk
 	buffer  *[]byte
@@ -31,9 +33,8 @@ type packer struct {
 }
 
 func (s Storage) newPacker(ctx context.Context, bundle store.Bundle) *packer {
-	p := &packer{storage: s, bundle: bundle}
+	p := &packer{storage: s, bundle: bundle, room: semaphore.NewWeighted(writeBehind)}
 	p.uploads, p.uploading = errgroup.WithContext(ctx)
-	p.uploads.SetLimit(writeBehind)
 	return p
 }
 
@@ -79,7 +80,12 @@ func (p *packer) flush() error {
 	if p.storage.Serial {
 		return upload()
 	}
-	p.uploads.Go(upload)
+	if weight := p.storage.Sizing.weight(&chunk); p.room.Acquire(p.uploading, weight) == nil {
+		p.uploads.Go(func() error {
+			defer p.room.Release(weight)
+			return upload()
+		})
+	}
 	return context.Cause(p.uploading)
 }
 

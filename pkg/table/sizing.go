@@ -56,6 +56,13 @@ func (s Sizing) BatchSize(total int64) int64 {
 	return size
 }
 
+const fullWeight = 4
+
+// weight is from 1 to fullWeight by a chunk's size, so that more small chunks than full ones are in flight at once.
+func (s Sizing) weight(chunk *Chunk) int64 {
+	return int64(min(1+fullWeight*chunk.Size/max(s.ChunkBytes, 1), fullWeight))
+}
+
 // blockBytes lets two blocks share a chunk even if they do not compress.
 func (s Sizing) blockBytes() int { return s.ChunkBytes * 45 / 100 }
 
