@@ -186,7 +186,8 @@ func (m *machine) where(truth operand, want int64, items []int32) []int32 {
 
 // present returns the positions, of count, at which no operand is null.
 func (m *machine) present(count int, operands ...operand) []int32 {
-	positions := append(m.list(count)[:0], m.allRows(count)...)
+	positions := m.list(count)
+	copy(positions, m.allRows(count))
 	for _, o := range operands {
 		if len(o.Nulls) == 0 {
 			continue

@@ -174,3 +174,19 @@ func TestDaemonsGetSecretsFromTheirSettings(t *testing.T) {
 	assert.Equal(t, -1, strings.Index(everything, secret))
 	assert.Equal(t, -1, strings.Index(everything, broker.User.String()))
 }
+
+func TestTheSearchForSecretsSeesPackedRecords(t *testing.T) {
+	// The script goes into one page of SQLite's, into several, and into a bundle.
+	for _, comments := range []int{100, 1000, 10_000} {
+		p := harness.Local(t)
+		text := rand.Text()
+		var script strings.Builder
+		for range comments {
+			script.WriteString("# " + rand.Text() + "\n")
+		}
+		p.Write("job.yaml", script.String()+"nodes: {load: {r: {urls: [in.csv], columns: {n: int}}}} # "+text+text)
+		p.Write("in.csv", "n\n1\n")
+		p.Run("run", "job.yaml")
+		assert.NotEqual(t, -1, strings.Index(p.Stored(), text+text), "with %d comments", comments)
+	}
+}

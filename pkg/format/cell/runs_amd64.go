@@ -51,7 +51,7 @@ var numberWindows = func() *numberTables {
 }()
 
 // daysIntoYear holds, at 32*month+day, the days since 1 March plus one. It has 0 for what not every year has.
-var daysIntoYear = func() (days [13 * 32]uint16) {
+var daysIntoYear = func() (days [13 * 32]uint16) { //nolint:unused // The assembly reads it.
 	for month, length := range monthLengths {
 		for day := range int(length) {
 			days[32*(month+1)+day+1] = uint16(daysSinceMarch[month]) + uint16(day) + 1
