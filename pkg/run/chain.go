@@ -18,8 +18,10 @@ type chain[T any] struct {
 	// final, unless nil, tells the link after which there is no need to look.
 	final func(*T) bool
 
-	mutex sync.Mutex
-	known links[T]
+	// accepting admits one goroutine, so that a process's workers do not each fetch and decode the same large plan.
+	accepting chan struct{}
+	mutex     sync.Mutex
+	known     links[T]
 }
 
 // links is what a process knows of a chain. It does not change.
@@ -36,7 +38,7 @@ type link[T any] struct {
 }
 
 func newChain[T any](e *Engine, prefix string, final func(*T) bool) *chain[T] {
-	return &chain[T]{engine: e, prefix: prefix, final: final, known: links[T]{next: prefix}}
+	return &chain[T]{engine: e, prefix: prefix, final: final, accepting: make(chan struct{}, 1), known: links[T]{next: prefix}}
 }
 
 func (c *chain[T]) snapshot() links[T] {
@@ -94,7 +96,20 @@ func (c *chain[T]) extend(ctx context.Context, known links[T], value *T) (won bo
 }
 
 func (c *chain[T]) accept(ctx context.Context, key string, data []byte) (readable bool, err error) {
-	added := link[T]{decided: decided{key, hashOf(key, string(data))}, value: new(T)}
+	select {
+	case c.accepting <- struct{}{}:
+		defer func() { <-c.accepting }()
+	case <-ctx.Done():
+		return false, ctx.Err()
+	}
+	added, known := link[T]{decided: decided{key, hashOf(key, string(data))}, value: new(T)}, c.snapshot()
+	if known.next != key {
+		position := slices.Index(known.decisions(), added.decided)
+		if position < 0 {
+			return false, errForgotten // Another goroutine has just read another decision here.
+		}
+		return known.all[position].value != nil, nil
+	}
 	next := c.prefix + "/" + added.hash
 	if err := c.engine.loadBody(ctx, data, added.value); errors.Is(err, errPagesLost) {
 		added.value, next = nil, next+"/lost"
@@ -103,11 +118,7 @@ func (c *chain[T]) accept(ctx context.Context, key string, data []byte) (readabl
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.known.next == key {
-		c.known = links[T]{all: append(c.known.all, added), next: next}
-	} else if !slices.Contains(c.known.decisions(), added.decided) {
-		return false, errForgotten // Another goroutine has just read another decision here.
-	}
+	c.known = links[T]{all: append(known.all, added), next: next}
 	return added.value != nil, nil
 }
 

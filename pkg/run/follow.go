@@ -9,18 +9,19 @@ const (
 	// Work in another process is noticed by reading the log, at first often, so that a short run returns quickly.
 	firstPoll = 5 * time.Millisecond
 	lastPoll  = 100 * time.Millisecond
-	// reportInterval is how often Follow reports progress.
-	reportInterval = 100 * time.Millisecond
+	// Follow reports progress less often as a run goes on, since each report reads the attempts under way.
+	firstReport = 100 * time.Millisecond
+	lastReport  = time.Second
 )
 
 // Wait returns a run's status once it is no longer running. It does no work itself.
 func (e *Engine) Wait(ctx context.Context, ref Ref) (*Status, error) { return e.Follow(ctx, ref, nil) }
 
-// Follow is Wait, but calls report, unless nil, about ten times a second while the run is running.
+// Follow is Wait, but calls report, unless nil, while the run is running: at first ten times a second, and in the end once.
 func (e *Engine) Follow(ctx context.Context, ref Ref, report func(*Status)) (*Status, error) {
 	changed := e.nextChange()
 	v, err := e.find(ctx, ref)
-	began, reportAt := time.Now(), time.Now().Add(reportInterval)
+	began, reportAt := time.Now(), time.Now().Add(firstReport)
 	for ; err == nil; v, err = e.open(ctx, v.ID) {
 		if due := report != nil && !time.Now().Before(reportAt); due || v.summary().State != Running {
 			asked := time.Now()
@@ -30,7 +31,7 @@ func (e *Engine) Follow(ctx context.Context, ref Ref, report func(*Status)) (*St
 			}
 			if due {
 				// Watching a very large run must not take the store from those who work on it.
-				reportAt = time.Now().Add(max(reportInterval, 5*time.Since(asked)))
+				reportAt = time.Now().Add(max(firstReport, min(time.Since(began)/50, lastReport), 5*time.Since(asked)))
 				report(status)
 			}
 		}

@@ -87,13 +87,12 @@ func (s *stage) discard(ctx context.Context, attempt *Attempt) error {
 	return s.engine().store.Delete(ctx, s.partition(page), end)
 }
 
-// maySeal reports whether a batch's page gives reason to look at the others.
-func (s *stage) maySeal(ctx context.Context, index int) (bool, error) {
-	batches, err := s.page(ctx, index/pageBatches)
-	for _, batch := range batches {
-		if !batch.succeeded() {
-			return batch.result() != nil, nil
-		}
-	}
-	return err == nil, err
+// maySeal reports whether a batch's page and the later ones give reason to look at those before, which may be many.
+func (s *stage) maySeal(ctx context.Context, index int) (due bool, err error) {
+	due = true
+	err = s.scanFrom(ctx, index/pageBatches, func(_ int, batch attempts) bool {
+		due = batch.result() != nil
+		return batch.succeeded()
+	})
+	return due && err == nil, err
 }
