@@ -178,6 +178,24 @@ func TestStatusShowsLiveProgress(t *testing.T) {
 	})
 }
 
+func TestAStageOfManyPagesEndsThoughNoWorkerSealsIt(t *testing.T) {
+	const batches = 1300
+	for _, state := range []run.State{run.Succeeded, run.Failed} {
+		inWorld(t, func(w *world) {
+			w.whenBatch(func(_ context.Context, b *toyBatch) error {
+				if state == run.Failed && b.index == batches-1 {
+					return assert.AnError
+				}
+				return nil
+			})
+			w.daemon(2)
+			w.daemon(2)
+			w.run(simple(batches), state)
+			assert.Len(w, w.executions(), batches)
+		})
+	}
+}
+
 func TestLargeRecordsArePaged(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.whenBatch(func(_ context.Context, b *toyBatch) error {

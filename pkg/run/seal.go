@@ -87,12 +87,23 @@ func (s *stage) discard(ctx context.Context, attempt *Attempt) error {
 	return s.engine().store.Delete(ctx, s.partition(page), end)
 }
 
-// maySeal reports whether a batch's page and the later ones give reason to look at those before, which may be many.
-func (s *stage) maySeal(ctx context.Context, index int) (due bool, err error) {
-	due = true
-	err = s.scanFrom(ctx, index/pageBatches, func(_ int, batch attempts) bool {
-		due = batch.result() != nil
-		return batch.succeeded()
-	})
-	return due && err == nil, err
+// mostUnreadPages is how many pages a worker reads in order to seal. A larger stage is left to its reconciler,
+// which has read them as they filled: otherwise each daemon with a last batch would read them all, and propose a seal.
+const mostUnreadPages = 16
+
+// maySeal reports whether a batch's page gives reason to look at the others.
+func (s *stage) maySeal(ctx context.Context, index int) (bool, error) {
+	s.mutex.Lock()
+	unread := min(index/pageBatches, len(s.toRun)/pageBatches) - len(s.succeeded)
+	s.mutex.Unlock()
+	if unread > mostUnreadPages {
+		return false, nil
+	}
+	batches, err := s.page(ctx, index/pageBatches)
+	for _, batch := range batches {
+		if !batch.succeeded() {
+			return batch.result() != nil, nil
+		}
+	}
+	return err == nil, err
 }

@@ -110,11 +110,7 @@ func (s *stage) page(ctx context.Context, page int) ([]attempts, error) {
 
 // scan visits the batches in order, until visit returns false.
 func (s *stage) scan(ctx context.Context, visit func(index int, batch attempts) bool) error {
-	return s.scanFrom(ctx, 0, visit)
-}
-
-func (s *stage) scanFrom(ctx context.Context, page int, visit func(index int, batch attempts) bool) error {
-	for ; page < s.pages(); page++ {
+	for page := range s.pages() {
 		batches, err := s.page(ctx, page)
 		if err != nil {
 			return err
