@@ -17,7 +17,7 @@ const (
 // Wait returns a run's status once it is no longer running. It does no work itself.
 func (e *Engine) Wait(ctx context.Context, ref Ref) (*Status, error) { return e.Follow(ctx, ref, nil) }
 
-// Follow is Wait, but calls report, unless nil, while the run is running: at first ten times a second, and in the end once.
+// Follow is Wait, but calls report, unless nil, while the run is running: ten times a second at first, slowing to once a second.
 func (e *Engine) Follow(ctx context.Context, ref Ref, report func(*Status)) (*Status, error) {
 	changed := e.nextChange()
 	v, err := e.find(ctx, ref)

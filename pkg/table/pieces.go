@@ -22,7 +22,7 @@ func (s Sizing) Pieces(inputs []Slice, rows int64) [][]Slice {
 			halves = append(halves, half(piece, 0), half(piece, 1))
 		}
 		// A crowded key has fine ranges, but gives no reason to visit many empty ones.
-		if readBytes(halves) > once+once/3 || len(halves) > chunks {
+		if !readsLittleTwice(readBytes(halves), once) || len(halves) > chunks {
 			break
 		}
 		pieces = halves

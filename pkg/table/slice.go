@@ -137,12 +137,15 @@ func (c Chunks) RangeBytes(rangeBits uint8) (bytes int64) {
 // Depth returns the most bits for which Ranges reads little twice.
 func (c Chunks) Depth() (depth uint8) {
 	once := c.Bytes()
-	for depth < maxRangeBits && once > 0 && c.RangeBytes(depth+1) <= once+once/3 {
+	for depth < maxRangeBits && once > 0 && readsLittleTwice(c.RangeBytes(depth+1), once) {
 		depth++
 	}
 	// A crowded key has fine ranges, but gives no reason to plan millions of empty ones.
 	return min(depth, uint8(bits.Len(uint(len(c)))))
 }
+
+// readsLittleTwice compares the bytes read in narrower ranges with those of reading each chunk once.
+func readsLittleTwice(bytes, once int64) bool { return bytes <= once+once/3 }
 
 // BitsFor returns the fewest bits that cut total into ranges of at most each.
 func BitsFor(total, each int64) uint8 {
