@@ -17,7 +17,7 @@ const (
 // compressedSpan is the input to one MinLZ block.
 const compressedSpan = 1 << 20
 
-func appendBytes(data, value []byte) []byte {
+func appendBytes(data, value []byte, level int) []byte {
 	const worthTrying = 64
 	start := len(data)
 	if len(value) >= worthTrying {
@@ -27,7 +27,7 @@ func appendBytes(data, value []byte) []byte {
 				return data
 			}
 		}
-		data = appendCompressed(append(data[:start], bytesCompressed), value)
+		data = appendCompressed(append(data[:start], bytesCompressed), value, level)
 		if len(data)-start < len(value)-len(value)/8 {
 			return data
 		}
@@ -35,12 +35,12 @@ func appendBytes(data, value []byte) []byte {
 	return append(append(data[:start], bytesRaw), value...)
 }
 
-func appendCompressed(data, value []byte) []byte {
+func appendCompressed(data, value []byte, level int) []byte {
 	for span := range slices.Chunk(value, compressedSpan) {
 		data = appendSized(data, func(data []byte) []byte {
 			data = slices.Grow(data, minlz.MaxEncodedLen(len(span)))
 			// Encode fails only on a span over 8 MiB or an unknown level.
-			compressed, _ := minlz.Encode(data[len(data):cap(data)], span, minlz.LevelFastest)
+			compressed, _ := minlz.Encode(data[len(data):cap(data)], span, level)
 			return data[:len(data)+len(compressed)]
 		})
 	}

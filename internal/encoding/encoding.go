@@ -26,6 +26,9 @@ const MaxRows = 1 << 16
 
 // Encoder holds scratch memory for one goroutine. The zero Encoder is ready for use.
 type Encoder struct {
+	// EntropyBytes, unless 0, is the length from which a column's compressed text is also Huffman coded.
+	EntropyBytes int
+
 	numbers, lengths []int64
 	dictionary       column.KeyTable
 	codes, firsts    []int32

@@ -1,6 +1,7 @@
 package encoding_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -18,7 +19,8 @@ func TestBlocksReadBackAndDependOnValuesAlone(t *testing.T) {
 	for seed := range uint64(400) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		batch := columntest.Batch(random, columntest.Schema, random.IntN(1<<random.IntN(11)))
-		data := new(encoding.Encoder).AppendBlock(nil, batch)
+		reused.EntropyBytes = int(seed % 2)
+		data := (&encoding.Encoder{EntropyBytes: reused.EntropyBytes}).AppendBlock(nil, batch)
 		require.Equal(t, data, reused.AppendBlock(dirty[:0], batch), "seed %d", seed)
 
 		skipped := random.IntN(len(batch.Columns))
@@ -28,6 +30,26 @@ func TestBlocksReadBackAndDependOnValuesAlone(t *testing.T) {
 		require.NoError(t, err, "seed %d", seed)
 		require.Equal(t, "next", string(rest))
 		require.Equal(t, columntest.Rows(batch), columntest.Rows(read), "seed %d", seed)
+	}
+}
+
+func TestLongTextsReadBackHoweverWellTheyCompress(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var words strings.Builder
+	for words.Len() < 3<<20 {
+		fmt.Fprintf(&words, "word%d ", random.IntN(5000))
+	}
+	schema := column.Schema{{Name: "text", Type: column.String}}
+	for _, text := range []string{words.String(), strings.Repeat("z", 40<<20)} {
+		batch := &column.Batch{Rows: 1, Columns: []*column.Vector{column.Of(column.String, text)}}
+		for _, entropyBytes := range []int{0, 32 << 10} {
+			data := (&encoding.Encoder{EntropyBytes: entropyBytes}).AppendBlock(nil, batch)
+			require.Less(t, len(data), len(text)/2)
+			read := column.NewBatch(schema, schema.All())
+			_, err := new(encoding.Decoder).ReadBlock(data, read)
+			require.NoError(t, err)
+			require.True(t, text == read.Columns[0].View(0))
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/minio/minlz"
 	"github.com/parquet-go/bitpack"
 
 	"github.com/runnel-etl/runnel/pkg/column"
@@ -78,7 +79,7 @@ func appendIntegers(data []byte, values, scratch []int64) []byte {
 	}
 	switch {
 	case min(width, stepWidth) > maxPackedBits:
-		return appendBytes(append(data, numbersWhole), Bytes(values))
+		return appendBytes(append(data, numbersWhole), Bytes(values), minlz.LevelFastest)
 	case width <= stepWidth:
 		return appendPacked(append(data, numbersPacked), values, scratch, least, width)
 	}

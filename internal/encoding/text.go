@@ -3,6 +3,7 @@ package encoding
 import (
 	"encoding/binary"
 
+	"github.com/minio/minlz"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/zeebo/xxh3"
 )
@@ -47,6 +48,12 @@ func repeatsOften(v *column.Vector) bool {
 
 // buildDictionary fills codes and distinct, unless too many values differ.
 func (e *Encoder) buildDictionary(v *column.Vector) bool {
+	if len(v.Bytes) == 0 {
+		e.codes = column.Resize(e.codes, v.Len())
+		clear(e.codes)
+		e.distinct.Gather(v, e.codes[:1])
+		return true
+	}
 	e.dictionary.Reset(v.Len() / 4)
 	e.codes = e.dictionary.AddUnhashed(v, e.codes)
 	if e.dictionary.Len() > v.Len()/2 {
@@ -68,7 +75,11 @@ func (e *Encoder) appendPlainText(data []byte, v *column.Vector) []byte {
 	for row, end := range v.Offsets[1:] {
 		lengths[row], start = int64(end-start), end
 	}
-	return appendBytes(appendIntegers(data, lengths, lengths), v.Bytes)
+	level := minlz.LevelFastest
+	if 0 < e.EntropyBytes && e.EntropyBytes <= len(v.Bytes) {
+		level = minlz.LevelSuperFastSIMD
+	}
+	return appendBytes(appendIntegers(data, lengths, lengths), v.Bytes, level)
 }
 
 func (d *Decoder) readText(in *cursor, v *column.Vector, rows int) {

@@ -23,6 +23,15 @@ func (v *Vector) AppendString(text string) {
 // EndText adds, as a string value, whatever was appended to Bytes since the last one.
 func (v *Vector) EndText() { v.Offsets = append(v.Offsets, uint32(len(v.Bytes))) }
 
+// AppendEmptyTexts adds that many empty strings.
+func (v *Vector) AppendEmptyTexts(count int) {
+	var ends []uint32
+	v.Offsets, ends = extend(v.Offsets, count)
+	for i := range ends {
+		ends[i] = uint32(len(v.Bytes))
+	}
+}
+
 // AppendInt adds an int, or a decimal or datetime in its compact form.
 func (v *Vector) AppendInt(value int64) {
 	if v.Wide() {

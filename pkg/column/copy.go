@@ -78,8 +78,10 @@ func (v *Vector) AppendRows(source *Vector, rows []int32) {
 	if len(source.Nulls) > 0 {
 		v.Nulls.addGathered(v.Len(), source.Nulls, rows)
 	}
-	switch v.Type.Kind {
-	case KindString:
+	switch {
+	case v.Type.Kind == KindString && len(source.Bytes) == 0:
+		v.AppendEmptyTexts(len(rows))
+	case v.Type.Kind == KindString:
 		v.AppendStretches(source.Bytes, source.Offsets, rows)
 	default:
 		var added []int64

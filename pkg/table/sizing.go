@@ -21,6 +21,8 @@ type Sizing struct {
 	// PieceRows is about how many keys a hash table can hold in the processor's cache; see Pieces.
 	// If it is 0, hashed tables are not laid out for that, and ranges are not cut into pieces.
 	PieceRows int64 `json:"piece_rows,omitempty"`
+	// EntropyBytes is the least text in one column of a block that is quicker and smaller with Huffman codes. If it is 0, none is.
+	EntropyBytes int `json:"entropy_bytes,omitempty"`
 }
 
 // DefaultSizing returns the thresholds for new runs.
@@ -32,6 +34,7 @@ func DefaultSizing() Sizing {
 		BlockRows:      column.BatchRows,
 		MergeWidth:     192,
 		PieceRows:      32 << 10,
+		EntropyBytes:   32 << 10,
 	}
 }
 

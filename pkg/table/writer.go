@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 
+	"github.com/runnel-etl/runnel/internal/encoding"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/store"
 )
@@ -44,6 +45,7 @@ func (s Storage) NewWriter(ctx context.Context, name string, shape Shape) *Write
 	w.cutter = &blockCutter{
 		sizing:      s.Sizing,
 		blockBytes:  s.Sizing.blockBytes(),
+		encoder:     encoding.Encoder{EntropyBytes: s.Sizing.EntropyBytes},
 		schema:      shape.Schema,
 		emit:        func(cut block) error { return w.packer.add(cut, shape.Within) },
 		pending:     column.NewBatch(shape.Schema, shape.Columns),
