@@ -2,7 +2,6 @@ package column
 
 import (
 	"errors"
-	"strconv"
 
 	"github.com/shopspring/decimal"
 )
@@ -66,34 +65,4 @@ func exactUnits(value decimal.Decimal, scale uint8) (int64, bool) {
 		return 0, value.IsZero()
 	}
 	return units, fits && decimal.New(units, -int32(scale)).Equal(value)
-}
-
-// AppendFixed appends a decimal's text with exactly scale places, as in 12.50.
-func AppendFixed(text []byte, units int64, scale uint8) []byte {
-	magnitude := uint64(units)
-	if units < 0 {
-		text, magnitude = append(text, '-'), -magnitude
-	}
-	switch scale {
-	case 0:
-		return strconv.AppendUint(text, magnitude, 10)
-	case 2: // Division by a constant is several times faster.
-		cents := byte(magnitude % 100)
-		return append(strconv.AppendUint(text, magnitude/100, 10), '.', '0'+cents/10, '0'+cents%10)
-	}
-	one := uint64(PowersOfTen[scale])
-	text = strconv.AppendUint(text, magnitude/one, 10)
-	point := len(text)
-	// The leading 1 keeps the fraction's zeros, and then gives way to the point.
-	text = strconv.AppendUint(text, one+magnitude%one, 10)
-	text[point] = '.'
-	return text
-}
-
-// AppendShort appends a decimal's text without trailing zeros, as in 12.5 or 12.
-func AppendShort(text []byte, units int64, scale uint8) []byte {
-	for scale > 0 && units%10 == 0 {
-		units, scale = units/10, scale-1
-	}
-	return AppendFixed(text, units, scale)
 }

@@ -54,6 +54,15 @@ func TestDecimalsAgreeWithShopspring(t *testing.T) {
 	}
 }
 
+func TestEveryHalfOfEightDigitsIsWrittenRightly(t *testing.T) {
+	for half := range int64(10_001) {
+		for _, units := range []int64{half, -half * 10_000, half*10_000 + 9_999, 99_990_000 + half} {
+			scale := uint8(half % 9)
+			require.Equal(t, "x"+decimal.New(units, -int32(scale)).StringFixed(int32(scale)), string(column.AppendFixed([]byte("x"), units, scale)))
+		}
+	}
+}
+
 func TestExtremeExponentsAreSettledAtOnce(t *testing.T) {
 	_, fits := column.RoundUnits(decimal.New(1, 999999999), 2)
 	assert.False(t, fits)

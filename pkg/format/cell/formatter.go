@@ -131,9 +131,17 @@ func (f *Formatter) Texts(v, scratch *column.Vector) *column.Vector {
 	scratch.Reset(column.String)
 	text, offsets := scratch.Bytes, column.Resize(scratch.Offsets, v.Len()+1)
 	offsets[0] = 0
-	for row := range offsets[1:] {
-		text = f.Append(text, v, row)
-		offsets[row+1] = uint32(len(text))
+	kind, scale := f.valueType.Kind, f.valueType.Scale
+	if f.bare && (kind == column.KindInt || kind == column.KindDecimal) && len(v.Nulls) == 0 && !v.Wide() && v.Type.Scale == scale {
+		for row, units := range v.Ints {
+			text = column.AppendFixed(text, units, scale)
+			offsets[row+1] = uint32(len(text))
+		}
+	} else {
+		for row := range offsets[1:] {
+			text = f.Append(text, v, row)
+			offsets[row+1] = uint32(len(text))
+		}
 	}
 	scratch.Bytes, scratch.Offsets = text, offsets
 	return scratch
