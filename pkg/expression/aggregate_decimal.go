@@ -122,13 +122,19 @@ func (t *decimalTotals) partialTypes() []column.Type {
 	return append(t.units.partialTypes(), column.String)
 }
 
-func (t *decimalTotals) export(group int32, into []*column.Vector) error {
-	rest := ""
-	if t.hasRest(group) {
-		rest = t.rest(group).String()
+func (t *decimalTotals) export(groups []int32, into []*column.Vector) *failure {
+	if len(t.fractions) == 0 && len(t.wide) == 0 {
+		into[2].AppendEmptyTexts(len(groups))
+		return t.units.export(groups, into)
 	}
-	into[2].AppendString(rest)
-	return t.units.export(group, into)
+	for _, group := range groups {
+		rest := ""
+		if t.hasRest(group) {
+			rest = t.rest(group).String()
+		}
+		into[2].AppendString(rest)
+	}
+	return t.units.export(groups, into)
 }
 
 func (t *decimalTotals) merge(groups []int32, partials []*column.Vector) *failure {

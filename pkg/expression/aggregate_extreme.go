@@ -73,27 +73,41 @@ func (k *keptWords) partialTypes() []column.Type {
 	return []column.Type{k.valueType.OrNull()}
 }
 
-func (k *keptWords) export(group int32, into []*column.Vector) error { //nolint:unparam // It is part of mergeable.
-	form, units, text := k.forms[group], k.units[group], ""
-	switch {
-	case form == formWide:
-		text = k.wide[group].String()
-	case form != formEmpty && k.valueType.Kind == column.KindDecimal:
-		stored, fits := column.Rescale(units, form-formCompact, k.valueType.Scale)
-		if !fits || compareScaled(units, form-formCompact, stored, k.valueType.Scale) != 0 {
-			text = string(column.AppendShort(nil, units, form-formCompact))
+func (k *keptWords) export(groups []int32, into []*column.Vector) *failure { //nolint:unparam // It is part of mergeable.
+	words, stored := wordsOf(into[0], len(groups)), formCompact+k.valueType.Scale
+	isDecimal := k.valueType.Kind == column.KindDecimal
+	for i, group := range groups {
+		form, units := k.forms[group], k.units[group]
+		if form == formEmpty {
+			units = 0
+			into[0].Nulls.Add(i)
+		} else if isDecimal && (form != stored || magnitude(units) > uint64(column.MaxUnits)) {
+			var text string
+			if units, text = k.storedDecimal(group); text != "" {
+				into[0].Nulls.Add(i)
+				into[1].AppendEmptyTexts(i - into[1].Len())
+				into[1].AppendString(text)
+			}
 		}
-		units = stored
+		words[i] = units
 	}
-	if form == formEmpty || text != "" {
-		into[0].AppendNull()
-	} else {
-		into[0].AppendInt(units)
-	}
-	if k.valueType.Kind == column.KindDecimal {
-		into[1].AppendString(text)
+	if isDecimal {
+		into[1].AppendEmptyTexts(len(groups) - into[1].Len())
 	}
 	return nil
+}
+
+// storedDecimal returns a group's decimal in the units that a table stores or, if they cannot hold it, as text.
+func (k *keptWords) storedDecimal(group int32) (units int64, text string) {
+	if k.forms[group] == formWide {
+		return 0, k.wide[group].String()
+	}
+	units, scale := k.units[group], k.forms[group]-formCompact
+	stored, fits := column.Rescale(units, scale, k.valueType.Scale)
+	if !fits || compareScaled(units, scale, stored, k.valueType.Scale) != 0 {
+		return 0, string(column.AppendShort(nil, units, scale))
+	}
+	return stored, ""
 }
 
 // endWords keeps each group's first or last value.

@@ -9,8 +9,8 @@ import (
 // mergeable is a state that can be written as columns, and added to another of its kind.
 type mergeable interface {
 	partialTypes() []column.Type
-	// export appends a group's state to each column, in the form that a table stores.
-	export(group int32, into []*column.Vector) error
+	// export fills empty columns with the state of each of groups, in the form that a table stores. A failure names a position.
+	export(groups []int32, into []*column.Vector) *failure
 	// merge takes in one exported state for each of groups. A failure names a position.
 	merge(groups []int32, partials []*column.Vector) *failure
 }
@@ -42,12 +42,16 @@ func (a *Accumulator) Partials(groups []int32, into []*column.Vector) error {
 	for i, t := range state.partialTypes() {
 		into[i].Reset(t)
 	}
-	for i, group := range groups {
-		if err := state.export(group, into); err != nil {
-			return a.explain(i, err)
-		}
+	if failed := state.export(groups, into); failed != nil {
+		return a.explain(failed.Row, failed.Err)
 	}
 	return nil
+}
+
+// wordsOf gives an empty vector that many rows, and returns them to be filled.
+func wordsOf(v *column.Vector, rows int) []int64 {
+	v.Ints = column.Resize(v.Ints, rows)
+	return v.Ints
 }
 
 // Merge adds row i of what Partials gave to group groups[i]. Ints and decimals

@@ -53,11 +53,13 @@ func (d *deviations) partialTypes() []column.Type {
 	return []column.Type{column.Int, column.Float, column.Float}
 }
 
-func (d *deviations) export(group int32, into []*column.Vector) error {
-	m := d.groups[group]
-	into[0].AppendInt(int64(m.count))
-	into[1].AppendFloat(m.mean)
-	into[2].AppendFloat(m.squares)
+func (d *deviations) export(groups []int32, into []*column.Vector) *failure {
+	for _, group := range groups {
+		m := d.groups[group]
+		into[0].AppendInt(int64(m.count))
+		into[1].AppendFloat(m.mean)
+		into[2].AppendFloat(m.squares)
+	}
 	return nil
 }
 

@@ -30,7 +30,13 @@ func (c *counts) result(group int32, out *column.Vector) error {
 
 func (c *counts) partialTypes() []column.Type { return []column.Type{column.Int} }
 
-func (c *counts) export(group int32, into []*column.Vector) error { return c.result(group, into[0]) }
+func (c *counts) export(groups []int32, into []*column.Vector) *failure {
+	rows := wordsOf(into[0], len(groups))
+	for i, group := range groups {
+		rows[i] = c.rows[group]
+	}
+	return nil
+}
 
 func (c *counts) merge(groups []int32, partials []*column.Vector) *failure {
 	for i, group := range groups {
@@ -98,9 +104,8 @@ func (c *countedTotals) partialTypes() []column.Type {
 	return append(c.counts.partialTypes(), c.totals.partialTypes()...)
 }
 
-func (c *countedTotals) export(group int32, into []*column.Vector) error {
-	into[0].AppendInt(c.counts.rows[group])
-	return c.totals.export(group, into[1:])
+func (c *countedTotals) export(groups []int32, into []*column.Vector) *failure {
+	return cmp.Or(c.counts.export(groups, into), c.totals.export(groups, into[1:]))
 }
 
 func (c *countedTotals) merge(groups []int32, partials []*column.Vector) *failure {
@@ -127,8 +132,11 @@ func (t *floatTotals) average(group int32, rows int64, out *column.Vector) error
 
 func (t *floatTotals) partialTypes() []column.Type { return []column.Type{column.Float} }
 
-func (t *floatTotals) export(group int32, into []*column.Vector) error {
-	return t.result(group, into[0])
+func (t *floatTotals) export(groups []int32, into []*column.Vector) *failure {
+	for _, group := range groups {
+		into[0].AppendFloat(t.sums[group])
+	}
+	return nil
 }
 
 func (t *floatTotals) merge(groups []int32, partials []*column.Vector) *failure {
@@ -197,10 +205,12 @@ func (t *intTotals) average(group int32, rows int64, out *column.Vector) error {
 // The columns are a signed low word and the multiples of 2^64 beyond it, which are nearly always 0.
 func (t *intTotals) partialTypes() []column.Type { return []column.Type{column.Int, column.Int} }
 
-func (t *intTotals) export(group int32, into []*column.Vector) error {
-	sum := t.sums[group]
-	into[0].AppendInt(int64(sum.low))
-	into[1].AppendInt(sum.high - int64(sum.low)>>63)
+func (t *intTotals) export(groups []int32, into []*column.Vector) *failure {
+	lows, highs := wordsOf(into[0], len(groups)), wordsOf(into[1], len(groups))
+	for i, group := range groups {
+		sum := t.sums[group]
+		lows[i], highs[i] = int64(sum.low), sum.high-int64(sum.low)>>63
+	}
 	return nil
 }
 

@@ -62,12 +62,15 @@ func (g *groupTexts) result(group int32, out *column.Vector) error {
 
 func (g *groupTexts) partialTypes() []column.Type { return []column.Type{column.String.OrNull()} }
 
-func (g *groupTexts) export(group int32, into []*column.Vector) error {
-	if g.empty(group) {
-		into[0].AppendNull()
-		return nil
+func (g *groupTexts) export(groups []int32, into []*column.Vector) *failure {
+	for i, group := range groups {
+		if g.empty(group) {
+			into[0].AppendNull()
+		} else if err := g.result(group, into[0]); err != nil {
+			return failAt(i, err)
+		}
 	}
-	return g.result(group, into[0])
+	return nil
 }
 
 // chosenTexts is the state of min, max, first and last on strings.

@@ -35,14 +35,15 @@ func (s *KeySet) Add(batch *column.Batch) []int32 {
 	} else {
 		s.numbers = s.table.AddUnhashed(s.encoder.Encode(batch), s.numbers)
 	}
-	s.fresh = s.fresh[:0]
+	s.fresh = column.Resize(s.fresh, len(s.numbers))
+	fresh, next, found := s.fresh, int32(s.count), int32(0)
 	for row, number := range s.numbers {
-		if int(number) == s.count {
-			s.fresh = append(s.fresh, int32(row))
-			s.count++
-		}
+		// No number is past the next new one. A branch on that would often be mispredicted.
+		fresh[found] = int32(row)
+		found += 1 + (number-next-found)>>31
 	}
-	return s.fresh
+	s.count += int(found)
+	return fresh[:found]
 }
 
 // Numbers returns the number of each row's key in the batch last added, lent until the next Add.
