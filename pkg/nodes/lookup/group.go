@@ -118,12 +118,7 @@ func (g *groups) add(ctx context.Context, rights *column.Batch, keys []int32) er
 	if !g.byKey {
 		return g.eachMatch(g.lefts, rights, keys, func() error { return g.addPairs(ctx, rights) })
 	}
-	g.pairs.reset()
-	for row, key := range keys {
-		if key >= 0 {
-			g.pairs[left], g.pairs[right] = append(g.pairs[left], key), append(g.pairs[right], int32(row))
-		}
-	}
+	g.pairs[right], g.pairs[left] = listFound(keys, g.pairs[right], g.pairs[left])
 	// A filter that reads the left would have made each left row a group.
 	if err := g.filterPairs([2]*column.Batch{g.lefts.rows, rights}); err != nil {
 		return err
@@ -157,14 +152,17 @@ func (g *groups) addPairs(ctx context.Context, rights *column.Batch) error {
 }
 
 func (g *groups) noteFirsts(rights *column.Batch) {
-	g.rows = g.rows[:0]
+	g.rows = column.Resize(g.rows, len(g.pairs[left]))
+	rows, firstOf, matches, held := g.rows, g.firstOf, g.pairs[right], int32(g.firsts.Rows)
+	var count int32
 	for i, group := range g.pairs[left] {
-		if g.firstOf[group] == noMatch {
-			g.firstOf[group] = int32(g.firsts.Rows + len(g.rows))
-			g.rows = append(g.rows, g.pairs[right][i])
-		}
+		// isFirst has all bits set for noMatch. A branch on it would often be mispredicted.
+		isFirst := firstOf[group] >> 31
+		firstOf[group] ^= isFirst & (noMatch ^ (held + count))
+		rows[count] = matches[i]
+		count -= isFirst
 	}
-	g.firsts.AppendRows(rights, g.rows)
+	g.firsts.AppendRows(rights, rows[:count])
 }
 
 func (g *groups) groupOf(row int32) int32 {

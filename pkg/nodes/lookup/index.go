@@ -14,6 +14,7 @@ type index struct {
 	// keyOf holds the number of each row's key, or noMatch if that has a null.
 	keyOf []int32
 	// byKey lists the rows key by key, those of key k from starts[k] to starts[k+1].
+	// Both are nil if no two rows share a key, since a key's number is then its row.
 	byKey, starts []int32
 	widestRow     int
 }
@@ -36,7 +37,9 @@ func newIndex(key column.Key, rows *column.Batch, expectedRows int64, scan func(
 		return nil, err
 	}
 	x.widestRow = x.rows.WidestRow()
-	x.listByKey()
+	if x.keys.Len() < x.rows.Rows {
+		x.listByKey()
+	}
 	return x, nil
 }
 
@@ -59,8 +62,11 @@ func (x *index) listByKey() {
 
 // rowsOf returns the rows that have a key, which may be noMatch.
 func (x *index) rowsOf(key int32) []int32 {
-	if key == noMatch {
+	switch {
+	case key == noMatch:
 		return nil
+	case x.byKey == nil:
+		return x.keyOf[key : key+1]
 	}
 	return x.byKey[x.starts[key]:x.starts[key+1]]
 }
@@ -69,6 +75,12 @@ func (x *index) rowsOf(key int32) []int32 {
 // in streamed order and at most limit at a time.
 func (x *index) eachPair(keys []int32, limit int, pairs *pairs, streamed int, visit func() error) error {
 	probing, held := &pairs[streamed], &pairs[1-streamed]
+	if x.byKey == nil && len(keys) <= limit {
+		if *probing, *held = listFound(keys, *probing, *held); len(*held) == 0 {
+			return nil
+		}
+		return visit()
+	}
 	pairs.reset()
 	for row, key := range keys {
 		for _, match := range x.rowsOf(key) {
@@ -85,6 +97,17 @@ func (x *index) eachPair(keys []int32, limit int, pairs *pairs, streamed int, vi
 		return nil
 	}
 	return visit()
+}
+
+// listFound returns the rows whose key is not noMatch, and those keys, reusing rows and found.
+func listFound(keys, rows, found []int32) (_, _ []int32) {
+	rows, found = column.Resize(rows, len(keys)), column.Resize(found, len(keys))
+	count := 0
+	for row, key := range keys {
+		rows[count], found[count] = int32(row), key
+		count += int(uint32(^key) >> 31) // A branch would often be mispredicted.
+	}
+	return rows[:count], found[:count]
 }
 
 // pairs is matching rows: pairs[left][i] goes with pairs[right][i].

@@ -136,6 +136,10 @@ func (j *join) streamLeft(ctx context.Context) error {
 			return err
 		}
 		err := j.eachMatch(rights, lefts, keys, func() error {
+			if next == 0 && isEveryRow(lefts, j.pairs[left]) {
+				next = int32(lefts.Rows)
+				return j.output.write(&j.pairs)
+			}
 			for i, row := range j.pairs[left] {
 				if row < next {
 					j.counts.Multiplied++
