@@ -38,6 +38,7 @@ type app struct {
 	prepared bool
 	log      zerolog.Logger
 	files    *location.Files
+	python   *python.Pool
 	registry *node.Registry
 	notices  *notice.Sender
 	monitor  *daemon.Monitor
@@ -63,9 +64,9 @@ func (a *app) prepare(command *cobra.Command) (err error) {
 	}
 	a.monitor = daemon.NewMonitor()
 	a.files = location.New(a.settings.locations)
-	pool := python.NewPool(a.settings.python)
-	a.cleanups = append(a.cleanups, func() { _ = a.files.Close() }, func() { pool.Close() })
-	a.registry = nodes.Builtin().With(python.Kind(pool)).With(a.extensions.Kinds...).WithFunctions(a.extensions.Functions...)
+	a.python = python.NewPool(a.settings.python)
+	a.cleanups = append(a.cleanups, func() { _ = a.files.Close() }, a.python.Close)
+	a.registry = nodes.Builtin().With(python.Kind(a.python)).With(a.extensions.Kinds...).WithFunctions(a.extensions.Functions...)
 	a.prepared = true
 	return a.startProfile()
 }

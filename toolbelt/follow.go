@@ -1,9 +1,11 @@
 package toolbelt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
+	"runtime"
 	"sync"
 	"time"
 
@@ -12,6 +14,9 @@ import (
 )
 
 const noDaemonNotice = "No daemon is consuming batches, so the run will wait. Start one with: runnel daemon"
+
+// mostEarlyInterpreters is enough for a short run. In a long one, their start matters little.
+const mostEarlyInterpreters = 2
 
 // follow shows a run's progress until it ends, doing its work too if the queue
 // is in this process. An interrupt stops the run.
@@ -24,6 +29,7 @@ func (a *app) follow(interrupts interrupts, followed run.Summary) (*run.Status, 
 	defer abort()
 	if a.settings.queue == "" {
 		options := daemon.Options{Workers: a.settings.workers, Only: followed.ID, Abort: working, Log: a.log}
+		go a.python.Prepare(min(cmp.Or(a.settings.workers, runtime.GOMAXPROCS(0)), mostEarlyInterpreters))
 		background.Go(func() { finish(daemon.Run(following, a.engine, options)) })
 	} else {
 		background.Go(func() { a.watchForDaemons(following) })

@@ -8,6 +8,7 @@ package python
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
@@ -22,10 +23,21 @@ import (
 type Options = worker.Options
 
 // Pool is the Python workers of one process. Its owner must close it.
-type Pool struct{ workers *worker.Pool }
+type Pool struct {
+	workers *worker.Pool
+	// expected is set once a py_calc node has been compiled.
+	expected atomic.Bool
+}
 
 // NewPool returns a pool, which starts nothing until a batch needs a worker.
-func NewPool(options Options) *Pool { return &Pool{worker.NewPool(options)} }
+func NewPool(options Options) *Pool { return &Pool{workers: worker.NewPool(options)} }
+
+// Prepare starts that many interpreters if a script has a py_calc node, so that they get ready while earlier nodes run.
+func (p *Pool) Prepare(count int) {
+	for i := 0; i < count && p.expected.Load(); i++ {
+		p.workers.StartSpare()
+	}
+}
 
 // Close ends the workers.
 func (p *Pool) Close() { p.workers.Close() }
@@ -34,6 +46,7 @@ func (p *Pool) Close() { p.workers.Close() }
 func Kind(pool *Pool) node.Kind {
 	return node.Define("py_calc", "Computes fields with Python functions.",
 		func(builder *node.Builder, settings *node.ProcessorSettings[settings]) node.Node {
+			pool.expected.Store(true)
 			return node.RowWise(builder, &settings.Writer, newProcessor(builder, &settings.Processor, pool))
 		})
 }

@@ -93,22 +93,45 @@ func (p *Pool) Close() {
 	}
 }
 
-// take returns an idle worker that has the code loaded, or else a new one.
+// StartSpare starts a worker that has no code yet, so that the next session need not wait for the interpreter.
+// If that fails, the session will try again and say why.
+func (p *Pool) StartSpare() {
+	p.mutex.Lock()
+	worker, err := p.start()
+	p.mutex.Unlock()
+	if err == nil {
+		p.keep(worker, &noCode)
+		_ = worker.sendSource()
+	}
+}
+
+var noCode Code
+
+// take returns an idle worker that has the code loaded, or else a spare or new one.
 func (p *Pool) take(code *Code) (worker *process, loaded bool, err error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.closed {
-		return nil, false, errClosed
-	}
-	for i, each := range slices.Backward(p.idle) {
-		if each.code == code.key && each.alive() {
-			each.retirement.Stop()
-			p.idle = slices.Delete(p.idle, i, i+1)
-			return each.process, true, nil
+	for _, wanted := range []*Code{code, &noCode} {
+		for i, each := range slices.Backward(p.idle) {
+			if each.code == wanted.key && each.alive() {
+				each.retirement.Stop()
+				p.idle = slices.Delete(p.idle, i, i+1)
+				return each.process, wanted == code, nil
+			}
 		}
 	}
-	if worker, err = start(p.options); err != nil {
-		return nil, false, err
+	worker, err = p.start()
+	return worker, false, err
+}
+
+// start adds a worker. The caller holds the mutex.
+func (p *Pool) start() (*process, error) {
+	if p.closed {
+		return nil, errClosed
+	}
+	worker, err := start(p.options)
+	if err != nil {
+		return nil, err
 	}
 	p.all[worker] = true
 	go func() {
@@ -117,7 +140,7 @@ func (p *Pool) take(code *Code) (worker *process, loaded bool, err error) {
 		defer p.mutex.Unlock()
 		delete(p.all, worker)
 	}()
-	return worker, false, nil
+	return worker, nil
 }
 
 // keep makes a worker idle.

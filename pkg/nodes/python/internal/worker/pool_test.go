@@ -64,6 +64,28 @@ func TestWorkersAreReusedByCode(t *testing.T) {
 	assert.ErrorIs(t, err, errClosed)
 }
 
+func TestASpareWorkerServesOneBodyOfCode(t *testing.T) {
+	pool := newPool(t)
+	pool.StartSpare()
+	require.Len(t, pool.idle, 1)
+	spare := pool.idle[0].process
+	first := open(t, pool, "a = 1")
+	assert.Same(t, spare, first.worker)
+	first.Close()
+	assert.NotSame(t, spare, open(t, pool, "a = 2").worker)
+
+	pool.StartSpare()
+	unused := pool.idle[len(pool.idle)-1].process
+	assert.Same(t, spare, open(t, pool, "a = 1").worker, "one that has the code comes first")
+	_, err := pool.Open(t.Context(), codeOf("1 / 0"), quiet())
+	require.ErrorContains(t, err, "ZeroDivisionError", "a spare still loads the code")
+	<-unused.exited
+
+	pool.Close()
+	pool.StartSpare()
+	assert.Empty(t, pool.idle)
+}
+
 func TestIdleWorkersAreBoundedAndRetired(t *testing.T) {
 	pool := newPool(t)
 	pool.mostIdle = 1

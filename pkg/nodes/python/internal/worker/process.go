@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -34,6 +35,8 @@ type process struct {
 	requests io.Writer
 	replies  *bufio.Reader
 	output   output
+	// sendSource gives the interpreter the worker to run, once.
+	sendSource func() error
 	// kill ends the interpreter and whatever it started. It may be called at any time.
 	kill   func()
 	exited chan struct{}
@@ -46,6 +49,10 @@ func start(options Options) (*process, error) {
 	if err := p.launch(); err != nil {
 		return nil, fmt.Errorf("py_calc needs Python 3.8 or later, but cannot start %s: %w", options.Interpreter, err)
 	}
+	p.sendSource = sync.OnceValue(func() error {
+		_, err := io.WriteString(p.requests, workerSource)
+		return err
+	})
 	go func() {
 		_ = command.Wait() // ProcessState has the outcome.
 		p.output.flush()
@@ -83,7 +90,7 @@ func (p *process) alive() bool {
 
 // greet sends the worker's source, and skips whatever is printed before that runs.
 func (p *process) greet() error {
-	if _, err := io.WriteString(p.requests, workerSource); err != nil {
+	if err := p.sendSource(); err != nil {
 		return err
 	}
 	for {

@@ -29,7 +29,11 @@ from io import StringIO
 from marshal import dumps, loads
 from traceback import format_exception
 from types import ModuleType
-from typing import Any, BinaryIO
+
+# Importing typing would add a tenth to a worker's start.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, BinaryIO
 
 GREETING = b"\nrunnel worker ready\n"
 MARSHAL_VERSION = 2
