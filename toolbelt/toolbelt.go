@@ -20,6 +20,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/pkg/script"
+	"github.com/runnel-etl/runnel/toolbelt/internal/ballast"
 	"github.com/spf13/cobra"
 )
 
@@ -50,13 +51,11 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 // Main runs the command line and exits.
 func Main(extensions Extensions) {
 	// Heaps of columns hold few pointers and are cheap to collect, so they need not be left to double.
-	// The ballast keeps a small one from being collected all the time and, being never touched, takes no memory.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(heapGrowth)
 	}
-	ballast := make([]byte, 80<<20)
 	code := Run(context.Background(), extensions, os.Args[1:], os.Stdout, os.Stderr)
-	runtime.KeepAlive(ballast)
+	runtime.KeepAlive(ballast.Bytes)
 	os.Exit(code)
 }
 

@@ -3,7 +3,12 @@ package column
 import "slices"
 
 // Resize returns a slice of length n, reusing s if it is large enough. Its contents are undefined.
-func Resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+func Resize[T any](s []T, n int) []T {
+	if cap(s) == 0 && n > 0 {
+		return make([]T, n) // Unlike slices.Grow, this leaves new pages untouched until they are used.
+	}
+	return slices.Grow(s[:0], n)[:n]
+}
 
 // Grow is slices.Grow that at least doubles, where append would copy a large slice some five times over.
 func Grow[T any](s []T, n int) []T {

@@ -71,7 +71,7 @@ func (f *fetcher) start() {
 		defer close(one.done)
 		one.blocks, one.err = f.storage.readBlocks(f.ctx, one.chunk, f.wanted, one.buffer)
 	}
-	if f.ahead == 0 {
+	if f.ahead == 0 || len(f.started) == 1 && len(f.waiting) == 0 { // Or there is nothing to overlap it with.
 		read()
 	} else {
 		go read()

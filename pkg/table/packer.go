@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/runnel-etl/runnel/internal/encoding"
@@ -64,7 +65,10 @@ func (p *packer) add(cut block, hashes HashRange) error {
 }
 
 // flush ends the open chunk and starts to store it.
-func (p *packer) flush() error {
+func (p *packer) flush() error { return p.store(p.storage.Serial) }
+
+// store is flush, on the caller's goroutine if it waits.
+func (p *packer) store(waits bool) error {
 	if p.buffer == nil {
 		return nil
 	}
@@ -77,7 +81,7 @@ func (p *packer) flush() error {
 		defer buffers.Put(buffer)
 		return p.storage.WriteChunk(p.uploading, chunk, *buffer)
 	}
-	if p.storage.Serial {
+	if waits {
 		return upload()
 	}
 	if weight := p.storage.Sizing.weight(&chunk); p.room.Acquire(p.uploading, weight) == nil {
@@ -91,10 +95,9 @@ func (p *packer) flush() error {
 
 // finish returns once every chunk is durable.
 func (p *packer) finish(ctx context.Context) error {
-	if err := p.flush(); err != nil {
-		return err
-	}
-	if err := p.uploads.Wait(); err != nil || len(p.chunks) == 0 {
+	lastErr := p.store(true)
+	// An earlier upload's failure is what cancels the last.
+	if err := cmp.Or(p.uploads.Wait(), lastErr); err != nil || len(p.chunks) == 0 {
 		return err
 	}
 	return p.storage.Blobs.SyncBundle(ctx, p.bundle)

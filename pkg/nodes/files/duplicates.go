@@ -1,12 +1,12 @@
 package files
 
 import (
-	"encoding/binary"
 	"fmt"
 	"io"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/runnel-etl/runnel/internal/encoding"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/node"
 )
@@ -83,8 +83,8 @@ func noteOpening(attempt *node.Attempt, rows *column.Batch) {
 	hasher := xxh3.New()
 	for _, v := range rows.Columns {
 		if v != nil {
-			for _, values := range []any{v.Ints, v.Offsets, v.Bytes, []uint64(v.Nulls)} {
-				_ = binary.Write(hasher, binary.LittleEndian, values) // A hasher takes every write.
+			for _, values := range [][]byte{encoding.Bytes(v.Ints), encoding.Bytes(v.Offsets), v.Bytes, encoding.Bytes(v.Nulls)} {
+				_, _ = hasher.Write(values) // A hasher takes every write.
 			}
 			_, _ = fmt.Fprint(hasher, v.Decimals, v.Times)
 		}
