@@ -2,7 +2,6 @@ package column
 
 import (
 	"fmt"
-	"slices"
 )
 
 // BatchRows is how many rows a producer should put in a batch: enough to spread
@@ -105,10 +104,10 @@ func (b *Batch) Reserve(sample *Batch, rows int) {
 		switch {
 		case v == nil:
 		case v.Type.Kind == KindString:
-			v.Offsets = slices.Grow(v.Offsets, rows)
-			v.Bytes = slices.Grow(v.Bytes, min(len(sample.Columns[i].Bytes)*rows/max(sample.Rows, 1), mostTextBytes))
+			v.Offsets = Grow(v.Offsets, rows)
+			v.Bytes = Grow(v.Bytes, min(len(sample.Columns[i].Bytes)*rows/max(sample.Rows, 1), mostTextBytes))
 		default:
-			v.Ints = slices.Grow(v.Ints, rows)
+			v.Ints = Grow(v.Ints, rows)
 		}
 	}
 }

@@ -69,8 +69,11 @@ func (p *partitioner) add(batch *column.Batch) error {
 			return nil
 		}
 		batch, p.buckets = p.small, bucketPool.Get().(*buckets)
+		// A bucket is encoded only after the rows that fill it, so it needs a margin.
+		rows := min(sizing.BlockRows/2, p.bucketBytes()*batch.Rows/max(batch.Size(), 1)) * 9 / 8
 		for i := range 1 << p.bits {
 			p.buckets[i].Copy(p.small, 0)
+			p.buckets[i].Reserve(p.small, rows)
 		}
 	}
 	if err := p.scatter(batch); err != nil {
@@ -107,14 +110,19 @@ func (p *partitioner) scatter(batch *column.Batch) error {
 		bucket := &p.buckets[i]
 		bucket.AppendRows(batch, p.order[start:next[i]])
 		start = next[i]
-		// Blocks of about a third of the usual size keep all the buckets in the cache.
-		if 2*bucket.Rows >= p.cutter.sizing.BlockRows || 3*bucket.Size()<<(p.bits-usualBucketBits) >= p.cutter.sizing.blockBytes() {
+		if 2*bucket.Rows >= p.cutter.sizing.BlockRows || bucket.Size() >= p.bucketBytes() {
 			if err := p.encode(i); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// bucketBytes is the size at which a bucket is full. About a third of a usual block keeps all the buckets in the cache.
+func (p *partitioner) bucketBytes() int {
+	shares := 3 << (p.bits - usualBucketBits)
+	return (p.cutter.sizing.blockBytes() + shares - 1) / shares
 }
 
 // encode turns a bucket's rows into blocks.

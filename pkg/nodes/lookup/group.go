@@ -53,8 +53,8 @@ func (j *join) aggregateInShares(ctx context.Context, lefts *index) error {
 	for _, half := range [][2]int{{0, rows / 2}, {rows / 2, rows}} {
 		some := column.NewBatch(s.Schema, s.columns)
 		some.AppendRange(lefts.rows, half[0], half[1])
-		share, err := newIndex(s.key, column.NewBatch(s.Schema, s.columns), int64(some.Rows),
-			func(visit func(*column.Batch) error) error { return visit(some) })
+		share := newIndex(s.Schema, s.columns)
+		err := share.load(s.key, int64(some.Rows), func(visit func(*column.Batch) error) error { return visit(some) })
 		if err == nil {
 			err = j.aggregateInShares(ctx, share)
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/runnel-etl/runnel/pkg/column"
 )
 
-// index is one side's rows in memory, findable by key. Once built it is only read.
+// index is one side's rows in memory, findable by key. Once loaded it is only read.
 type index struct {
 	rows *column.Batch
 	keys column.KeyTable
@@ -19,9 +19,14 @@ type index struct {
 	widestRow     int
 }
 
-// newIndex holds the rows that scan visits, in a batch that comes empty.
-func newIndex(key column.Key, rows *column.Batch, expectedRows int64, scan func(visit func(*column.Batch) error) error) (*index, error) {
-	x := &index{rows: rows, keyOf: make([]int32, 0, expectedRows)}
+func newIndex(schema column.Schema, columns []int) *index {
+	return &index{rows: column.NewBatch(schema, columns)}
+}
+
+// load replaces the rows with those that scan visits, reusing their memory.
+func (x *index) load(key column.Key, expectedRows int64, scan func(visit func(*column.Batch) error) error) error {
+	x.rows.Reset()
+	x.keyOf, x.byKey, x.starts = column.Grow(x.keyOf[:0], int(expectedRows)), nil, nil
 	x.keys.Reset(int(expectedRows))
 	keys := newKeyFinder(key)
 	err := scan(func(batch *column.Batch) error {
@@ -34,13 +39,13 @@ func newIndex(key column.Key, rows *column.Batch, expectedRows int64, scan func(
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	x.widestRow = x.rows.WidestRow()
 	if x.keys.Len() < x.rows.Rows {
 		x.listByKey()
 	}
-	return x, nil
+	return nil
 }
 
 func (x *index) listByKey() {
@@ -166,6 +171,9 @@ func (s *sharedIndex) get(content string, build func() (*index, error)) (*index,
 		return x, nil
 	}
 	x, err := build()
+	if err != nil {
+		return nil, err
+	}
 	s.content, s.index = content, weak.Make(x)
-	return x, err
+	return x, nil
 }

@@ -20,6 +20,8 @@ type join struct {
 	counts  *node.Counts
 	// output is nil while matches are only checked.
 	output *output
+	// own is the held side of each piece in turn, unless that is shared with other attempts.
+	own *index
 
 	pairs      pairs
 	condition  *expression.Evaluator
@@ -58,18 +60,20 @@ func (j *join) scan(ctx context.Context, input int, visit func(*column.Batch) er
 	return j.attempt.Scan(ctx, schema, j.columns(input), j.attempt.Batch.Inputs[input], visit)
 }
 
-// hold loads the held side's rows in this batch.
+// hold loads the held side's rows in this batch, lent until the next call.
 func (j *join) hold(ctx context.Context) (*index, error) {
 	s, slice := &j.sides[j.Held], j.attempt.Batch.Inputs[j.Held]
-	load := func() (*index, error) {
-		return newIndex(s.key, column.NewBatch(s.Schema, j.columns(j.Held)), slice.Rows(),
-			func(visit func(*column.Batch) error) error { return j.scan(ctx, j.Held, visit) })
+	load := func(into *index) (*index, error) {
+		return into, into.load(s.key, slice.Rows(), func(visit func(*column.Batch) error) error { return j.scan(ctx, j.Held, visit) })
 	}
 	// Waiting for another attempt's store calls would upset a simulation's order.
 	if j.Held == j.Subject || j.attempt.Storage.Serial {
-		return load()
+		if j.own == nil {
+			j.own = newIndex(s.Schema, j.columns(j.Held))
+		}
+		return load(j.own)
 	}
-	return j.broadcast.get(fmt.Sprint(slice.Content(), j.columns(j.Held)), load)
+	return j.broadcast.get(fmt.Sprint(slice.Content(), j.columns(j.Held)), func() (*index, error) { return load(newIndex(s.Schema, j.columns(j.Held))) })
 }
 
 // stream visits the other side's rows, with the number of each one's key among the held.
