@@ -42,7 +42,7 @@ func (b *bench) measureScript(ctx context.Context, w workload, folder string) ([
 	if err := b.setUp(ctx, &w, folder); err != nil {
 		return nil, err
 	}
-	t := trial{workload: w, folder: folder, runs: b.runs, cold: b.cold, settle: syncDisks}
+	t := trial{workload: w, folder: folder, runs: b.runs, cold: b.cold, touched: b.touched, settle: syncDisks}
 	t.collect = func() (sample, error) { return b.runPython(ctx, folder, w.Collect) }
 	t.digest = func(path string, sorted bool) (digest, error) { return b.digestFile(ctx, path, sorted) }
 	if w.Corpus != "" {
@@ -74,6 +74,8 @@ type trial struct {
 	folder string
 	runs   int
 	cold   bool
+	// touched is how much free memory to use before each run; see touchMemory.
+	touched int64
 	// settle comes before each run, untimed.
 	settle func()
 	// collect runs Collect.
@@ -116,6 +118,9 @@ func (t *trial) once(c contender) (sample, error) {
 		return sample{}, err
 	}
 	t.settle()
+	if err := touchMemory(t.touched); err != nil {
+		return sample{}, err
+	}
 	s, err := c.run()
 	if err != nil {
 		return s, err

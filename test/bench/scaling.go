@@ -18,7 +18,9 @@ const (
 	mostGrowth      = 12
 	mostMebibytes   = 1024
 	leastCoreFactor = 1.7
-	checkingPeer    = "duckdb-query"
+	// touchedBytes is more than any workload stores and writes at the usual size.
+	touchedBytes = 4 << 30
+	checkingPeer = "duckdb-query"
 )
 
 // scaling is a workload's local results at three sizes.
@@ -63,6 +65,7 @@ func (b *bench) measureScaling(ctx context.Context, w workload, largeInputs stri
 	tiny.inputs.MostRows, usual.oneCore = tinyRows, true
 	large.inputs.Folder, large.inputs.Scale, large.runs = largeInputs, b.scale*largeScale, b.largeRuns
 	large.cold, w.PeerRuns = true, 1 // A peer only checks the outputs.
+	usual.touched, large.touched = int64(b.scale*touchedBytes), int64(large.inputs.Scale*touchedBytes)
 	var results [3][]result
 	for i, size := range []*bench{&tiny, &usual, &large} {
 		if size.backends, size.peers = []string{localBackend}, nil; b.timesPeer(checkingPeer) {

@@ -26,6 +26,8 @@ type bench struct {
 	home, work, venv string
 	runnel           string
 	inputs           input.Cache
+	// touched is how much free memory to use before each run.
+	touched int64
 	// oneCore adds a local contender that is confined to one core.
 	oneCore bool
 	// These do their work on first use.
