@@ -80,6 +80,7 @@ func (c Cache) generators() map[string]generator {
 		"orders-skewed":   {ordersVersion, 2_000_000, writeSkewedOrders},
 		"orders-quoted":   {ordersVersion + 1, 2_000_000, writeQuotedOrders},
 		"dimensions":      {ordersVersion, 2_000_000, writeDimensions},
+		"sales":           {1, 24_000_000, writeSales},
 		"payments":        {1, 20_000_000, writePayments},
 		"ratings":         {1, 5_000_000, writeRatings},
 		"subscribers":     {1, 5_000_000, c.writeSubscribers},

@@ -25,6 +25,7 @@ const (
 	criteriaSeed
 	paymentSeed
 	surveySeed
+	saleSeed
 )
 
 const day = 24 * 60 * 60

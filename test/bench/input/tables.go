@@ -73,6 +73,26 @@ func writePayments(folder string, rows int) error {
 		})
 }
 
+// writeSales writes narrow rows with 50 keys that are not ASCII. Three in ten have no key, and as many no amount.
+func writeSales(folder string, rows int) error {
+	random, towns := seeded(saleSeed), words(seeded(vocabularySeed), 50)
+	appendTown := func(line []byte, town int) []byte {
+		return append(append(append(line, "Žü"...), towns[town]...), "ść"...)
+	}
+	sale := func(line []byte, row int) []byte {
+		if random.IntN(10) >= 3 {
+			line = appendTown(line, random.IntN(len(towns)))
+		}
+		if line = append(appendTime(append(line, ','), purchased(row)), ','); random.IntN(10) < 3 {
+			return line
+		}
+		return appendMoney(line, 100+skewed(random, 90_000))
+	}
+	return together(
+		func() error { return writeRows(filepath.Join(folder, "sales.csv"), "town,sold_at,amount", rows, sale) },
+		func() error { return writeRows(filepath.Join(folder, "towns.csv"), "town", len(towns), appendTown) })
+}
+
 // writeSurvey writes 300 columns: an int, an amount and a word in turn.
 func writeSurvey(folder string, rows int) error {
 	names := make([]string, 300)

@@ -102,6 +102,15 @@ def accounts_paid(accounts: LazyFrame, payments: LazyFrame) -> None:
     )
 
 
+def towns_sold(towns: LazyFrame, sales: LazyFrame) -> None:
+    """Total each town's sales, before the join since the towns are few."""
+    amount = col("amount")
+    totals = sales.group_by("town").agg(
+        sold=amount.sum(), largest=amount.max(), sales=pl.len()
+    )
+    write(towns.join(totals, on="town", how="left"))
+
+
 def tags_job(tags: LazyFrame, products: LazyFrame) -> None:
     """Total the products that meet each criterion."""
     criteria = json.loads(Path("in/tests.json").read_bytes())

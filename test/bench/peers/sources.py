@@ -40,6 +40,8 @@ _SCHEMAS = {
     "bands": {"band": "int", "segment": "string"},
     "regions": {"region": "string", "manager": "string"},
     "accounts": {"account": "int", "branch": "string", "opened": "date"},
+    "towns": {"town": "string"},
+    "sales": {"town": "string", "sold_at": "datetime", "amount": "decimal2"},
     "payments": {
         "account": "int",
         "branch": "string",
