@@ -3,6 +3,7 @@ package encoding_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 
@@ -51,6 +52,22 @@ func TestLongTextsReadBackHoweverWellTheyCompress(t *testing.T) {
 			require.True(t, text == read.Columns[0].View(0))
 		}
 	}
+}
+
+// The file is a block as stores hold it, and must never be made anew.
+func TestAStoredBlockWithHuffmanCodesReadsBack(t *testing.T) {
+	schema := column.Schema{{Name: "text", Type: column.String}}
+	want := column.NewBatch(schema, schema.All())
+	for ; want.Rows < 1500; want.Rows++ {
+		want.Columns[0].AppendString(fmt.Sprintf("payment %d of invoice %d", want.Rows, want.Rows*want.Rows%977))
+	}
+	data, err := os.ReadFile("testdata/huffman.block")
+	require.NoError(t, err)
+	read := column.NewBatch(schema, schema.All())
+	_, err = new(encoding.Decoder).ReadBlock(data, read)
+	require.NoError(t, err)
+	require.Equal(t, columntest.Rows(want), columntest.Rows(read))
+	require.Less(t, len(data), len(new(encoding.Encoder).AppendBlock(nil, want)))
 }
 
 func TestEveryByteSurvivesAmongHexDigits(t *testing.T) {

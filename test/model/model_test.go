@@ -56,6 +56,7 @@ func (g *generator) sizing() table.Sizing {
 	return table.Sizing{
 		BatchBytes: 1 << (9 + g.IntN(7)), BroadcastBytes: pick[int64](g, 0, 0, 1<<12, 1<<30),
 		ChunkBytes: 1 << (7 + g.IntN(5)), BlockRows: pick(g, 1, 5, 64, 4096), MergeWidth: 2 + g.IntN(4), PieceRows: pick[int64](g, 0, 1, 8),
+		EntropyBytes: 128,
 	}
 }
 
