@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"slices"
 	"sync"
 	"weak"
 
@@ -14,7 +15,7 @@ type index struct {
 	// keyOf holds the number of each row's key, or noMatch if that has a null.
 	keyOf []int32
 	// byKey lists the rows key by key, those of key k from starts[k] to starts[k+1].
-	// Both are nil if no two rows share a key, since a key's number is then its row.
+	// Both are nil if each row has a key of its own with no null, since a key's number is then its row.
 	byKey, starts []int32
 	widestRow     int
 }
@@ -42,7 +43,8 @@ func (x *index) load(key column.Key, expectedRows int64, scan func(visit func(*c
 		return err
 	}
 	x.widestRow = x.rows.WidestRow()
-	if x.keys.Len() < x.rows.Rows {
+	// A key with a null has a number too, which a 0 or an empty string would find.
+	if x.keys.Len() < x.rows.Rows || slices.Contains(x.keyOf, noMatch) {
 		x.listByKey()
 	}
 	return nil

@@ -104,14 +104,19 @@ func joinSlowly(lefts, rights []row, joinType string, filtered bool) (lines []st
 }
 
 func TestJoinsAgreeWithNestedLoops(t *testing.T) {
-	for seed, sizes := range [][2]int{{0, 30}, {30, 0}, {2, 80}, {90, 12}, {70, 70}} {
+	for seed, sizes := range [][2]int{{0, 30}, {30, 0}, {2, 80}, {90, 12}, {70, 70}, {20, 25}, {25, 20}, {30, 15}, {15, 30}} {
 		random := rand.New(rand.NewPCG(uint64(seed), 0))
 		var rows [2][]row
 		tables := kindtest.Tables{}
 		for side, name := range []string{"a", "b"} {
 			tables[name] = kindtest.Lines("k:int?,"+name+":int", sizes[side], func(i int) string {
 				next := row{key: random.IntN(40) - 1, value: i}
-				if random.IntN(2) == 0 { // Each side has a crowded key.
+				switch {
+				case seed >= 5 && i == 0: // The keys are unique. One side may have a null, which encodes as the other's 0 does.
+					next.key = -((seed + side) % 2) * (seed / 7)
+				case seed >= 5:
+					next.key = i * (2 + side)
+				case random.IntN(2) == 0: // Each side has a crowded key.
 					next.key = side*seed%2 + 3
 				}
 				rows[side] = append(rows[side], next)
@@ -128,6 +133,19 @@ func TestJoinsAgreeWithNestedLoops(t *testing.T) {
 				})
 			}
 		}
+	}
+}
+
+func TestALoneNullAmongUniqueKeysMatchesNothing(t *testing.T) {
+	withNull, withZero := "k:int?,s:string?,m:int\n,,999\n5,x,1\n", "k:int,s:string,n:int\n0,,2\n5,x,3\n"
+	for _, key := range []string{"k", "s", "[k, s]"} {
+		lookup(kindtest.Tables{"a": withZero, "b": withNull}, "on: "+key, "fields: {n: r.n, m: l.m}").Check(t, func(t *testing.T, result kindtest.Result) {
+			assert.ElementsMatch(t, []string{"2 -", "3 1"}, result.Lines("out"), key)
+		})
+		lookup(kindtest.Tables{"a": withNull, "b": withZero}, "group: true, on: "+key, "fields: {m: r.m, total: sum(r.m * l.n)}").
+			Check(t, func(t *testing.T, result kindtest.Result) {
+				assert.ElementsMatch(t, []string{"999 -", "1 3"}, result.Lines("out"), key)
+			})
 	}
 }
 
