@@ -29,7 +29,7 @@ type Pool struct {
 	expected atomic.Bool
 }
 
-// NewPool returns a pool, which starts nothing until a batch needs a worker.
+// NewPool returns a pool, which has started nothing yet.
 func NewPool(options Options) *Pool { return &Pool{workers: worker.NewPool(options)} }
 
 // Prepare starts that many interpreters if a script has a py_calc node, so that they get ready while earlier nodes run.

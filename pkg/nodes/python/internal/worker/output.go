@@ -38,11 +38,12 @@ func (o *output) sendTo(log zerolog.Logger) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	o.endLine()
-	// An interpreter that cannot start may have said why before its first session.
+	// An interpreter may have warned, or said why it cannot start, before its first session.
 	if o.used {
 		o.tail = o.tail[:0]
 	}
 	o.log, o.linesLeft, o.used = log, mostLines, true
+	o.logLines(o.tail)
 }
 
 // expectMark notes that a reply has come.
@@ -77,6 +78,11 @@ func (o *output) Write(marked []byte) (int, error) {
 	}
 	o.tail = append(o.tail, data...)
 	o.tail = append(o.tail[:0], o.tail[max(len(o.tail)-tailBytes, 0):]...)
+	o.logLines(data)
+	return len(marked), nil
+}
+
+func (o *output) logLines(data []byte) {
 	for part := range bytes.Lines(data) {
 		if o.linesLeft == 0 {
 			break
@@ -86,7 +92,6 @@ func (o *output) Write(marked []byte) (int, error) {
 			o.endLine()
 		}
 	}
-	return len(marked), nil
 }
 
 // flush logs a last line that has no end.

@@ -86,6 +86,16 @@ func TestASpareWorkerServesOneBodyOfCode(t *testing.T) {
 	assert.Empty(t, pool.idle)
 }
 
+func TestWhatASparePrintedReachesItsFirstLogAlone(t *testing.T) {
+	var printed output
+	var first, second strings.Builder
+	_, _ = printed.Write([]byte("an early warning\n"))
+	printed.sendTo(zerolog.New(&first))
+	printed.sendTo(zerolog.New(&second))
+	assert.Contains(t, first.String(), "an early warning")
+	assert.Empty(t, second.String())
+}
+
 func TestIdleWorkersAreBoundedAndRetired(t *testing.T) {
 	pool := newPool(t)
 	pool.mostIdle = 1
