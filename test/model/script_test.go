@@ -189,7 +189,8 @@ func (g *generator) addTags() {
 
 func (g *generator) addLookup() {
 	lefts, rights := g.input(), g.input()
-	for len(lefts.rows)*len(rights.rows) > 100_000 {
+	// Every table may be too large, so the search is bounded.
+	for tries := 0; len(lefts.rows)*len(rights.rows) > 100_000 && tries < 100; tries++ {
 		lefts, rights = g.input(), g.input()
 	}
 	key, ignoreCase := pick(g, []string{"f0"}, []string{"f1"}, []string{"f1", "f0"}), g.IntN(3) == 0
