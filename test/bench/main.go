@@ -69,7 +69,7 @@ func newCommand() *cobra.Command {
 	flags.StringSliceVar(&o.peers, "peers", []string{allPeers}, "the peers to time and compare outputs with, by the start of their names; may be empty")
 	flags.BoolVar(&o.scaling, "scaling", false, "time the local store on tiny inputs, on one core and at ten times the size")
 	flags.StringVar(&o.binary, "binary", "", "a build of Runnel to time, instead of this checkout")
-	flags.IntVar(&o.largeRuns, "large-runs", 1, "timed runs at ten times the size")
+	flags.IntVar(&o.largeRuns, "large-runs", 1, "timed runs at ten times the size; 0 leaves that size out")
 	flags.IntVar(&o.sparkRuns, "spark-runs", 3, "timed runs of each Spark job, if fewer than --runs")
 	flags.BoolVar(&o.cold, "no-warm-up", false, "leave out the warm-up, for a quick look")
 	flags.BoolVar(&o.keep, "keep", false, "keep the work folder, for running a script by hand")
@@ -82,8 +82,8 @@ func newCommand() *cobra.Command {
 func (o options) validate() error {
 	unknown := func(name string) bool { return name != localBackend && name != clusterBackend }
 	switch {
-	case min(o.runs, o.sparkRuns, o.largeRuns) < 1 || !(o.scale > 0):
-		return errors.New("the numbers of runs and --scale must be above 0")
+	case min(o.runs, o.sparkRuns) < 1 || o.largeRuns < 0 || !(o.scale > 0):
+		return errors.New("the numbers of runs and --scale must be above 0, though --large-runs may be 0")
 	case len(o.backends) == 0 || slices.ContainsFunc(o.backends, unknown):
 		return errors.New("--backends takes local, cluster or both")
 	case o.check && o.scale != 1:

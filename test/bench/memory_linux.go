@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"os"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,13 +20,14 @@ func touchMemory(bytes int64) error {
 	if bytes = min(bytes, int64(system.Freeram)*int64(system.Unit)-spare); bytes <= 0 {
 		return nil
 	}
-	memory, err := unix.Mmap(-1, 0, int(bytes), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	// As a file, the memory does not raise this program's peak, which its children would inherit.
+	descriptor, err := unix.MemfdCreate("touched", unix.MFD_CLOEXEC)
 	if err != nil {
 		return fmt.Errorf("touching free memory: %w", err)
 	}
-	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // It only saves time.
-	for at := 0; at < len(memory); at += unix.Getpagesize() {
-		memory[at] = 1
+	file := os.NewFile(uintptr(descriptor), "touched memory")
+	for zeros := make([]byte, 1<<20); bytes > 0 && err == nil; bytes -= int64(len(zeros)) {
+		_, err = file.Write(zeros)
 	}
-	return unix.Munmap(memory)
+	return errors.Join(err, file.Close())
 }

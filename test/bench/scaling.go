@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,9 +19,7 @@ const (
 	mostGrowth      = 12
 	mostMebibytes   = 1024
 	leastCoreFactor = 1.7
-	// touchedBytes is more than any workload stores and writes at the usual size.
-	touchedBytes = 4 << 30
-	checkingPeer = "duckdb-query"
+	checkingPeer    = "duckdb-query"
 )
 
 // scaling is a workload's local results at three sizes.
@@ -51,12 +50,12 @@ func (b *bench) studyScaling(ctx context.Context, workloads []workload, out io.W
 		coreFactors, growths = append(coreFactors, cores), append(growths, growth)
 		memory := mebibytes(s.large.peakBytes)
 		printRow(out, "`"+w.Name+"`", figure(s.tiny.wall.Seconds()*1000, 0), figure(s.usual.wall.Seconds(), 2), times(cores),
-			figure(s.large.wall.Seconds(), 1), figure(growth, 1)+"x", figure(s.large.cpu.Seconds()/s.usual.cpu.Seconds(), 1)+"x", figure(memory, 0))
-		if b.check && (s.tiny.wall.Seconds() >= tinySeconds || cores < leastCoreFactor || growth > mostGrowth || memory >= mostMebibytes) {
+			figure(s.large.wall.Seconds(), 1), times(growth), times(s.large.cpu.Seconds()/s.usual.cpu.Seconds()), figure(memory, 0))
+		if b.check && (s.tiny.wall.Seconds() >= tinySeconds || cores < leastCoreFactor || growth == 0 || growth > mostGrowth || memory >= mostMebibytes) {
 			failures = append(failures, fmt.Errorf("%s missed a scaling target", w.Name))
 		}
 	}
-	printRow(out, "Geometric mean", "", "", times(geometricMean(coreFactors)), "", figure(geometricMean(growths), 1)+"x", "", "")
+	printRow(out, "Geometric mean", "", "", times(geometricMean(coreFactors)), "", times(geometricMean(growths)), "", "")
 	return errors.Join(failures...)
 }
 
@@ -65,18 +64,35 @@ func (b *bench) measureScaling(ctx context.Context, w workload, largeInputs stri
 	tiny.inputs.MostRows, usual.oneCore = tinyRows, true
 	large.inputs.Folder, large.inputs.Scale, large.runs = largeInputs, b.scale*largeScale, b.largeRuns
 	large.cold, w.PeerRuns = true, 1 // A peer only checks the outputs.
-	usual.touched, large.touched = int64(b.scale*touchedBytes), int64(large.inputs.Scale*touchedBytes)
 	var results [3][]result
 	for i, size := range []*bench{&tiny, &usual, &large} {
+		if size.runs == 0 {
+			continue
+		}
 		if size.backends, size.peers = []string{localBackend}, nil; b.timesPeer(checkingPeer) {
 			size.peers = []string{checkingPeer}
 		}
 		if results[i], err = size.measure(ctx, w); err != nil {
 			return s, err
 		}
-		if err := os.RemoveAll(filepath.Join(b.work, w.Name)); err != nil {
+		folder := filepath.Join(b.work, w.Name)
+		if size == &usual {
+			large.touched = mostMebibytes<<20 + largeScale*(folderBytes(folder, "store")+folderBytes(folder, "out"))
+		}
+		if err := os.RemoveAll(folder); err != nil {
 			return s, err
 		}
 	}
 	return scaling{find(results[0], localBackend), find(results[1], localBackend), find(results[1], oneCore), find(results[2], localBackend)}, nil
+}
+
+// folderBytes adds up the files that can be found in a folder.
+func folderBytes(path ...string) (bytes int64) {
+	_ = filepath.Walk(filepath.Join(path...), func(_ string, info fs.FileInfo, err error) error {
+		if err == nil {
+			bytes += info.Size()
+		}
+		return nil
+	})
+	return bytes
 }
