@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -166,7 +165,7 @@ func (a *app) workOn(ctx, abort context.Context, ref run.Ref, shares int) {
 			defer ended()
 			_, _ = a.engine.Wait(running, ref) // The backfill reports how it ended.
 		}()
-		workers := max(cmp.Or(a.settings.workers, runtime.GOMAXPROCS(0))/shares, 1)
+		workers := max(a.settings.workerCount()/shares, 1)
 		err = daemon.Run(running, a.engine, daemon.Options{Workers: workers, Only: status.ID, Abort: abort, Log: a.log})
 	}
 	if err != nil && ctx.Err() == nil {

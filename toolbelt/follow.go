@@ -1,11 +1,9 @@
 package toolbelt
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"reflect"
-	"runtime"
 	"sync"
 	"time"
 
@@ -29,7 +27,7 @@ func (a *app) follow(interrupts interrupts, followed run.Summary) (*run.Status, 
 	defer abort()
 	if a.settings.queue == "" {
 		options := daemon.Options{Workers: a.settings.workers, Only: followed.ID, Abort: working, Log: a.log}
-		go a.python.Prepare(min(cmp.Or(a.settings.workers, runtime.GOMAXPROCS(0)), mostEarlyInterpreters))
+		go a.python.Prepare(min(a.settings.workerCount(), mostEarlyInterpreters))
 		background.Go(func() { finish(daemon.Run(following, a.engine, options)) })
 	} else {
 		background.Go(func() { a.watchForDaemons(following) })

@@ -1,10 +1,12 @@
 package toolbelt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/runnel-etl/runnel/internal/notice"
@@ -160,3 +162,6 @@ func withoutSecret(_ *cobra.Command, err error) error {
 	}
 	return err
 }
+
+// workerCount is how many batches this process computes at once.
+func (s *settings) workerCount() int { return cmp.Or(s.workers, runtime.GOMAXPROCS(0)) }

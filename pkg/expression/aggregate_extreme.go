@@ -74,7 +74,7 @@ func (k *keptWords) partialTypes() []column.Type {
 }
 
 func (k *keptWords) export(groups []int32, into []*column.Vector) *failure { //nolint:unparam // It is part of mergeable.
-	words, stored := wordsOf(into[0], len(groups)), formCompact+k.valueType.Scale
+	words, stored := ints(into[0], len(groups)), formCompact+k.valueType.Scale
 	isDecimal := k.valueType.Kind == column.KindDecimal
 	for i, group := range groups {
 		form, units := k.forms[group], k.units[group]

@@ -48,12 +48,6 @@ func (a *Accumulator) Partials(groups []int32, into []*column.Vector) error {
 	return nil
 }
 
-// wordsOf gives an empty vector that many rows, and returns them to be filled.
-func wordsOf(v *column.Vector, rows int) []int64 {
-	v.Ints = column.Resize(v.Ints, rows)
-	return v.Ints
-}
-
 // Merge adds row i of what Partials gave to group groups[i]. Ints and decimals
 // come out the same in any order; floats, first, last and string_agg follow it.
 func (a *Accumulator) Merge(groups []int32, partials []*column.Vector) error {

@@ -31,7 +31,7 @@ func (c *counts) result(group int32, out *column.Vector) error {
 func (c *counts) partialTypes() []column.Type { return []column.Type{column.Int} }
 
 func (c *counts) export(groups []int32, into []*column.Vector) *failure {
-	rows := wordsOf(into[0], len(groups))
+	rows := ints(into[0], len(groups))
 	for i, group := range groups {
 		rows[i] = c.rows[group]
 	}
@@ -206,7 +206,7 @@ func (t *intTotals) average(group int32, rows int64, out *column.Vector) error {
 func (t *intTotals) partialTypes() []column.Type { return []column.Type{column.Int, column.Int} }
 
 func (t *intTotals) export(groups []int32, into []*column.Vector) *failure {
-	lows, highs := wordsOf(into[0], len(groups)), wordsOf(into[1], len(groups))
+	lows, highs := ints(into[0], len(groups)), ints(into[1], len(groups))
 	for i, group := range groups {
 		sum := t.sums[group]
 		lows[i], highs[i] = int64(sum.low), sum.high-int64(sum.low)>>63
