@@ -30,7 +30,7 @@ from marshal import dumps, loads
 from traceback import format_exception
 from types import ModuleType
 
-# Importing typing would add a tenth to a worker's start.
+# Importing typing would slow a worker's start.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, BinaryIO
