@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+	"github.com/runnel-etl/runnel/internal/cores"
 	"github.com/runnel-etl/runnel/pkg/queue"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/pkg/schedule"
@@ -69,7 +70,7 @@ func Run(ctx context.Context, engine *run.Engine, options Options) error {
 	if options.Workers < 0 {
 		return fmt.Errorf("%w: a daemon needs at least one worker", run.ErrInvalid)
 	}
-	workers := cmp.Or(options.Workers, runtime.GOMAXPROCS(0))
+	workers := cmp.Or(options.Workers, cores.Count())
 	working := cmp.Or(options.Abort, context.WithoutCancel(ctx))
 	taking, stopTaking := context.WithCancelCause(ctx)
 	defer stopTaking(nil)
@@ -97,9 +98,9 @@ func Run(ctx context.Context, engine *run.Engine, options Options) error {
 	if options.Schedules != nil {
 		work.Go(func() { d.tendSchedules(options.Schedules) })
 	}
-	cores := semaphore.NewWeighted(int64(workers))
-	for range workers * run.BatchesPerSlot {
-		work.Go(func() { stopTaking(d.work(cores)) })
+	inHand := semaphore.NewWeighted(int64(workers * run.BatchesPerSlot))
+	for range workers {
+		work.Go(func() { stopTaking(d.work(inHand)) })
 	}
 	work.Wait()
 	stopUpkeep()
@@ -152,11 +153,17 @@ func (d *daemon) leave() {
 	d.log.Info().Msg("daemon stopped")
 }
 
-// work takes messages while it holds one of the cores, which it gives up as soon as a batch
-// only waits for the store. It returns an error only if the queue is closed.
-func (d *daemon) work(cores *semaphore.Weighted) error {
-	for cores.Acquire(d.taking, 1) == nil {
-		release := sync.OnceFunc(func() { cores.Release(1) })
+// work computes one batch after another, and leaves each to finish while it takes the next.
+// It returns an error only if the queue is closed.
+func (d *daemon) work(inHand *semaphore.Weighted) error {
+	const failure = "a batch is left to the reconciler"
+	// The kernel gives a busy thread a core of its own, but may put one that has rested beside another.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var finishing sync.WaitGroup
+	defer finishing.Wait()
+	for inHand.Acquire(d.taking, 1) == nil {
+		var finish func() error
 		delivery, err := d.worker.Receive(d.taking)
 		switch {
 		case errors.Is(err, queue.ErrClosed):
@@ -165,9 +172,17 @@ func (d *daemon) work(cores *semaphore.Weighted) error {
 			d.report(d.taking, err, "could not receive a message")
 			sleep(d.taking, reconcileInterval)
 		default:
-			d.report(d.working, d.worker.Handle(d.working, delivery, release), "a batch is left to the reconciler")
+			finish, err = d.worker.Handle(d.working, delivery)
+			d.report(d.working, err, failure)
 		}
-		release()
+		if finish == nil {
+			inHand.Release(1)
+			continue
+		}
+		finishing.Go(func() {
+			defer inHand.Release(1)
+			d.report(d.working, finish(), failure)
+		})
 	}
 	return nil
 }

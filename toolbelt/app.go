@@ -164,7 +164,8 @@ func (a *app) connect(ctx context.Context, needs access) error {
 	})
 	a.queue = messages
 	a.engine = run.New(run.Options{
-		Store: a.store, Queue: a.queue, Files: a.files, Registry: a.registry, Log: a.log, SharedQueue: queueAddress != "",
+		Store: a.store, Queue: a.queue, Files: a.files, Registry: a.registry, Log: a.log,
+		SharedQueue: queueAddress != "", LocalStore: backend.IsLocal(a.settings.store),
 	})
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/rs/zerolog"
 	"github.com/runnel-etl/runnel/daemon"
+	"github.com/runnel-etl/runnel/internal/cores"
 	"github.com/runnel-etl/runnel/pkg/backend"
 	"github.com/runnel-etl/runnel/pkg/queue"
 	"github.com/runnel-etl/runnel/pkg/store"
@@ -37,6 +38,7 @@ config file. Give passwords in one of those ways.`,
 				return err
 			}
 			defer a.keepCollecting(interrupts.first)()
+			cores.AddSpares()
 			return daemon.Run(interrupts.first, a.engine, a.daemonOptions(interrupts.second))
 		},
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/runnel-etl/runnel/daemon"
+	"github.com/runnel-etl/runnel/internal/cores"
 	"github.com/runnel-etl/runnel/pkg/run"
 )
 
@@ -27,6 +28,7 @@ func (a *app) follow(interrupts interrupts, followed run.Summary) (*run.Status, 
 	defer abort()
 	if a.settings.queue == "" {
 		options := daemon.Options{Workers: a.settings.workers, Only: followed.ID, Abort: working, Log: a.log}
+		cores.AddSpares()
 		go a.python.Prepare(min(a.settings.workerCount(), mostEarlyInterpreters))
 		background.Go(func() { finish(daemon.Run(following, a.engine, options)) })
 	} else {

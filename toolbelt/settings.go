@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 	"strings"
 
+	"github.com/runnel-etl/runnel/internal/cores"
 	"github.com/runnel-etl/runnel/internal/notice"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/nodes/python"
@@ -164,4 +164,4 @@ func withoutSecret(_ *cobra.Command, err error) error {
 }
 
 // workerCount is how many batches this process computes at once.
-func (s *settings) workerCount() int { return cmp.Or(s.workers, runtime.GOMAXPROCS(0)) }
+func (s *settings) workerCount() int { return cmp.Or(s.workers, cores.Count()) }

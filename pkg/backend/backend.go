@@ -28,7 +28,7 @@ func OpenStore(ctx context.Context, address string, create bool) (store.Store, e
 	var opened store.Store
 	var err error
 	switch {
-	case strings.HasPrefix(strings.ToLower(address), "cassandra://"):
+	case !IsLocal(address):
 		opened, err = cassandra.Open(ctx, address, create)
 	case address == "":
 		err = endpoint.AddressError{Cause: errors.New("the store's address is empty: give a directory or a cassandra:// URL")}
@@ -41,6 +41,11 @@ func OpenStore(ctx context.Context, address string, create bool) (store.Store, e
 		return nil, err
 	}
 	return opened, nil
+}
+
+// IsLocal reports whether a store's address is meant for a directory.
+func IsLocal(address string) bool {
+	return !strings.HasPrefix(strings.ToLower(address), "cassandra://")
 }
 
 // OpenQueue opens an amqp:// or amqps:// URL or, for "", a new in-process queue.

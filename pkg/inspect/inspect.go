@@ -13,9 +13,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"sync/atomic"
 
+	"github.com/runnel-etl/runnel/internal/cores"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/cell"
 	"github.com/runnel-etl/runnel/pkg/table"
@@ -131,7 +131,7 @@ func (p piece) scan(ctx context.Context, columns []int, visit func(batch *column
 
 // inParallel does tasks on all cores. Each core has a state of its own, and they are all returned.
 func inParallel[State any](ctx context.Context, tasks int, start func() State, do func(context.Context, State, int) error) ([]State, error) {
-	states := make([]State, max(min(tasks, runtime.GOMAXPROCS(0)), 1))
+	states := make([]State, max(min(tasks, cores.Count()), 1))
 	group, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
 	for i := range states {

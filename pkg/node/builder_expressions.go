@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"go/token"
 	"reflect"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/runnel-etl/runnel/internal/cores"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/expression"
 	"github.com/runnel-etl/runnel/pkg/script"
@@ -41,11 +41,11 @@ func (b *Builder) Compile(text script.Text, scope expression.Scope, want column.
 
 // CompileAll is Compile for many texts, on every core. It reports their mistakes in order.
 func (b *Builder) CompileAll(texts []script.Text, scope expression.Scope, want column.Type) []*expression.Expression {
-	outcomes, cores := make([]compilation, len(texts)), runtime.GOMAXPROCS(0)
+	outcomes, workers := make([]compilation, len(texts)), cores.Count()
 	var group sync.WaitGroup
-	for first := range cores {
+	for first := range workers {
 		group.Go(func() {
-			for i := first; i < len(texts); i += cores {
+			for i := first; i < len(texts); i += workers {
 				outcomes[i] = compileText(texts[i], scope)
 			}
 		})

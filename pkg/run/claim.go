@@ -11,23 +11,22 @@ import (
 
 // Handle runs the batch that a message names, unless it is done or live, and
 // then advances its run. Ending ctx cancels the batch without spending an attempt.
-// It may call computed once the batch needs no more memory or time on a core.
-func (w *Worker) Handle(ctx context.Context, delivery queue.Delivery, computed func()) error {
+// It may return once the batch needs no more memory or time on a core. The caller must then call finish, which does the rest.
+func (w *Worker) Handle(ctx context.Context, delivery queue.Delivery) (finish func() error, err error) {
 	x, err := w.claim(ctx, delivery.Body())
 	// From here on the store says whether the batch needs a message, so this one can go whatever happened.
 	if err := delivery.Ack(); err != nil {
 		w.engine.log.Debug().Err(err).Msg("a message may be delivered again")
 	}
 	if x == nil {
-		return err
+		return nil, err
 	}
-	if !w.engine.options.Serial {
-		x.computed = computed
+	finish, computed := x.run(ctx)
+	// A failure may call for a repair, which computes.
+	if !computed || w.engine.options.Serial {
+		return nil, finish()
 	}
-	if err := x.run(ctx); err != nil {
-		return fmt.Errorf("%s: node %q batch %d: %w", x.stage.node.run.ref(), x.stage.node.Name, x.Batch, err)
-	}
-	return nil
+	return finish, nil
 }
 
 // stageOf returns the stage that a message names, or nil if that is no longer open.

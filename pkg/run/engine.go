@@ -35,6 +35,8 @@ type Options struct {
 	// SharedQueue says that other processes receive from Queue. One daemon then
 	// reconciles each run, and daemons must prove that they see its local output folders.
 	SharedQueue bool
+	// LocalStore says that Store keeps its blobs in files of this machine. It affects only speed.
+	LocalStore bool
 
 	// Serial and NewID make a simulation repeatable. Serial keeps each operation
 	// on its caller's goroutine. NewID returns unique ids of 4 to 32 digits and lower-case letters.

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/runnel-etl/runnel/internal/cores"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
 	"github.com/runnel-etl/runnel/pkg/store"
@@ -23,13 +24,12 @@ var errInterrupted = errors.New("the attempt was interrupted")
 // execution is an attempt that this process is running.
 type execution struct {
 	Attempt
-	worker  *Worker
-	stage   *stage
-	message message
-	verdict verdict
-	room    int64
-	// computed, if set, hears that only waiting for the store is left.
-	computed func()
+	worker   *Worker
+	stage    *stage
+	message  message
+	verdict  verdict
+	room     int64
+	unsynced lateSync
 
 	// unwanted ends when the stage is sealed without this attempt.
 	unwanted context.Context
@@ -51,6 +51,7 @@ func (w *Worker) newExecution(s *stage, m message, v verdict, room int64) *execu
 		Attempt: Attempt{ID: e.options.NewID(), Batch: m.Batch, Daemon: w.name, Started: now()},
 		worker:  w, stage: s, message: m, verdict: v, room: room, began: time.Now(),
 	}
+	x.unsynced.Blobs = e.store
 	x.unwanted, x.cancel = context.WithCancel(context.Background())
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
@@ -77,9 +78,27 @@ func (x *execution) progress() progress {
 	return progress{Rows: x.rows.Load(), Still: time.Since(x.began) - time.Duration(x.moved.Load())}
 }
 
-// run executes the attempt, records its end, and does what that makes due.
-func (x *execution) run(ctx context.Context) error {
-	ended, result := x.work(ctx)
+// run executes the attempt, and reports whether that went well. Then finish makes
+// its chunks durable, records its end, and does what that makes due.
+func (x *execution) run(ctx context.Context) (finish func() error, computed bool) {
+	wanted, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(x.unwanted, cancel)
+	result, err := x.work(wanted)
+	return func() error {
+		if err == nil {
+			err = x.unsynced.finish(wanted, x.worker.engine)
+		}
+		ended, result := x.end(wanted, result, err)
+		stop()
+		cancel()
+		if err := x.conclude(ctx, ended, result); err != nil {
+			return fmt.Errorf("%s: node %q batch %d: %w", x.stage.node.run.ref(), x.stage.node.Name, x.Batch, err)
+		}
+		return nil
+	}, err == nil
+}
+
+func (x *execution) conclude(ctx context.Context, ended Attempt, result *node.Result) error {
 	if x.worker.Observe != nil {
 		x.worker.Observe(ended, result)
 	}
@@ -100,26 +119,24 @@ func outlive(ctx context.Context) (context.Context, func()) {
 	return lingering, func() { stop(); cancel() }
 }
 
-// work returns the attempt's end.
-func (x *execution) work(ctx context.Context) (Attempt, *node.Result) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(x.unwanted, cancel)()
-
-	ended, result := x.Attempt, &node.Result{}
-	var err error
+func (x *execution) work(ctx context.Context) (*node.Result, error) {
 	switch {
 	case x.verdict.giveUp != "":
-		err = errors.New(x.verdict.giveUp)
+		return &node.Result{}, errors.New(x.verdict.giveUp)
 	case x.stage.Stage.Name == node.DeliverStage:
-		result, err = x.deliver(ctx)
+		return x.deliver(ctx)
 	case x.stage.Publish != nil:
-		if err = x.publish(ctx); err == nil {
-			result.Detail = x.publishedVersions
+		if err := x.publish(ctx); err != nil {
+			return &node.Result{}, err
 		}
-	default:
-		result, err = x.compute(ctx)
+		return &node.Result{Detail: x.publishedVersions}, nil
 	}
+	return x.stage.execute(ctx, x.Batch, x.ID, &x.unsynced, x.report)
+}
+
+// end returns the attempt's end, given what its work came to.
+func (x *execution) end(ctx context.Context, result *node.Result, err error) (Attempt, *node.Result) {
+	ended := x.Attempt
 	err = x.repairIfDamaged(ctx, err)
 	if ended.Outcome, err = x.classify(ctx, err); err != nil {
 		result = &node.Result{Counts: result.Counts, Detail: result.Detail, Failure: storable(err.Error())}
@@ -129,19 +146,6 @@ func (x *execution) work(ctx context.Context) (Attempt, *node.Result) {
 	ended.Ended, ended.Counts, ended.Failure = now(), result.Counts, result.Failure
 	ended.Log = x.tail.String()
 	return ended, result
-}
-
-func (x *execution) compute(ctx context.Context) (*node.Result, error) {
-	e := x.worker.engine
-	blobs := &lateSync{Blobs: e.store}
-	result, err := x.stage.execute(ctx, x.Batch, x.ID, blobs, x.report)
-	if err != nil {
-		return result, err
-	}
-	if x.computed != nil {
-		x.computed()
-	}
-	return result, blobs.finish(ctx, e)
 }
 
 // execute has the node do one batch, writing under the given id.
@@ -157,6 +161,7 @@ func (s *stage) execute(ctx context.Context, index int, id string, blobs store.B
 		Log: s.attemptLog(index, id),
 	}
 	attempt.Storage.Blobs = blobs
+	attempt.Storage.Inline = run.engine.options.LocalStore && len(s.Stage.Batches) >= cores.Count()
 	if s.Stage.Name == node.DeliverStage {
 		attempt.Datasets = &datasetAccess{nodeView: s.node}
 		if attempt.Sender, err = s.node.sender(ctx); err != nil {

@@ -31,7 +31,7 @@ type fetch struct {
 }
 
 func (s Storage) newFetcher(ctx context.Context, chunks Chunks, ahead int) *fetcher {
-	if s.Serial {
+	if s.waits() {
 		ahead = 0
 	}
 	ctx, cancel := context.WithCancel(ctx)

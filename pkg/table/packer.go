@@ -65,7 +65,7 @@ func (p *packer) add(cut block, hashes HashRange) error {
 }
 
 // flush ends the open chunk and starts to store it.
-func (p *packer) flush() error { return p.store(p.storage.Serial) }
+func (p *packer) flush() error { return p.store(p.storage.waits()) }
 
 // store is flush, on the caller's goroutine if it waits.
 func (p *packer) store(waits bool) error {

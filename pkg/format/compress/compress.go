@@ -7,12 +7,12 @@ package compress
 import (
 	"io"
 	"path"
-	"runtime"
 	"strings"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/klauspost/pgzip"
+	"github.com/runnel-etl/runnel/internal/cores"
 )
 
 // Codec is a kind of compression. The zero Codec is none.
@@ -47,7 +47,7 @@ const (
 // NewWriter returns what compresses to out with Gzip or Zstd, as one member or frame. It must be closed, even after an error.
 func NewWriter(codec Codec, out io.Writer) (io.WriteCloser, error) {
 	// With a single worker, zstd would cut the stream in another way.
-	workers := min(max(runtime.GOMAXPROCS(0), 2), mostWorkers)
+	workers := min(max(cores.Count(), 2), mostWorkers)
 	if codec == Zstd {
 		return zstd.NewWriter(out, zstd.WithConcurrentBlocks(true), zstd.WithEncoderConcurrency(workers),
 			zstd.WithWindowSize(zstdWindowBytes), zstd.WithZeroFrames(true))

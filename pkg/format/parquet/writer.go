@@ -6,12 +6,12 @@ import (
 	"io"
 	"io/fs"
 	"math"
-	"runtime"
 	"sort"
 	"strings"
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/runnel-etl/runnel/internal/cores"
 	"github.com/runnel-etl/runnel/pkg/column"
 )
 
@@ -63,7 +63,7 @@ func NewWriter(out io.Writer, columns column.Schema, options WriterOptions) (*Wr
 		return nil, err
 	}
 	w := &Writer{
-		out: bufio.NewWriterSize(out, 64<<10), columns: columns, workers: runtime.GOMAXPROCS(0),
+		out: bufio.NewWriterSize(out, 64<<10), columns: columns, workers: cores.Count(),
 		filling: newGroupWriter(columns, codec), encoding: newGroupWriter(columns, codec),
 	}
 	if options.Serial {

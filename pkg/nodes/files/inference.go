@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/runnel-etl/runnel/internal/cores"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/format/infer"
 	"github.com/runnel-etl/runnel/pkg/location"
@@ -139,7 +139,7 @@ func merged(seen, later []infer.Column) []infer.Column {
 func scanContents(ctx context.Context, files *location.Files, listed []inputFile, visit func(int, location.Reader, *inputFile) error) error {
 	failures := make([]error, len(listed))
 	var scans errgroup.Group
-	scans.SetLimit(runtime.GOMAXPROCS(0))
+	scans.SetLimit(cores.Count())
 	for i := range listed {
 		scans.Go(func() error {
 			failures[i] = withContents(ctx, files, &listed[i], func(reader location.Reader, file *inputFile) error { return visit(i, reader, file) })

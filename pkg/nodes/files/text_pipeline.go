@@ -3,10 +3,10 @@ package files
 import (
 	"cmp"
 	"io"
-	"runtime"
 	"slices"
 	"sync"
 
+	"github.com/runnel-etl/runnel/internal/cores"
 	"github.com/runnel-etl/runnel/pkg/column"
 	"github.com/runnel-etl/runnel/pkg/node"
 )
@@ -21,7 +21,7 @@ const (
 func writeText(out io.Writer, attempt *node.Attempt, format func([]byte, *column.Batch) []byte, produce func(add func(*column.Batch) error) error) error {
 	// One reader cannot feed more than a few formatters.
 	const mostAtOnce = 8
-	pipeline := textPipeline{out: out, format: format, width: min(4*runtime.GOMAXPROCS(0), mostAtOnce), open: &textJob{}, last: &outcome{}}
+	pipeline := textPipeline{out: out, format: format, width: min(4*cores.Count(), mostAtOnce), open: &textJob{}, last: &outcome{}}
 	if attempt.Storage.Serial {
 		pipeline.width = 1
 	}

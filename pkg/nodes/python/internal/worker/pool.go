@@ -11,11 +11,11 @@ package worker
 import (
 	"crypto/sha256"
 	"errors"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/runnel-etl/runnel/internal/cores"
 	"github.com/runnel-etl/runnel/pkg/nodes/python/internal/marshal"
 )
 
@@ -73,7 +73,7 @@ func NewPool(options Options) *Pool {
 	if options.Interpreter == "" {
 		options.Interpreter = "python3"
 	}
-	return &Pool{options: options, mostIdle: max(2*runtime.GOMAXPROCS(0), 8), idleTime: time.Minute, all: map[*process]bool{}}
+	return &Pool{options: options, mostIdle: max(2*cores.Count(), 8), idleTime: time.Minute, all: map[*process]bool{}}
 }
 
 // Close ends every worker, busy or not, and waits until they are gone.
