@@ -67,19 +67,23 @@ func (x *index) listByKey() {
 	x.starts = next
 }
 
-// rowsOf returns the rows that have a key, which may be noMatch.
-func (x *index) rowsOf(key int32) []int32 {
-	switch {
-	case key == noMatch:
-		return nil
-	case x.byKey == nil:
-		return x.keyOf[key : key+1]
+// span is a key's places in byKey or, if that is nil, its row.
+type span struct{ start, end int32 }
+
+// spanOf returns the span of a key, which is empty for noMatch.
+func (x *index) spanOf(key int32) span {
+	if x.byKey == nil {
+		return span{max(key, 0), key + 1}
 	}
-	return x.byKey[x.starts[key]:x.starts[key+1]]
+	return span{x.starts[max(key, 0)], x.starts[key+1]}
 }
+
+func (s span) rows() int { return int(s.end - s.start) }
 
 // eachPair visits every pair of a streamed row and a held row with the same key,
 // in streamed order and at most limit at a time.
+//
+// It works in passes whose loads do not depend on each other, so the processor overlaps their cache misses.
 func (x *index) eachPair(keys []int32, limit int, pairs *pairs, streamed int, visit func() error) error {
 	probing, held := &pairs[streamed], &pairs[1-streamed]
 	if x.byKey == nil && len(keys) <= limit {
@@ -88,22 +92,44 @@ func (x *index) eachPair(keys []int32, limit int, pairs *pairs, streamed int, vi
 		}
 		return visit()
 	}
-	pairs.reset()
-	for row, key := range keys {
-		for _, match := range x.rowsOf(key) {
-			if *probing, *held = append(*probing, int32(row)), append(*held, match); len(*held) < limit {
-				continue
+	// A visit may shorten or change the pairs, but leaves them their memory.
+	const atOnce = 4
+	rows, places := column.Resize(*probing, limit+atOnce), column.Resize(*held, limit+atOnce)
+	flush := func(count int) error {
+		if *probing, *held = rows[:count], places[:count]; x.byKey != nil {
+			for i, place := range places[:count] {
+				places[i] = x.byKey[place]
 			}
-			if err := visit(); err != nil {
-				return err
+		}
+		return visit()
+	}
+	var spans [256]span
+	count := 0
+	for first := 0; first < len(keys); first += len(spans) {
+		some := keys[first:min(first+len(spans), len(keys))]
+		for i, key := range some {
+			spans[i] = x.spanOf(key)
+		}
+		for i, rest := range spans[:len(some)] {
+			for row, more := int32(first+i), true; more; more = rest.rows() > 0 {
+				// Listing too many, to be overwritten, costs less than a mispredicted loop.
+				*(*[atOnce]int32)(rows[count:]) = [atOnce]int32{row, row, row, row}
+				*(*[atOnce]int32)(places[count:]) = [atOnce]int32{rest.start, rest.start + 1, rest.start + 2, rest.start + 3}
+				taken := min(rest.rows(), atOnce, limit-count)
+				if rest.start, count = rest.start+int32(taken), count+taken; count < limit {
+					continue
+				}
+				if err := flush(count); err != nil {
+					return err
+				}
+				count = 0
 			}
-			pairs.reset()
 		}
 	}
-	if len(*held) == 0 {
+	if count == 0 {
 		return nil
 	}
-	return visit()
+	return flush(count)
 }
 
 // listFound returns the rows whose key is not noMatch, and those keys, reusing rows and found.

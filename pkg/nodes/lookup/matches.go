@@ -26,7 +26,7 @@ func (j *join) countMatches(ctx context.Context, visit func(rows *column.Batch, 
 		clear(matches)
 		if j.filter == nil {
 			for row, key := range keys {
-				matches[row] = int64(len(held.rowsOf(key)))
+				matches[row] = int64(held.spanOf(key).rows())
 			}
 		} else if err := j.countPairs(held, rows, keys, matches); err != nil {
 			return err
