@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/runnel-etl/runnel/daemon"
+	"github.com/runnel-etl/runnel/internal/cores"
 	"github.com/runnel-etl/runnel/pkg/run"
 	"github.com/runnel-etl/runnel/pkg/schedule"
 	"github.com/spf13/cobra"
@@ -166,6 +167,7 @@ func (a *app) workOn(ctx, abort context.Context, ref run.Ref, shares int) {
 			_, _ = a.engine.Wait(running, ref) // The backfill reports how it ended.
 		}()
 		workers := max(a.settings.workerCount()/shares, 1)
+		cores.AddSpares()
 		err = daemon.Run(running, a.engine, daemon.Options{Workers: workers, Only: status.ID, Abort: abort, Log: a.log})
 	}
 	if err != nil && ctx.Err() == nil {
