@@ -100,7 +100,7 @@ func Run(ctx context.Context, engine *run.Engine, options Options) error {
 	}
 	inHand := semaphore.NewWeighted(int64(workers * run.BatchesPerSlot))
 	for range workers {
-		work.Go(func() { stopTaking(d.work(inHand)) })
+		work.Go(func() { stopTaking(d.work(inHand, &work)) })
 	}
 	work.Wait()
 	stopUpkeep()
@@ -155,13 +155,11 @@ func (d *daemon) leave() {
 
 // work computes one batch after another, and leaves each to finish while it takes the next.
 // It returns an error only if the queue is closed.
-func (d *daemon) work(inHand *semaphore.Weighted) error {
+func (d *daemon) work(inHand *semaphore.Weighted, finishing *sync.WaitGroup) error {
 	const failure = "a batch is left to the reconciler"
 	// The kernel gives a busy thread a core of its own, but may put one that has rested beside another.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	var finishing sync.WaitGroup
-	defer finishing.Wait()
 	for inHand.Acquire(d.taking, 1) == nil {
 		var finish func() error
 		delivery, err := d.worker.Receive(d.taking)

@@ -11,7 +11,7 @@ import (
 
 // Handle runs the batch that a message names, unless it is done or live, and
 // then advances its run. Ending ctx cancels the batch without spending an attempt.
-// It may return once the batch needs no more memory or time on a core. The caller must then call finish, which does the rest.
+// It may return once the batch needs no more memory or time on a core. Then finish is not nil, and the caller must call it for the rest.
 func (w *Worker) Handle(ctx context.Context, delivery queue.Delivery) (finish func() error, err error) {
 	x, err := w.claim(ctx, delivery.Body())
 	// From here on the store says whether the batch needs a message, so this one can go whatever happened.

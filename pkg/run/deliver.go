@@ -16,7 +16,7 @@ func (x *execution) deliver(ctx context.Context) (*node.Result, error) {
 	if err := x.stage.logIntent(ctx, 0); err != nil {
 		return &node.Result{}, err
 	}
-	return x.stage.execute(ctx, x.Batch, x.ID, x.worker.engine.store, x.report)
+	return x.stage.execute(ctx, x.Batch, x.ID, x.stage.storage(), x.report)
 }
 
 func (n *nodeView) sender(ctx context.Context) (node.Sender, error) {

@@ -11,7 +11,6 @@ import (
 	"github.com/runnel-etl/runnel/internal/cores"
 	"github.com/runnel-etl/runnel/pkg/location"
 	"github.com/runnel-etl/runnel/pkg/node"
-	"github.com/runnel-etl/runnel/pkg/store"
 	"github.com/runnel-etl/runnel/pkg/table"
 )
 
@@ -131,7 +130,10 @@ func (x *execution) work(ctx context.Context) (*node.Result, error) {
 		}
 		return &node.Result{Detail: x.publishedVersions}, nil
 	}
-	return x.stage.execute(ctx, x.Batch, x.ID, &x.unsynced, x.report)
+	storage := x.stage.storage()
+	storage.Blobs = &x.unsynced
+	storage.Inline = x.worker.engine.options.LocalStore && min(len(x.stage.Stage.Batches), x.worker.slots) >= cores.Count()
+	return x.stage.execute(ctx, x.Batch, x.ID, storage, x.report)
 }
 
 // end returns the attempt's end, given what its work came to.
@@ -148,8 +150,10 @@ func (x *execution) end(ctx context.Context, result *node.Result, err error) (At
 	return ended, result
 }
 
+func (s *stage) storage() table.Storage { return s.engine().storage(s.node.run.Sizing) }
+
 // execute has the node do one batch, writing under the given id.
-func (s *stage) execute(ctx context.Context, index int, id string, blobs store.Blobs, progress func(rows int)) (*node.Result, error) {
+func (s *stage) execute(ctx context.Context, index int, id string, storage table.Storage, progress func(rows int)) (*node.Result, error) {
 	run := s.node.run
 	compiled, err := s.node.compiled()
 	if err != nil {
@@ -157,11 +161,9 @@ func (s *stage) execute(ctx context.Context, index int, id string, blobs store.B
 	}
 	attempt := &node.Attempt{
 		ID: id, StagingToken: stagingToken(run.ID, id), Stage: &s.Stage, Batch: &s.Stage.Batches[index],
-		Storage: run.engine.storage(run.Sizing), Files: run.files, Progress: progress,
+		Storage: storage, Files: run.files, Progress: progress,
 		Log: s.attemptLog(index, id),
 	}
-	attempt.Storage.Blobs = blobs
-	attempt.Storage.Inline = run.engine.options.LocalStore && len(s.Stage.Batches) >= cores.Count()
 	if s.Stage.Name == node.DeliverStage {
 		attempt.Datasets = &datasetAccess{nodeView: s.node}
 		if attempt.Sender, err = s.node.sender(ctx); err != nil {

@@ -186,7 +186,7 @@ func (p *publisher) ensureStaged(ctx context.Context, file *node.File) error {
 		return fmt.Errorf("the staged copy of %s is gone, and cannot be made again", file.Destination)
 	}
 	p.remade.Store(true)
-	result, err := writer.stage.execute(ctx, writer.index, p.ID+"-"+p.engine.options.NewID(), p.engine.store, func(int) { p.report(0) })
+	result, err := writer.stage.execute(ctx, writer.index, p.ID+"-"+p.engine.options.NewID(), writer.stage.storage(), func(int) { p.report(0) })
 	if err != nil {
 		return err
 	}

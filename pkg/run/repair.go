@@ -120,7 +120,7 @@ func (x *execution) rebuild(ctx context.Context, writer origin) error {
 	e := x.worker.engine
 	id, storage := e.options.NewID(), e.storage(table.Sizing{})
 	defer func() { _ = e.deleteChunks(ctx, id) }() // A leftover costs only space.
-	result, err := writer.stage.execute(ctx, writer.index, id, x.worker.engine.store, func(int) { x.report(0) })
+	result, err := writer.stage.execute(ctx, writer.index, id, writer.stage.storage(), func(int) { x.report(0) })
 	if err != nil {
 		return err
 	}

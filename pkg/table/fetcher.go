@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"io"
+	"time"
 )
 
 // readAhead is the weight of the chunks that a reader asks for before it needs them, to hide a remote store's latency.
@@ -15,6 +16,8 @@ type fetcher struct {
 	storage Storage
 	// ahead is a weight. With 1, it is one chunk of any size.
 	ahead int
+	// inline puts off reading ahead until a read is slow enough to have waited for a disk.
+	inline bool
 	// wanted marks the columns to fetch, or is nil for all.
 	wanted  []bool
 	waiting Chunks
@@ -31,11 +34,11 @@ type fetch struct {
 }
 
 func (s Storage) newFetcher(ctx context.Context, chunks Chunks, ahead int) *fetcher {
-	if s.waits() {
+	if s.Serial {
 		ahead = 0
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	return &fetcher{ctx: ctx, cancel: cancel, storage: s, ahead: ahead, waiting: chunks}
+	return &fetcher{ctx: ctx, cancel: cancel, storage: s, ahead: ahead, inline: s.Inline, waiting: chunks}
 }
 
 // next returns the next chunk's blocks, lent until the next call.
@@ -44,7 +47,7 @@ func (f *fetcher) next() (*Chunk, []byte, error) {
 	if err := f.ctx.Err(); err != nil {
 		return nil, nil, err
 	}
-	for len(f.waiting) > 0 && (len(f.started) == 0 || f.weightAhead() < int64(f.ahead)) {
+	for len(f.waiting) > 0 && (len(f.started) == 0 || !f.inline && f.weightAhead() < int64(f.ahead)) {
 		f.start()
 	}
 	if len(f.started) == 0 {
@@ -71,11 +74,21 @@ func (f *fetcher) start() {
 		defer close(one.done)
 		one.blocks, one.err = f.storage.readBlocks(f.ctx, one.chunk, f.wanted, one.buffer)
 	}
-	if f.ahead == 0 || len(f.started) == 1 && len(f.waiting) == 0 { // Or there is nothing to overlap it with.
+	switch {
+	case f.inline:
+		began := time.Now()
 		read()
-	} else {
+		f.inline = time.Since(began) < cachedReadTime(one.chunk.Size)
+	case f.ahead == 0, len(f.started) == 1 && len(f.waiting) == 0: // Or there is nothing to overlap it with.
+		read()
+	default:
 		go read()
 	}
+}
+
+// cachedReadTime is more than it takes to read that many bytes from the page cache: a call's cost, and 2 GB a second.
+func cachedReadTime(bytes int) time.Duration {
+	return 100*time.Microsecond + time.Duration(bytes/2)*time.Nanosecond
 }
 
 func (f *fetcher) release() {

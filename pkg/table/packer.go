@@ -24,6 +24,8 @@ type packer struct {
 	uploading context.Context
 	uploads   *errgroup.Group
 	room      *semaphore.Weighted
+	// failure is the first among the uploads that were waited for.
+	failure error
 
 	open    Chunk
 	buffer  *[]byte
@@ -65,12 +67,12 @@ func (p *packer) add(cut block, hashes HashRange) error {
 }
 
 // flush ends the open chunk and starts to store it.
-func (p *packer) flush() error { return p.store(p.storage.waits()) }
+func (p *packer) flush() error { return p.store(p.storage.Serial || p.storage.Inline) }
 
 // store is flush, on the caller's goroutine if it waits.
 func (p *packer) store(waits bool) error {
 	if p.buffer == nil {
-		return nil
+		return p.failure
 	}
 	chunk, buffer := p.open, p.buffer
 	chunk.Content = contentText(&p.content)
@@ -82,7 +84,8 @@ func (p *packer) store(waits bool) error {
 		return p.storage.WriteChunk(p.uploading, chunk, *buffer)
 	}
 	if waits {
-		return upload()
+		p.failure = cmp.Or(p.failure, upload())
+		return p.failure
 	}
 	if weight := p.storage.Sizing.weight(&chunk); p.room.Acquire(p.uploading, weight) == nil {
 		p.uploads.Go(func() error {

@@ -18,12 +18,10 @@ type Storage struct {
 	// Serial makes every store call on the caller's goroutine, with no reading
 	// ahead or writing behind, so that a simulation is repeatable.
 	Serial bool
-	// Inline does the same for speed: where a call only copies memory and every
-	// core has work, another goroutine would gain nothing and lose the processor's cache.
+	// Inline says that every core has work, and that a store call usually only copies
+	// memory. Another goroutine would then gain nothing, and lose the processor's cache.
 	Inline bool
 }
-
-func (s Storage) waits() bool { return s.Serial || s.Inline }
 
 // DamagedError means that a chunk is missing or is not what was written.
 type DamagedError struct {

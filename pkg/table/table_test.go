@@ -21,7 +21,7 @@ var schema = columntest.Schema
 
 func smallStorage(random *rand.Rand) table.Storage {
 	sizing := table.Sizing{BatchBytes: 1 << (12 + random.IntN(6)), ChunkBytes: 1 << (8 + random.IntN(6)), BlockRows: 1 + random.IntN(100)}
-	return table.Storage{Blobs: memory.New(), Sizing: sizing, Serial: random.IntN(2) == 0}
+	return table.Storage{Blobs: memory.New(), Sizing: sizing, Serial: random.IntN(3) == 0, Inline: random.IntN(2) == 0}
 }
 
 // write hands the rows over step at a time.
